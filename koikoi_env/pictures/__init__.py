@@ -1,0 +1,1 @@
+"""Pictures of the cards and the table, all drawn by this package."""

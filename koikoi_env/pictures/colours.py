@@ -1,0 +1,33 @@
+"""The few inks that the whole deck is printed with."""
+
+INK = "#221c20"
+PAPER = "#f8efda"
+WHITE = "#fffdf6"
+STRAW = "#e9dab6"
+GREY = "#9b9aa0"
+SLATE = "#4b5263"
+
+RED = "#d5302a"
+CRIMSON = "#961c28"
+ORANGE = "#ea7a26"
+GOLD = "#f3bb34"
+LEMON = "#fadf84"
+ROSE = "#e8678a"
+PINK = "#f8b9c6"
+BLUSH = "#f7d7c4"
+
+FOREST = "#1c4b38"
+GREEN = "#2f7d4a"
+LIME = "#92b545"
+MINT = "#d9e4bd"
+
+INDIGO = "#234a9e"
+SKY = "#79b1d6"
+ICE = "#d0e3e4"
+PURPLE = "#5e3a9c"
+LILAC = "#a98bd6"
+HAZE = "#e6dae4"
+
+BARK = "#5c3824"
+RUSSET = "#985a2e"
+TAN = "#d6994e"
