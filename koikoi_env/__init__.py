@@ -1,0 +1,27 @@
+"""Koi-Koi: the game, its records and its reinforcement-learning environments."""
+
+from koikoi_env.agent import Agent
+from koikoi_env.cards import CARDS
+from koikoi_env.core.observation import LAYOUT as OBSERVATION_LAYOUT
+from koikoi_env.core.state import KOIKOI, STOP
+from koikoi_env.deal import Deal
+from koikoi_env.envs.batch import BatchEnv
+from koikoi_env.errors import IllegalMoveError, KoiKoiError
+from koikoi_env.game import Game
+from koikoi_env.rules import Rules
+from koikoi_env.view import View
+
+__all__ = [
+    "CARDS",
+    "KOIKOI",
+    "OBSERVATION_LAYOUT",
+    "STOP",
+    "Agent",
+    "BatchEnv",
+    "Deal",
+    "Game",
+    "IllegalMoveError",
+    "KoiKoiError",
+    "Rules",
+    "View",
+]

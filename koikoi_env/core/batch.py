@@ -1,0 +1,119 @@
+"""The same kernels over many games at once, one to a row of `states`."""
+
+from koikoi_env.core import state as at
+from koikoi_env.core.chance import random_action
+from koikoi_env.core.jit import Flags, Floats, Ints, Masks, kernel
+from koikoi_env.core.match import BY_LOT, deal_on, new_match, next_seed
+from koikoi_env.core.observation import observe
+from koikoi_env.core.turns import legal_actions, play
+from koikoi_env.core.worlds import conceal
+
+
+@kernel
+def start_match(state: Ints, rules: Ints, seed: int) -> None:
+    new_match(state, seed, BY_LOT)
+    deal_on(state, rules)
+
+
+@kernel
+def advance(state: Ints, rules: Ints, action: int) -> None:
+    """Take an action, and deal the next round if it ended one."""
+    if not play(state, rules, action):
+        deal_on(state, rules)
+
+
+@kernel
+def start_matches(states: Ints, rules: Ints, rows: Ints, seeds: Ints) -> None:
+    for i, row in enumerate(rows):
+        start_match(states[row], rules, seeds[i])
+
+
+@kernel
+def advance_all(states: Ints, rules: Ints, rows: Ints, actions: Ints) -> None:
+    for i, row in enumerate(rows):
+        advance(states[row], rules, actions[i])
+
+
+@kernel
+def find_legal(states: Ints, rows: Ints, legal: Ints) -> None:
+    for i, row in enumerate(rows):
+        legal[i] = legal_actions(states[row])
+
+
+@kernel
+def find_waiting(states: Ints, seats: Ints, rows: Ints) -> int:
+    """List the games in which `seats[row]` is to move, and return how many they are."""
+    found = 0
+    for row in range(len(states)):
+        rows[found] = row
+        found += (states[row, at.PLAYER] == seats[row]) & (states[row, at.PHASE] != at.MATCH_OVER)
+    return found
+
+
+@kernel
+def first_illegal(legal: Ints, actions: Ints) -> int:
+    """The first place where the action is not in the set beside it, or -1."""
+    for i, action in enumerate(actions):
+        if not (0 <= action < at.NUM_ACTIONS and legal[i] >> action & 1):
+            return i
+    return -1
+
+
+@kernel
+def conceal_all(states: Ints, rows: Ints, views: Ints) -> None:
+    for i, row in enumerate(rows):
+        conceal(states[row], states[row, at.PLAYER], views[i])
+
+
+@kernel
+def observe_all(states: Ints, rules: Ints, seats: Ints, out: Floats, masks: Masks) -> None:
+    for row in range(len(states)):
+        observe(states[row], rules, seats[row], out[row], masks[row])
+
+
+@kernel
+def random_actions(views: Ints, streams: Ints, actions: Ints) -> None:
+    for i in range(len(views)):
+        actions[i] = random_action(streams, i, legal_actions(views[i]))
+
+
+@kernel
+def random_playouts(state: Ints, rules: Ints, streams: Ints, matches: int) -> int:
+    """Play the matches that follow the one in `state` at random, and count the decisions."""
+    decisions = 0
+    for _ in range(matches):
+        start_match(state, rules, next_seed(state))
+        while state[at.PHASE] != at.MATCH_OVER:
+            advance(state, rules, random_action(streams, 0, legal_actions(state)))
+            decisions += 1
+    return decisions
+
+
+@kernel
+def step_episodes(
+    states: Ints, rules: Ints, actions: Ints | None, for_wins: bool, reported: Ints, offered: Ints,
+    out: Floats, masks: Masks, players: Ints, rewards: Floats, done: Flags,
+) -> None:  # fmt: skip
+    """One step of self-resetting episodes, or with no actions just the first observations.
+
+    `reported` is seat 0's score as paid out so far, and `offered` the actions in each mask.
+    """
+    for row in range(len(states)):
+        state = states[row]
+        reward, over = 0, False
+        if actions is not None:
+            if state[at.PHASE] != at.MATCH_OVER:
+                advance(state, rules, actions[row])
+            score, over = state[at.SCORE], state[at.PHASE] == at.MATCH_OVER
+            reward = over * ((score > 0) - (score < 0)) if for_wins else score - reported[row]
+            reported[row] = 0 if over else score
+            if over:
+                start_match(state, rules, next_seed(state))
+        rewards[row, 0], rewards[row, 1], done[row] = reward, -reward, over
+
+        players[row] = state[at.PLAYER]
+        observe(state, rules, state[at.PLAYER], out[row], masks[row])
+        offered[row] = legal_actions(state)
+        if not offered[row]:  # Lucky hands settled the match as it was dealt.
+            offered[row] = 1 << at.STOP
+            masks[row, at.STOP] = 1

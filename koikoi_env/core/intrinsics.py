@@ -1,0 +1,38 @@
+"""Two machine operations that Numba has no word for. Both are portable LLVM."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+_LANES = 16
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def population_count(_typing: Any, _bits: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, args: builder.ctpop(args[0])
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def spread_48_bits(_typing: Any, _bits: Any, out: Any) -> Any:
+    """`for i in range(48): out[i] = bits >> i & 1`, in three vector stores.
+
+    LLVM unrolls that loop into 48 scalar stores, which makes an observation three times as slow.
+    """
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> None:
+        lane = ir.IntType(32)
+        lanes = ir.VectorType(lane, _LANES)
+        values = ir.VectorType(context.get_data_type(out.dtype), _LANES)
+        data = context.make_array(out)(context, builder, args[1]).data
+        for start in range(0, 48, _LANES):
+            bits = builder.trunc(builder.lshr(args[0], args[0].type(start)), lane)
+            first = builder.insert_element(lanes(None), bits, lane(0))
+            every = builder.shuffle_vector(first, first, lanes(None))
+            own = builder.and_(every, lanes([1 << i for i in range(_LANES)]))
+            is_set = builder.icmp_unsigned("!=", own, lanes(None))
+            target = builder.bitcast(builder.gep(data, [lane(start)]), values.as_pointer())
+            builder.store(builder.select(is_set, values([1] * _LANES), values(None)), target, 1)
+
+    return (types.none(types.int64, out), generate) if out.layout == "C" else None

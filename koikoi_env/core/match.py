@@ -1,0 +1,122 @@
+"""A match: dealing each round, paying it out, and passing the deal on."""
+
+from koikoi_env.core import options as opt
+from koikoi_env.core import state as at
+from koikoi_env.core.cardsets import (
+    FIRST_OF_EACH_MONTH,
+    NUM_CARDS,
+    count,
+    has_four_of_a_month,
+    months_of,
+)
+from koikoi_env.core.chance import derive, random_below
+from koikoi_env.core.jit import Ints, kernel
+from koikoi_env.core.yaku_table import row_of
+
+LUCKY_HAND = opt.POINTS + row_of("lucky_hand")
+BY_LOT = -1
+
+# Labels for seeds derived from a match's seed. Rounds use their own numbers.
+_FIRST_DEALER = 0
+_NEXT_MATCH = -1
+
+
+@kernel
+def new_match(state: Ints, seed: int, dealer: int) -> None:
+    """Seat the players. No card is dealt yet."""
+    state[at.SEED] = seed
+    state[at.DEALER] = derive(seed, _FIRST_DEALER) & 1 if dealer == BY_LOT else dealer
+    state[at.ROUND] = state[at.SCORE] = state[at.SCORE + 1] = 0
+    state[at.PAID] = state[at.PAID + 1] = 0
+    state[at.PHASE] = at.ROUND_OVER
+
+
+@kernel
+def next_seed(state: Ints) -> int:
+    """The seed of the match that follows this one in an environment."""
+    return derive(state[at.SEED], _NEXT_MATCH)
+
+
+@kernel
+def deal_on(state: Ints, rules: Ints) -> None:
+    """Deal until somebody has a move or the match is over: a lucky hand ends a round at once."""
+    while state[at.PHASE] == at.ROUND_OVER:
+        prepare_round(state, rules)
+        open_round(state, rules)
+
+
+@kernel
+def prepare_round(state: Ints, rules: Ints) -> None:
+    """Choose the next round's dealer, and shuffle by the seed and the round's number alone."""
+    if state[at.PAID]:
+        state[at.DEALER] = state[at.PAID + 1] > 0
+    elif state[at.ROUND] and rules[opt.DEAL_PASSES_AFTER_DRAW]:
+        state[at.DEALER] ^= 1
+    state[at.ROUND] += 1
+    state[at.MONTH] = (rules[opt.FIRST_MONTH] + state[at.ROUND] - 2) % 12 + 1
+    state[at.STREAM] = derive(state[at.SEED], state[at.ROUND])
+    shuffle(state, rules)
+
+
+@kernel
+def shuffle(state: Ints, rules: Ints) -> None:
+    while True:
+        for card in range(NUM_CARDS):
+            place = random_below(state, at.STREAM, card + 1)
+            state[at.DECK + card] = state[at.DECK + place]
+            state[at.DECK + place] = card
+        if not is_misdeal(rules, _packet(state, 0), _packet(state, 1), _packet(state, 2)):
+            return
+
+
+@kernel
+def _packet(state: Ints, number: int) -> int:
+    """Eight cards of the deck: seat 0's hand, seat 1's, or the field."""
+    cards = 0
+    for place in range(at.HAND_SIZE):
+        cards |= 1 << state[at.DECK + number * at.HAND_SIZE + place]
+    return cards
+
+
+@kernel
+def is_misdeal(rules: Ints, hand: int, other_hand: int, field: int) -> bool:
+    four_in_hand = has_four_of_a_month(hand) or has_four_of_a_month(other_hand)
+    return has_four_of_a_month(field) or (four_in_hand and rules[opt.REDEAL_FOUR_IN_HAND] != 0)
+
+
+@kernel
+def is_lucky(rules: Ints, hand: int) -> bool:
+    if not rules[LUCKY_HAND]:
+        return False
+    odd_months = (hand ^ hand >> 1 ^ hand >> 2 ^ hand >> 3) & FIRST_OF_EACH_MONTH
+    four_pairs = not odd_months and count(months_of(hand) & FIRST_OF_EACH_MONTH) == 4
+    return has_four_of_a_month(hand) or four_pairs
+
+
+@kernel
+def open_round(state: Ints, rules: Ints) -> None:
+    """Lay out the deck, and pay a lucky hand."""
+    for slot in range(at.PHASE, at.HAND):
+        state[slot] = 0
+    state[at.PHASE] = at.PLAYING
+    state[at.PLAYER] = state[at.DEALER]
+    state[at.PENDING] = at.NO_CARD
+    state[at.HAND] = _packet(state, 0)
+    state[at.HAND + 1] = _packet(state, 1)
+    state[at.FIELD] = _packet(state, 2)
+
+    lucky_0, lucky_1 = is_lucky(rules, state[at.HAND]), is_lucky(rules, state[at.HAND + 1])
+    if lucky_0 or lucky_1:
+        end_round(state, rules, int(lucky_1), 0 if lucky_0 and lucky_1 else rules[LUCKY_HAND])
+
+
+@kernel
+def end_round(state: Ints, rules: Ints, winner: int, paid: int) -> None:
+    """Have the loser pay the winner. A payment of 0 is a draw."""
+    state[at.PAID + winner] = paid
+    state[at.PAID + 1 - winner] = -paid
+    state[at.SCORE + winner] += paid
+    state[at.SCORE + 1 - winner] -= paid
+    broke = 0 < rules[opt.STARTING_POINTS] <= abs(state[at.SCORE])
+    last = state[at.ROUND] == rules[opt.ROUNDS]
+    state[at.PHASE] = at.MATCH_OVER if broke or last else at.ROUND_OVER

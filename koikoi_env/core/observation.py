@@ -1,0 +1,113 @@
+"""The observation, version 0: planes of 48 cards, then scalars, all from the observer's side.
+
+Trained weights depend on every value here. A change is a new version beside this one.
+"""
+
+import numpy as np
+
+from koikoi_env.core import cardsets as sets
+from koikoi_env.core import options as opt
+from koikoi_env.core import state as at
+from koikoi_env.core.cardsets import NUM_CARDS, count, whole_month
+from koikoi_env.core.intrinsics import spread_48_bits
+from koikoi_env.core.jit import Floats, Ints, Masks, kernel
+from koikoi_env.core.turns import stake
+from koikoi_env.core.worlds import hand_size, seat_actions, unseen_cards
+
+VERSION = 0
+HALF_SCALE = 20  # the number of points, or rounds, that `squash` maps to 0.5
+MOST_CALLS = at.HAND_SIZE - 1
+
+# The groups of cards whose capture the `progress` fields follow. The round's month comes last.
+GROUPS = np.array([
+    sets.BRIGHTS, sets.ANIMALS, sets.RIBBONS, sets.CHAFF, sets.RED_RIBBONS, sets.BLUE_RIBBONS,
+    sets.BOAR_DEER_BUTTERFLY, sets.FLOWER_VIEWING, sets.MOON_VIEWING, sets.BIRDS,
+])  # fmt: skip
+_GROUP_SHARE = np.array([1 / int(group).bit_count() for group in GROUPS], np.float32)
+
+LAYOUT: dict[str, slice] = {}
+_layout = at.Layout()
+
+
+def _field(name: str, size: int = 1) -> int:
+    start = _layout.field(size)
+    LAYOUT[name] = slice(start, start + size)
+    return start
+
+
+HAND = _field("hand", NUM_CARDS)
+FIELD = _field("field", NUM_CARDS)
+PILE = _field("pile", NUM_CARDS)
+OPPONENT_PILE = _field("opponent_pile", NUM_CARDS)
+UNSEEN = _field("unseen", NUM_CARDS)
+PENDING = _field("pending", NUM_CARDS)
+OPPONENT_PLAYED = _field("opponent_played", NUM_CARDS)
+OPPONENT_DISCARDED = _field("opponent_discarded", NUM_CARDS)
+OPPONENT_PASSED = _field("opponent_passed", NUM_CARDS)
+OPPONENT_DECLINED = _field("opponent_declined", NUM_CARDS)
+PHASE = _field("phase", 4)
+MONTH = _field("month", 12)
+TO_MOVE = _field("to_move")
+IS_DEALER = _field("is_dealer")
+TURN = _field("turn")
+ROUNDS_LEFT = _field("rounds_left")
+LEAD = _field("lead")
+# Each of the rest holds the observer's values, then the opponent's.
+HAND_SIZES = _field("hand_sizes", 2)
+CALLS = _field("calls", 2)
+TOTALS = _field("totals", 2)
+STAKES = _field("stakes", 2)
+POINTS_LEFT = _field("points_left", 2)
+PROGRESS = _field("progress", 2 * (len(GROUPS) + 1))
+SIZE = _layout.size
+
+
+@kernel
+def squash(value: int) -> float:
+    """Map any whole number into (-1, 1), keeping its order, so no rules can leave the space."""
+    return value / (abs(value) + HALF_SCALE)
+
+
+@kernel
+def observe(state: Ints, rules: Ints, seat: int, out: Floats, mask: Masks) -> None:
+    """Write a seat's observation and action mask. `state` may be a whole game or just its view."""
+    opponent = 1 - seat
+    pending = 0 if state[at.PENDING] == at.NO_CARD else 1 << state[at.PENDING]
+    spread_48_bits(state[at.HAND + seat], out[HAND:])
+    spread_48_bits(state[at.FIELD], out[FIELD:])
+    spread_48_bits(state[at.PILE + seat], out[PILE:])
+    spread_48_bits(state[at.PILE + opponent], out[OPPONENT_PILE:])
+    spread_48_bits(unseen_cards(state, seat), out[UNSEEN:])
+    spread_48_bits(pending, out[PENDING:])
+    spread_48_bits(state[at.PLAYED + opponent], out[OPPONENT_PLAYED:])
+    spread_48_bits(state[at.DISCARDED + opponent], out[OPPONENT_DISCARDED:])
+    spread_48_bits(state[at.PASSED + opponent], out[OPPONENT_PASSED:])
+    spread_48_bits(state[at.DECLINED + opponent], out[OPPONENT_DECLINED:])
+
+    for phase in range(at.ROUND_OVER):
+        out[PHASE + phase] = state[at.PHASE] == phase
+    for month in range(12):
+        out[MONTH + month] = state[at.MONTH] == month + 1
+    legal = seat_actions(state, seat)
+    out[TO_MOVE] = legal != 0
+    out[IS_DEALER] = state[at.DEALER] == seat
+    out[TURN] = state[at.TURN] / at.TURNS_PER_ROUND
+    out[ROUNDS_LEFT] = squash(rules[opt.ROUNDS] - state[at.ROUND])
+    out[LEAD] = squash(state[at.SCORE + seat])
+
+    for side in range(2):
+        owner = seat ^ side
+        out[HAND_SIZES + side] = hand_size(state, owner) / at.HAND_SIZE
+        out[CALLS + side] = state[at.CALLS + owner] / MOST_CALLS
+        out[TOTALS + side] = squash(state[at.TOTAL + owner])
+        out[STAKES + side] = squash(stake(state, rules, owner))
+        points_left = max(rules[opt.STARTING_POINTS] + state[at.SCORE + owner], 0)
+        out[POINTS_LEFT + side] = squash(points_left) if rules[opt.STARTING_POINTS] else 1
+        pile = state[at.PILE + owner]
+        progress = out[PROGRESS + side * (len(GROUPS) + 1) :]
+        for group in range(len(GROUPS)):
+            progress[group] = np.float32(count(pile & GROUPS[group])) * _GROUP_SHARE[group]
+        progress[len(GROUPS)] = count(pile & whole_month(state[at.MONTH])) / 4
+
+    spread_48_bits(legal, mask)
+    mask[at.STOP] = mask[at.KOIKOI] = legal >> at.STOP & 1

@@ -1,0 +1,72 @@
+"""Hidden information: cutting a game down to one seat's view, and growing a view into a game."""
+
+from koikoi_env.core import state as at
+from koikoi_env.core.cardsets import ALL_CARDS, count, lowest
+from koikoi_env.core.chance import derive, random_below
+from koikoi_env.core.jit import Ints, kernel
+from koikoi_env.core.match import is_lucky, is_misdeal
+from koikoi_env.core.turns import legal_actions
+
+_DECK_END = at.STATE_SIZE
+
+
+@kernel
+def copy_state(source: Ints, target: Ints) -> None:
+    """Fill `target`, a state or a view, from the front of `source`."""
+    for slot in range(len(target)):
+        target[slot] = source[slot]
+
+
+@kernel
+def conceal(state: Ints, seat: int, view: Ints) -> None:
+    copy_state(state, view)
+    view[at.HAND + 1 - seat] = 0
+    view[at.SEAT] = seat
+
+
+@kernel
+def seat_actions(view: Ints, seat: int) -> int:
+    """The legal actions on the seat's turn, and none off it: the player's actions are its hand."""
+    return legal_actions(view) if view[at.PLAYER] == seat else 0
+
+
+@kernel
+def unseen_cards(view: Ints, seat: int) -> int:
+    """The opponent's hand and the stock, together."""
+    seen: int = view[at.HAND + seat] | view[at.FIELD] | view[at.PILE] | view[at.PILE + 1]
+    if view[at.PENDING] != at.NO_CARD:
+        seen |= 1 << view[at.PENDING]
+    return ALL_CARDS & ~seen
+
+
+@kernel
+def hand_size(view: Ints, seat: int) -> int:
+    return at.HAND_SIZE - count(view[at.PLAYED + seat])
+
+
+@kernel
+def sample_world(view: Ints, rules: Ints, streams: Ints, slot: int, world: Ints) -> None:
+    """Fill `world` with a game drawn uniformly from those that agree with a view of a live round.
+
+    Only the undrawn part of the deck is filled in, which is all that play reads.
+    """
+    copy_state(view, world[: at.VIEW_SIZE])
+    seat = view[at.SEAT]
+    unseen = unseen_cards(view, seat)
+    first = _DECK_END - count(unseen)
+    played = view[at.PLAYED + 1 - seat]
+    while True:
+        left = unseen
+        for end in range(first, _DECK_END):
+            place = first + random_below(streams, slot, end - first + 1)
+            world[end] = world[place]
+            world[place] = lowest(left)
+            left &= left - 1
+        hand = 0
+        for place in range(first, first + hand_size(view, 1 - seat)):
+            hand |= 1 << world[place]
+        # That the round is being played shows that this hand was neither lucky nor dealt again.
+        if not is_lucky(rules, hand | played) and not is_misdeal(rules, hand | played, 0, 0):
+            break
+    world[at.HAND + 1 - seat] = hand
+    world[at.SEED] = derive(streams[slot], 0)

@@ -1,0 +1,32 @@
+"""Errors for a caller's mistakes. Each message is one line that names the cause."""
+
+import difflib
+import reprlib
+from collections.abc import Iterable
+
+
+class KoiKoiError(ValueError):
+    """Bad input: a setting, file, agent spec or move that cannot be used."""
+
+
+class IllegalMoveError(KoiKoiError):
+    """An action that is malformed or not legal now. The game has not changed."""
+
+
+def unknown(what: str, given: object, known: Iterable[str]) -> KoiKoiError:
+    """The error for a name that is none of `known`, with the nearest if it looks misspelt."""
+    names = list(known)
+    nested = [name for name in names if name.endswith(f".{given}")]
+    close = nested or difflib.get_close_matches(str(given)[:100], names, n=1)
+    hint = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(names)}"
+    return KoiKoiError(f"unknown {what} {shown(given)}; {hint}")
+
+
+def shown(value: object) -> str:
+    """A value for a message: on one line, and cut short if it is huge."""
+    short = reprlib.Repr()
+    short.maxstring = short.maxother = 80
+    try:
+        return " ".join(short.repr(value).split())
+    except ValueError:  # Python refuses to print integers of thousands of digits.
+        return "a huge number"
