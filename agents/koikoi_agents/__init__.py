@@ -1,0 +1,5 @@
+"""Who plays Koi-Koi: baselines, search and trained champions, and the arena that measures them."""
+
+from koikoi_agents.specs import load
+
+__all__ = ["load"]

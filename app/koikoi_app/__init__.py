@@ -1,0 +1,1 @@
+"""The `koikoi` command and the browser table. No game logic lives here."""

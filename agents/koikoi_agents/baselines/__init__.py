@@ -1,0 +1,1 @@
+"""Agents that need no training, compiled, and given nothing but views."""

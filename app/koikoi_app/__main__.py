@@ -1,0 +1,6 @@
+import sys
+
+from koikoi_app.cli import main
+
+if __name__ == "__main__":
+    sys.exit(main())

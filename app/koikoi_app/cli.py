@@ -1,0 +1,84 @@
+"""The `koikoi` command. It imports only the chosen command, so that `--help` answers at once."""
+
+import argparse
+import importlib
+import importlib.metadata
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+COMMANDS = {
+    "play": "play against an agent, in the browser or the terminal",
+    "duel": "measure one agent against another",
+    "tournament": "play a round robin, rate the agents and write a report",
+    "train": "train an agent",
+    "exploit": "train a counter-agent and report how much it wins",
+    "replay": "check recorded games, or show them turn by turn",
+    "review": "mark the moves of a recorded game that the champion would better",
+    "advise": "rank the moves in a position",
+    "rules": "print the yaku and options in force",
+}
+
+_EXTRA_OF_MODULE = {
+    **dict.fromkeys(
+        ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "matplotlib"), "train"
+    ),
+    **dict.fromkeys(("starlette", "uvicorn"), "play"),
+    "ray": "ray",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status: 2 for a user's mistake."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    name = _main_parser().parse_args(words[:1] or ["--help"]).command
+    _report_on_stderr()
+    from koikoi_env import KoiKoiError
+
+    try:
+        command = importlib.import_module(f"koikoi_app.commands.{name}")
+        parser = _Parser(prog=f"koikoi {name}", description=command.__doc__)
+        command.add_arguments(parser)
+        status: int = command.run(parser.parse_intermixed_args(words[1:]))
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # `koikoi ... | head`. Python flushes once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (KoiKoiError, OSError) as error:
+        problem = " ".join(str(error).splitlines())
+    except ModuleNotFoundError as error:
+        extra = _EXTRA_OF_MODULE.get(str(error.name).partition(".")[0])
+        if extra is None:
+            raise
+        problem = f'this needs {error.name}: in the koikoi checkout, run pip install ".[{extra}]"'
+    except KeyboardInterrupt:
+        print(f"koikoi {name}: interrupted", file=sys.stderr)
+        return 130
+    print(f"koikoi {name}: error: {problem}", file=sys.stderr)
+    return 2
+
+
+def _main_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="koikoi", description="Play, train and measure Koi-Koi agents.")
+    parser.add_argument("--version", action="version", version=importlib.metadata.version("koikoi"))
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser
+
+
+def _report_on_stderr() -> None:
+    """Show the library's notes, such as that kernels are compiling, and warnings as one line."""
+    logger = logging.getLogger("koikoi")
+    logger.setLevel(logging.INFO)
+    logger.handlers = [logging.StreamHandler(sys.stderr)]
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
