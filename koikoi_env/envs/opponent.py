@@ -1,0 +1,52 @@
+"""The other seat of the one-seat environments: who sits there, where, and its chance."""
+
+from koikoi_env.agent import Agent, RandomAgent
+from koikoi_env.core.chance import derive
+from koikoi_env.core.jit import Ints, kernel
+from koikoi_env.core.match import BY_LOT, next_seed
+from koikoi_env.errors import KoiKoiError, shown
+from koikoi_env.seeds import spawn_seeds
+from koikoi_env.settings import whole_number
+
+_SEAT_LABEL = -2  # beside the labels in `core.match`
+_OPPONENT_PURPOSE = 1
+
+
+def checked_opponent(opponent: Agent | None) -> Agent:
+    given: object = opponent
+    if isinstance(given, str) or hasattr(given, "__fspath__"):
+        raise KoiKoiError(
+            f"opponent must be an agent, not a spec: pass koikoi_agents.load({shown(str(given))})"
+        )
+    if opponent is None:
+        return RandomAgent()
+    if isinstance(given, type) or not callable(getattr(given, "act", None)):
+        raise KoiKoiError(f"opponent must be an object with act(view), not {shown(given)}")
+    return opponent
+
+
+def checked_seat(seat: int | None) -> int:
+    return BY_LOT if seat is None else whole_number("seat", seat, 0, 1)
+
+
+def opponent_stream(seed: int | None) -> Ints:
+    """The opponent's random state. Hashed apart, as the seed itself would give away the deal."""
+    return spawn_seeds(seed, 1, _OPPONENT_PURPOSE)
+
+
+@kernel
+def take_seat(seed: int, seat: int) -> int:
+    """The learner's seat in the match with this seed."""
+    return derive(seed, _SEAT_LABEL) & 1 if seat == BY_LOT else seat
+
+
+@kernel
+def take_seats(seeds: Ints, rows: Ints, seat: int, seats: Ints) -> None:
+    for row in rows:
+        seats[row] = take_seat(seeds[row], seat)
+
+
+@kernel
+def find_next_seeds(states: Ints, rows: Ints, seeds: Ints) -> None:
+    for row in rows:
+        seeds[row] = next_seed(states[row])
