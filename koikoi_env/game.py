@@ -157,7 +157,8 @@ class Game:
         for number, deal in enumerate(self._deals, 1):
             if not isinstance(deal, Deal):
                 raise KoiKoiError(f"deal {number} must be a Deal, not {shown(deal)}")
-            if match.is_misdeal(self.rules.packed, *map(pack, deal.hands), pack(deal.field)):
+            first, second, field = map(pack, (*deal.hands, deal.field))
+            if match.is_misdeal(self.rules.packed, first, second, field):
                 raise KoiKoiError(
                     f"deal {number} puts all four cards of a month together, "
                     "which these rules deal again"

@@ -114,10 +114,9 @@ class Rules(Settings):
         calls = whole_number("calls", calls, 0, HAND_SIZE - 1)
         stand_in = scoring.best_stand_in(self.packed, cards, month, calls)
         made = scoring.scoring_yaku(self.packed, cards, stand_in, month)
+        cards |= stand_in
         yaku = {
-            YAKU[row].key: scoring.yaku_points(
-                self.packed, row, made, cards | stand_in, month, calls
-            )
+            YAKU[row].key: scoring.yaku_points(self.packed, row, made, cards, month, calls)
             for row in unpack(made)
         }
         return Score(sum(yaku.values()), yaku)
@@ -142,9 +141,8 @@ class Rules(Settings):
         for field in dataclasses.fields(self):
             if field.metadata:
                 value, choices = getattr(self, field.name), field.metadata["choices"]
-                packed[getattr(opt, field.name.upper())] = (
-                    choices.index(value) if choices else value
-                )
+                slot = getattr(opt, field.name.upper())
+                packed[slot] = choices.index(value) if choices else value
         packed.flags.writeable = False
         return packed
 

@@ -63,22 +63,37 @@ class BatchEnv:
         self._shares = [slice(*pair) for pair in pairwise(edges)]
         self._buffers = None if copy else self._allocate()
         self._seeds = np.random.default_rng(spawn_seeds(seed, 1))
-        self.games: GameBatch | None = None
+        self._games: GameBatch | None = None
+
+    @property
+    def games(self) -> GameBatch:
+        """The games themselves, hidden cards included: for critics, never for policies."""
+        if self._games is None:
+            raise KoiKoiError("call reset() first")
+        return self._games
 
     def reset(self, seed: int | None = None) -> BatchStep:
         """Start every game afresh: from `seed` if given, and otherwise with new deals."""
         if seed is not None:
             self._seeds = np.random.default_rng(spawn_seeds(seed, 1))
-        self.games = GameBatch(self.rules, self._seeds.integers(2**63, size=self.num_envs))
+        self._games = GameBatch(self.rules, self._seeds.integers(2**63, size=self.num_envs))
         self._reported = np.zeros(self.num_envs, np.int64)
         self._offered = np.zeros(self.num_envs, np.int64)
         return self._run(self.games, None)
 
     def step(self, actions: Any) -> BatchStep:
         """Take one action in each game, or raise `IllegalMoveError` and move none."""
-        if self.games is None:
-            raise KoiKoiError("call reset() before step()")
         return self._run(self.games, checked_actions(actions, self._offered))
+
+    def snapshot(self) -> Ints:
+        """The games in progress as one array, for checkpoints that must hold no pickles."""
+        return np.column_stack([self.games.states, self._reported])
+
+    def restore(self, snapshot: Ints) -> BatchStep:
+        """Carry on from the snapshot of an environment of the same size and rules."""
+        self.reset()
+        self.games.states[:], self._reported[:] = snapshot[:, :-1], snapshot[:, -1]
+        return self._run(self.games, None)
 
     def _run(self, games: GameBatch, actions: Ints | None) -> BatchStep:
         step = self._buffers or self._allocate()
@@ -91,7 +106,11 @@ class BatchEnv:
                 self._for_wins,
                 self._reported[rows],
                 self._offered[rows],
-                *(array[rows] for array in step),
+                step.observation[rows],
+                step.action_mask[rows],
+                step.player[rows],
+                step.rewards[rows],
+                step.done[rows],
             )
 
         first, *others = self._shares
