@@ -5,49 +5,49 @@ import numpy as np
 from koikoi_env import CARDS
 from koikoi_env.agent import BatchAgent
 from koikoi_env.core import state as at
-from koikoi_env.core.cardsets import count, lowest, month_of
+from koikoi_env.core.cardsets import NUM_CARDS, lowest, unpack
 from koikoi_env.core.jit import Ints, kernel
 from koikoi_env.core.turns import legal_actions
 from koikoi_env.view import ViewBatch
 
-FACE_VALUE = np.array([card.face_value for card in CARDS])
-
 
 class GreedyAgent(BatchAgent):
+    """Plays, or picks, the card worth most. The lowest id breaks ties."""
+
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
         actions = np.empty(len(views), np.int64)
         _greedy_actions(views.packed, actions)
         return actions
 
 
+def _worth_of_playing(card: int, matches: int) -> int:
+    """`matches` has four bits: which cards of this card's month are on the field."""
+    own = CARDS[card].face_value
+    values = [CARDS[match].face_value for match in unpack(matches << (card & ~3))]
+    if not values:
+        return -own
+    return own + (max(values) if len(values) == 2 else sum(values))
+
+
+# Worth in the high bits and the id, reversed, in the low six: `max` then needs no branch.
+_RANK = np.array([
+    [_worth_of_playing(card, matches) << 6 | 63 - card for matches in range(16)]
+    for card in range(NUM_CARDS)
+])  # fmt: skip
+_BELOW_EVERY_RANK = int(_RANK.min()) - 1
+
+
 @kernel
 def greedy_action(view: Ints) -> int:
-    if view[at.PHASE] == at.DECIDING:
-        return at.STOP
     legal = legal_actions(view)
-    best, best_worth = lowest(legal), -1000
+    if view[at.PHASE] != at.PLAYING:
+        return lowest(legal)  # Stop, or the better pick: in a month, face values never rise.
+    best = _BELOW_EVERY_RANK
     while legal:
         card = lowest(legal)
-        playing = view[at.PHASE] == at.PLAYING
-        worth = _worth_of_playing(card, view[at.FIELD]) if playing else FACE_VALUE[card]
-        if worth > best_worth:
-            best, best_worth = card, worth
+        best = max(best, _RANK[card, view[at.FIELD] >> (card & ~3) & 0b1111])
         legal &= legal - 1
-    return best
-
-
-@kernel
-def _worth_of_playing(card: int, field: int) -> int:
-    matches = field & month_of(card)
-    worth: int = FACE_VALUE[card]
-    if not matches:
-        return -worth
-    if count(matches) == 2:
-        matches &= -matches  # Within a month, face values never rise with the id.
-    while matches:
-        worth += FACE_VALUE[lowest(matches)]
-        matches &= matches - 1
-    return worth
+    return 63 - (best & 63)
 
 
 @kernel
