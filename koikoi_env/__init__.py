@@ -8,6 +8,7 @@ from koikoi_env.deal import Deal
 from koikoi_env.envs.batch import BatchEnv
 from koikoi_env.errors import IllegalMoveError, KoiKoiError
 from koikoi_env.game import Game
+from koikoi_env.records import Record, RecordError, RecordWriter, read_decisions, read_records
 from koikoi_env.rules import Rules
 from koikoi_env.view import View
 
@@ -22,6 +23,11 @@ __all__ = [
     "Game",
     "IllegalMoveError",
     "KoiKoiError",
+    "Record",
+    "RecordError",
+    "RecordWriter",
     "Rules",
     "View",
+    "read_decisions",
+    "read_records",
 ]

@@ -1,8 +1,8 @@
 """`Game`: one match, with every move checked."""
 
 import copy
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,10 +13,16 @@ from koikoi_env.core.cardsets import pack, unpack
 from koikoi_env.core.jit import Ints
 from koikoi_env.deal import Deal, deal_of
 from koikoi_env.errors import KoiKoiError, shown
+from koikoi_env.files import PathLike
 from koikoi_env.rules import Rules, RulesLike
 from koikoi_env.seeds import match_seed
 from koikoi_env.settings import whole_number
 from koikoi_env.view import Phase, View, view_of
+
+if TYPE_CHECKING:
+    from koikoi_env.records import Record
+
+PLAYERS = ("player_0", "player_1")
 
 
 class Round:
@@ -117,6 +123,27 @@ class Game:
     def view(self, seat: int) -> View:
         """What a seat knows now."""
         return view_of(self.packed, self.rules, _seat(seat))
+
+    def record(self, players: Sequence[str] = PLAYERS) -> "Record":
+        """The match so far as a record, hidden cards included."""
+        from koikoi_env.records import Record  # Records are built on games.
+
+        return Record.of(self, players)
+
+    def save(
+        self,
+        path: PathLike,
+        players: Sequence[str] = PLAYERS,
+        *,
+        overwrite: bool = False,
+        append: bool = False,
+    ) -> None:
+        """Write the record to a JSON Lines file: a new one, unless `overwrite` or `append`."""
+        from koikoi_env.records import RecordWriter
+
+        record = self.record(players)
+        with RecordWriter(path, overwrite, append=append) as writer:
+            writer.write(record)
 
     def copy(self) -> "Game":
         """A game that carries on identically and independently."""

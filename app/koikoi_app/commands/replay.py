@@ -1,0 +1,111 @@
+"""Replay recorded games through the engine, and check every move, dealer and score."""
+
+import argparse
+import sys
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+
+from koikoi_env import Game
+from koikoi_env.actions import action_name
+from koikoi_env.records import Record, RecordError, read_records
+from koikoi_env.records.reader import record_files
+from koikoi_env.settings import whole_number
+from koikoi_env.text import counted, describe_round, describe_turn, render_text
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "files", nargs="+", metavar="FILE", help="our records or KoiKoi-AI's, or a folder of them"
+    )
+    parser.add_argument("--show", action="store_true", help="print the games turn by turn")
+    parser.add_argument(
+        "--table", action="store_true", help="print the table, both hands open, before every move"
+    )
+    parser.add_argument("--game", metavar="N", help="show only the Nth good game of each file")
+
+
+def run(args: argparse.Namespace) -> int:
+    chosen = None if args.game is None else whole_number("--game", args.game, 1)
+    tally: Counter[str] = Counter()
+    for name in args.files:
+        try:
+            paths = record_files(name)
+        except RecordError as error:
+            _report(error, tally)
+            continue
+        for path in paths:
+            tally += _replay_file(path, args, chosen)
+    if tally["rounds"] and tally["files"] > 1:
+        print(f"In all, {tally['files']:,} files: {_summary(tally)}")
+    return 2 if tally["errors"] else 0
+
+
+def _replay_file(path: Path, args: argparse.Namespace, chosen: int | None) -> Counter[str]:
+    tally = Counter(files=1)
+    number = 0
+    for number, record in enumerate(read_records(path, on_error=lambda e: _report(e, tally)), 1):
+        tally[_status(record)] += 1
+        tally["rounds"] += len(record.rounds)
+        if number == chosen or (chosen is None and (args.show or args.table)):
+            print(f"{path}, game {number}")
+            _show(record, args.table)
+    if number:
+        print(f"{path}: {_summary(tally)}")
+    if number < (chosen or 1) and not tally["errors"]:
+        problem = f"there is no game {chosen}, only {number:,}" if number else "it holds no games"
+        _report(RecordError(f"{path}: {problem}"), tally)
+    return tally
+
+
+def _report(error: RecordError, tally: Counter[str]) -> None:
+    tally["errors"] += 1
+    sys.stdout.flush()
+    print(f"koikoi replay: error: {error}", file=sys.stderr)
+
+
+def _status(record: Record) -> str:
+    if record.forfeit is not None:
+        return "forfeited"
+    return "finished" if record.finished else "unfinished"
+
+
+def _summary(tally: Counter[str]) -> str:
+    statuses = [status for status in ("finished", "unfinished", "forfeited") if tally[status]]
+    games = counted(sum(tally[status] for status in statuses), "game")
+    kinds = ", ".join(f"{tally[status]:,} {status}" for status in statuses)
+    errors = f"; {counted(tally['errors'], 'error')}" if tally["errors"] else ""
+    return f"{games} ok ({kinds}), {counted(tally['rounds'], 'round')}{errors}"
+
+
+def _show(record: Record, with_table: bool) -> None:
+    players = [f"{_printable(name)} [{seat}]" for seat, name in enumerate(record.players)]
+    print(f"{' against '.join(players)}. Rules: {record.rules.name}.")
+    game, steps = record.replay(), record.steps()
+    rounds = [*game.history, *filter(None, [game.current_round])][: len(record.rounds)]
+    for number, round in enumerate(rounds, 1):
+        deal = round.deal
+        print(f"\nRound {number}, dealt by {players[deal.dealer]}.")
+        if with_table:
+            for move, (before, action) in enumerate(islice(steps, len(round.actions)), 1):
+                print(f"\n{_table(before, players)}\nMove {move}: {action_name(action)}\n")
+        else:
+            for place, cards in zip([*players, "Field"], [*deal.hands, deal.field], strict=True):
+                print(f"  {place}: {', '.join(map(action_name, cards))}")
+            for count, turn in enumerate(round.view(0).turns, 1):
+                print(f"  {count:>2}. {describe_turn(turn, players=players)}")
+        print(describe_round(round, players=players))
+    scores = ", ".join(f"{players[seat]} {record.scores[seat]:+}" for seat in (0, 1))
+    by = "" if record.forfeit is None else f" by {players[record.forfeit]}"
+    print(f"\n{_status(record).capitalize()}{by}: {scores}.\n")
+
+
+def _table(game: Game, players: list[str]) -> str:
+    return render_text(game.view(game.player), game.view(1 - game.player).hand, players=players)
+
+
+def _printable(name: str) -> str:
+    """A name from a file, with anything escaped that a terminal would obey or could not print."""
+    text = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in name)
+    encoding = sys.stdout.encoding or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)

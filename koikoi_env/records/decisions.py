@@ -1,0 +1,97 @@
+"""Records as arrays, for imitation and offline learning."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from koikoi_env.core.jit import Floats, Ints, Masks
+from koikoi_env.envs.batch import REWARDS
+from koikoi_env.files import PathLike
+from koikoi_env.records.errors import RecordError
+from koikoi_env.records.reader import ErrorHandler, read_records
+from koikoi_env.records.record import Record
+from koikoi_env.settings import choice, whole_number
+from koikoi_env.view import observe
+
+Source = PathLike | Record
+_Row = tuple[Floats, Masks, int, int]
+
+
+class Decisions(NamedTuple):
+    """A batch of decisions, one a row, each from the side of the seat that moved."""
+
+    observation: Floats
+    action_mask: Masks
+    action: Ints
+    returns: Floats
+
+
+def read_decisions(
+    paths: Source | Iterable[Source],
+    batch_size: int = 1024,
+    reward: str = "points",
+    *,
+    on_error: ErrorHandler | None = None,
+) -> Iterator[Decisions]:
+    """Stream the decisions in files, folders or `Record`s, in order. The last batch may be short.
+
+    A return is the undiscounted sum of the mover's rewards from there to the end of the match.
+    Unfinished and forfeited games have none, and are left out. `on_error` is as in `read_records`.
+    """
+    batch_size = whole_number("batch_size", batch_size, 1)
+    for_wins = choice("reward", reward, REWARDS) == "win"
+    sources = [paths] if isinstance(paths, str | os.PathLike | Record) else paths
+    return _batches(_rows(_records(sources, on_error), for_wins), batch_size)
+
+
+def _records(sources: Iterable[Source], on_error: ErrorHandler | None) -> Iterator[Record]:
+    left_out = 0
+    for source in sources:
+        records = (
+            [source] if isinstance(source, Record) else read_records(source, on_error=on_error)
+        )
+        for record in records:
+            if record.finished and record.forfeit is None:
+                yield record
+            else:
+                left_out += 1
+    if left_out:
+        logging.getLogger("koikoi").warning("unfinished or forfeited games left out: %d", left_out)
+
+
+def _rows(records: Iterable[Record], for_wins: bool) -> Iterator[_Row]:
+    for record in records:
+        for game, action in record.steps():
+            seat = game.player
+            final = record.scores[seat]
+            outcome = (final > 0) - (final < 0) if for_wins else final - game.scores[seat]
+            yield *observe(game.packed, game.rules, seat), action, outcome
+
+
+def _batches(rows: Iterator[_Row], size: int) -> Iterator[Decisions]:
+    batch: list[_Row] = []
+    try:
+        for row in rows:
+            batch.append(row)
+            if len(batch) == size:
+                yield _stacked(batch)
+                batch = []
+    except RecordError:
+        if batch:  # The good games before a bad one are still delivered.
+            yield _stacked(batch)
+        raise
+    if batch:
+        yield _stacked(batch)
+
+
+def _stacked(rows: list[_Row]) -> Decisions:
+    observations, masks, actions, returns = zip(*rows, strict=True)
+    return Decisions(
+        np.array(observations),
+        np.array(masks),
+        np.array(actions, np.int64),
+        np.array(returns, np.float32),
+    )

@@ -1,0 +1,44 @@
+"""Taking checked values out of parsed JSON."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from koikoi_env.errors import shown, unknown
+from koikoi_env.records.errors import RecordError
+from koikoi_env.settings import normal, whole_number
+
+_SCORE_LIMIT = 2**62
+
+
+def table(what: str, value: object, keys: Sequence[str], optional: Sequence[str] = ()) -> Any:
+    """An object with all of `keys` and nothing unknown, in any letter case, with - for _."""
+    if not isinstance(value, dict):
+        raise RecordError(f"{what} must be a JSON object, not {shown(value)}")
+    known = (*keys, *optional)
+    if not value.keys() <= set(known):
+        spellings = {normal(key): key for key in known}
+        given, value = value, {}
+        for key, item in given.items():
+            if normal(key) not in spellings:
+                raise unknown("key", key, known)
+            if spellings[normal(key)] in value:
+                raise RecordError(f"{shown(key)} is given twice")
+            value[spellings[normal(key)]] = item
+    for key in keys:
+        if key not in value:
+            raise RecordError(f"{what} has no {key!r}")
+    return value
+
+
+def array(what: str, value: object, size: int | None = None) -> list[Any]:
+    if not isinstance(value, list) or size not in (None, len(value)):
+        kind = "a list" if size is None else f"a list of {size}"
+        raise RecordError(f"{what} must be {kind}, not {shown(value)}")
+    return value
+
+
+def points_pair(what: str, value: object) -> tuple[int, int]:
+    first, second = (
+        whole_number(what, points, -_SCORE_LIMIT, _SCORE_LIMIT) for points in array(what, value, 2)
+    )
+    return first, second
