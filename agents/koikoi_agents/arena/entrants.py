@@ -1,0 +1,56 @@
+"""`Entrant`: an agent in a form that can be sent to a worker and made afresh for each chunk."""
+
+import dataclasses
+import os
+import pickle
+import sys
+from contextlib import redirect_stdout
+from typing import Any
+
+import cloudpickle
+
+from koikoi_agents import specs
+from koikoi_env import Agent, KoiKoiError, Rules
+
+
+@dataclasses.dataclass(frozen=True)
+class Entrant:
+    """Exactly one of `spec`, `pickled` and `uncopyable` is set."""
+
+    name: str
+    fingerprint: str | None
+    spec: str | None = None
+    pickled: bytes | None = None
+    uncopyable: Agent | None = None
+
+    def make(self, seed: int) -> Agent:
+        """An instance that remembers nothing, unless the agent cannot be copied."""
+        if self.spec is not None:
+            return specs.load(self.spec, seed)
+        agent: Agent = pickle.loads(self.pickled) if self.pickled else self.uncopyable
+        return agent
+
+    def check(self, agent: Agent, rules: Rules) -> None:
+        """Refuse an instance whose files have changed, as those of a run in training do."""
+        if self.spec and self.fingerprint and specs.fingerprint(agent, rules) != self.fingerprint:
+            raise KoiKoiError("its files are not those that play started with")
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"name": self.name, "spec": self.spec, "fingerprint": self.fingerprint}
+
+
+def enter(source: Any, rules: Rules, name: str | None = None) -> Entrant:
+    """Load a spec or an object once, so that a mistake in it shows before play starts."""
+    with redirect_stdout(sys.stderr):
+        agent = specs.load(source)
+    fingerprint = specs.fingerprint(agent, rules)
+    if isinstance(source, str | os.PathLike):
+        spec = os.fspath(source)
+        return Entrant(name or spec, fingerprint, spec=spec)
+    name = name or getattr(source, "__name__", type(source).__name__)
+    try:
+        pickled = cloudpickle.dumps(agent)
+        pickle.loads(pickled)
+    except Exception:  # Pickling runs the object's own code, which may raise anything.
+        return Entrant(name, fingerprint, uncopyable=agent)
+    return Entrant(name, fingerprint, pickled=pickled)

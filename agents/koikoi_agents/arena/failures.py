@@ -1,0 +1,53 @@
+"""`Failure`: an agent that did not make its move, and the position in which it did not."""
+
+import dataclasses
+from collections.abc import Iterable
+from typing import Any
+
+from koikoi_env import Game, KoiKoiError, Rules
+
+
+@dataclasses.dataclass(frozen=True)
+class Failure:
+    """`seed` and `actions` lead to the position. An agent that failed to load has no `seed`."""
+
+    agent: str
+    opponent: str
+    problem: str
+    rules: Rules
+    seed: int | None = None
+    actions: tuple[int, ...] = ()
+    traceback: str = ""
+
+    def game(self) -> Game:
+        """The game as it stood, with the agent to move."""
+        if self.seed is None:
+            raise KoiKoiError(f"{self.agent} failed before it was given a position")
+        return replayed(self.rules, self.seed, self.actions)
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = {key: value for key, value in vars(self).items() if key != "rules"}
+        return fields | {"actions": list(self.actions)}
+
+    def __str__(self) -> str:
+        what = f"{self.agent}, against {self.opponent}, {self.problem}"
+        if self.seed is None:
+            return what
+        return f"{what}; the position is Game(rules, seed={self.seed}) after {list(self.actions)}"
+
+
+class AgentFailedError(KoiKoiError):
+    """A duel has no result, because an agent failed. `failure` says where."""
+
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure)
+        self.failure = failure
+        if failure.traceback:
+            self.add_note(failure.traceback)
+
+
+def replayed(rules: Rules, seed: int, actions: Iterable[int]) -> Game:
+    game = Game(rules, seed)
+    for action in actions:
+        game.play(action)
+    return game

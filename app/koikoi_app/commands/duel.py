@@ -1,0 +1,60 @@
+"""Measure agent A against agent B. Each deal is played twice, with the seats swapped."""
+
+import argparse
+import json
+
+from koikoi_agents import duel
+from koikoi_agents.arena.plan import DEFAULT_DEALS
+from koikoi_agents.arena.pools import DEFAULT_TIME_LIMIT
+from koikoi_app.commands.common import add_rules_arguments, rules_from
+
+SPEC_HELP = "a name with options (montecarlo:worlds=200), a run, a weights file or file.py:Class"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("a", metavar="A", help=SPEC_HELP)
+    parser.add_argument("b", metavar="B", help="its opponent")
+    add_arena_arguments(parser)
+    parser.add_argument(
+        "--stop-early",
+        action="store_true",
+        help="stop once the agents are separated, by a test that allows for repeated looks",
+    )
+    parser.add_argument("--record", metavar="FILE", help="write every game to this new file")
+    parser.set_defaults(deals=DEFAULT_DEALS, seed=0, chunk=0, time_limit=DEFAULT_TIME_LIMIT)
+
+
+def add_arena_arguments(parser: argparse.ArgumentParser) -> None:
+    """The options that a duel and a tournament share. The arena checks their values."""
+    add = parser.add_argument
+    add("--deals", metavar="N", help=f"deals for each pair of agents (default {DEFAULT_DEALS})")
+    add("--seed", metavar="S", help="fixes the deals and the agents' chance (default 0)")
+    add_rules_arguments(parser)
+    add("--json", action="store_true", help="print the result as JSON")
+    add("--workers", metavar="N", help="processes that play (default: one for each core)")
+    add("--ray", metavar="ADDRESS", help="play on the Ray cluster at this address")
+    add(
+        "--time-limit",
+        metavar="SECONDS",
+        help=f"an agent fails if a move takes longer (default {DEFAULT_TIME_LIMIT:g})",
+    )
+    add("--chunk", metavar="N", help="deals that a worker plays at once (default: a 64th of them)")
+
+
+def run(args: argparse.Namespace) -> int:
+    result = duel(
+        args.a,
+        args.b,
+        deals=args.deals,
+        rules=rules_from(args),
+        seed=args.seed,
+        stop_early=args.stop_early,
+        record=args.record,
+        workers=args.workers,
+        ray=args.ray,
+        time_limit=args.time_limit,
+        chunk=args.chunk,
+        progress=True,
+    )
+    print(json.dumps(result.to_dict(), indent=2) if args.json else result)
+    return 0
