@@ -5,7 +5,9 @@ from koikoi_env.cards import CARDS
 from koikoi_env.core.observation import LAYOUT as OBSERVATION_LAYOUT
 from koikoi_env.core.state import KOIKOI, STOP
 from koikoi_env.deal import Deal
+from koikoi_env.envs.aec import env, raw_env
 from koikoi_env.envs.batch import BatchEnv
+from koikoi_env.envs.registration import register_envs as _register_envs
 from koikoi_env.errors import IllegalMoveError, KoiKoiError
 from koikoi_env.game import Game
 from koikoi_env.records import Record, RecordError, RecordWriter, read_decisions, read_records
@@ -28,6 +30,10 @@ __all__ = [
     "RecordWriter",
     "Rules",
     "View",
+    "env",
+    "raw_env",
     "read_decisions",
     "read_records",
 ]
+
+_register_envs()

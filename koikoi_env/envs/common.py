@@ -1,7 +1,8 @@
 """What the PettingZoo and Gymnasium environments share: spaces, rewards, forfeits and seeding."""
 
+import copy
 import warnings
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import gymnasium
 import numpy as np
@@ -25,6 +26,13 @@ class ResetNeededError(KoiKoiError, gymnasium.error.ResetNeeded):
 
     def __init__(self, message: str = "call reset() first: no match is in progress") -> None:
         super().__init__(message)
+
+
+class CopiedWhole:
+    """Makes `copy.copy` deep, as two environments that shared a match would spoil each other."""
+
+    def __copy__(self) -> Self:
+        return copy.deepcopy(self)
 
 
 def observation_space() -> spaces.Dict:

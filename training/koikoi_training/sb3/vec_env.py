@@ -15,14 +15,14 @@ from stable_baselines3.common.vec_env.base_vec_env import (
 
 from koikoi_env import Agent, KoiKoiError, Rules
 from koikoi_env.core.jit import Flags
-from koikoi_env.envs.common import Terms, action_space, observation_space
+from koikoi_env.envs.common import CopiedWhole, Terms, action_space, observation_space
 from koikoi_env.envs.opponent import checked_opponent
 from koikoi_env.envs.seat_batch import SeatBatch
 from koikoi_env.rules import RulesLike
 from koikoi_env.settings import whole_number
 
 
-class KoiKoiVecEnv(VecEnv):
+class KoiKoiVecEnv(CopiedWhole, VecEnv):
     """Plays as `num_envs` monitored copies of `KoiKoi-v0` would, the first seeded with `seed`.
 
     `opponent` may be replaced at any time, and takes over the matches in progress.

@@ -1,0 +1,179 @@
+"""The PettingZoo environment: both seats, one decision a step."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from koikoi_env.actions import refusal
+from koikoi_env.core.match import next_seed
+from koikoi_env.envs import common
+from koikoi_env.envs.common import CopiedWhole, Observation, ResetNeededError, Terms
+from koikoi_env.envs.episode import Episode
+from koikoi_env.envs.registration import ENV_ID
+from koikoi_env.envs.rendering import METADATA, Frame, Renderer
+from koikoi_env.errors import IllegalMoveError, KoiKoiError, unknown
+from koikoi_env.files import PathLike
+from koikoi_env.game import Game
+from koikoi_env.records import Record, RecordWriter
+from koikoi_env.rules import Rules, RulesLike
+from koikoi_env.seeds import match_seed
+from koikoi_env.settings import whole_number
+
+AGENTS = ("player_0", "player_1")
+
+
+class KoiKoiAECEnv(CopiedWhole, AECEnv):  # type: ignore[misc]
+    """A match between `player_0` and `player_1`, who sit in seats 0 and 1.
+
+    `reward` is "points" or "win", and `illegal` is "raise" or "forfeit". Rendering shows what
+    `render_seat` sees (by default the selected agent), or with `render_all` both hands. Finished
+    matches are written to the file `record`. Other keywords override `rules`.
+    """
+
+    metadata: ClassVar[dict[str, Any]] = METADATA | {"name": ENV_ID, "is_parallelizable": False}
+
+    def __init__(
+        self,
+        rules: RulesLike = "standard",
+        reward: str = "points",
+        illegal: str = "raise",
+        render_mode: str | None = None,
+        *,
+        render_seat: int | None = None,
+        render_all: bool = False,
+        record: PathLike | None = None,
+        **rule_overrides: Any,
+    ) -> None:
+        super().__init__()
+        self.rules = Rules.load(rules, **rule_overrides)
+        self.possible_agents = list(AGENTS)
+        self.observation_spaces = {agent: common.observation_space() for agent in AGENTS}
+        self.action_spaces = {agent: common.action_space() for agent in AGENTS}
+        self.agents: list[str] = []
+        self._terms = Terms(self.rules, reward, illegal)
+        self._renderer = Renderer(self.rules, render_mode, render_all)
+        self.render_mode = self._renderer.mode
+        self._render_seat = render_seat
+        if render_seat is not None:
+            self._render_seat = whole_number("render_seat", render_seat, 0, 1)
+        self._writer = None if record is None else RecordWriter(record)
+        self._episode: Episode | None = None
+        self._next_seed = match_seed(None)
+        self._steps = 0
+
+    @property
+    def game(self) -> Game:
+        """The match, hidden cards included. Give agents `game.view(seat)`, and do not play it."""
+        return self._started().game
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Start `Game(rules, seed)`, with the `dealer` or `deals` in `options` if it has them."""
+        seed = self._next_seed if seed is None else seed
+        self._episode = episode = Episode(self._terms, seed, options)
+        self._next_seed = next_seed(episode.game.packed)
+        self.agents = list(AGENTS)
+        self.agent_selection = AGENTS[episode.game.player]
+        self.rewards = dict.fromkeys(AGENTS, 0.0)
+        self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
+        self.terminations = dict.fromkeys(AGENTS, False)
+        self.truncations = dict.fromkeys(AGENTS, False)
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in AGENTS}
+        self._steps += 1
+        if self.render_mode == "human":
+            self.render()
+
+    def step(self, action: Any) -> None:
+        """Take the selected agent's action. Once the match is done, each agent steps with None."""
+        episode = self._started()
+        if episode.done:
+            self._retire(action)
+            return
+        mover = self.agent_selection
+        episode.play(AGENTS.index(mover), action)
+        reward = episode.settle()
+        self._steps += 1
+
+        self._cumulative_rewards[mover] = 0.0
+        self.rewards = {AGENTS[0]: float(reward), AGENTS[1]: float(-reward)}
+        if reward:
+            self._accumulate_rewards()
+        if episode.done:
+            self.terminations = dict.fromkeys(AGENTS, True)
+            self._record(episode)
+        else:
+            self.agent_selection = AGENTS[episode.game.player]
+        if self.render_mode == "human":
+            self.render()
+
+    def observe(self, agent: str) -> Observation:
+        episode = self._started()
+        if agent not in AGENTS:
+            raise unknown("agent", agent, AGENTS)
+        return episode.observe(AGENTS.index(agent), agent == self.agent_selection)
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if not self.agents:
+            raise ResetNeededError
+        agent = self.agent_selection
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        self._started()
+        return self._selected_agents(max_iter)
+
+    def render(self) -> Frame:
+        episode = self._started()
+        seat = self._render_seat
+        if seat is None:
+            seat = AGENTS.index(self.agent_selection)
+        return self._renderer.render(episode.game.packed, seat, episode.just_ended(seat))
+
+    def close(self) -> None:
+        if self._writer is not None:
+            self._writer.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy writes no records, so that looking ahead leaves the file as it was."""
+        return vars(self) | {"_writer": None}
+
+    def _record(self, episode: Episode) -> None:
+        if self._writer is not None:
+            forfeit = None if episode.game.over else episode.forfeit
+            self._writer.write(Record.of(episode.game, AGENTS, forfeit))
+
+    def _started(self) -> Episode:
+        if self._episode is None:
+            raise ResetNeededError
+        return self._episode
+
+    def _retire(self, action: Any) -> None:
+        if action is not None or not self.agents:
+            advice = "step with None" if self.agents else "call reset()"
+            raise IllegalMoveError(f"{refusal(action, 0)}: {advice}")
+        self._was_dead_step(None)
+        self._steps += 1
+
+    def _selected_agents(self, limit: int) -> Iterator[str]:
+        while self.agents and limit > 0:
+            steps, limit = self._steps, limit - 1
+            yield self.agent_selection
+            if self._steps == steps and limit > 0:
+                raise KoiKoiError("call step() or reset() in each pass of an agent_iter() loop")
+
+
+# PettingZoo's two names. The order checks are built in, so neither needs a wrapper.
+env = raw_env = KoiKoiAECEnv

@@ -1,0 +1,43 @@
+"""`Renderer`: the table as text or a picture, from one seat unless all cards are asked for."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+from koikoi_env.core.jit import Ints
+from koikoi_env.game import Round
+from koikoi_env.rules import Rules
+from koikoi_env.settings import choice, switch
+from koikoi_env.text import describe_round, render_text
+from koikoi_env.view import view_of
+
+RENDER_MODES = ["ansi", "human", "rgb_array"]
+METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 2}
+Frame = str | NDArray[np.uint8] | None
+
+
+class Renderer:
+    def __init__(self, rules: Rules, mode: str | None, show_all: bool) -> None:
+        self.mode = None if mode is None else choice("render_mode", mode, RENDER_MODES)
+        self._rules = rules
+        self._show_all = switch("render_all", show_all)
+
+    def render(self, state: Ints, seat: int, just_ended: Sequence[Round] = ()) -> Frame:
+        """Text also tells how the rounds in `just_ended` went, as the table has been cleared."""
+        if self.mode is None:
+            gymnasium.logger.warn("render() does nothing unless render_mode is set")
+            return None
+        view = view_of(state, self._rules, seat)
+        other_hand = view_of(state, self._rules, 1 - seat).hand if self._show_all else None
+        if self.mode == "rgb_array":
+            from koikoi_env.pictures.table import draw_table  # Pillow is slow to import.
+
+            return np.array(draw_table(view, other_hand))
+        text = "\n\n".join([*map(describe_round, just_ended), render_text(view, other_hand)])
+        if self.mode == "ansi":
+            return text
+        print(text, end="\n\n")
+        return None

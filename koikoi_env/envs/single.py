@@ -1,0 +1,127 @@
+"""The Gymnasium environment: one seat against an agent."""
+
+from typing import Any
+
+import gymnasium
+
+from koikoi_env.agent import Agent, BatchAgent
+from koikoi_env.core.jit import Flags
+from koikoi_env.core.match import next_seed
+from koikoi_env.envs import common
+from koikoi_env.envs.common import CopiedWhole, Observation, ResetNeededError, Terms
+from koikoi_env.envs.episode import Episode
+from koikoi_env.envs.opponent import checked_opponent, checked_seat, opponent_stream, take_seat
+from koikoi_env.envs.rendering import METADATA, Renderer
+from koikoi_env.game import Game
+from koikoi_env.rules import Rules, RulesLike
+from koikoi_env.seeds import match_seed
+from koikoi_env.settings import whole_number
+from koikoi_env.view import ViewBatch
+
+
+class KoiKoiEnv(CopiedWhole, gymnasium.Env[Observation, Any]):
+    """A step is the learner's action, and then the opponent's until the learner is to move again.
+
+    `opponent` is any agent, by default a random one. `seat` fixes the learner's seat, which is
+    otherwise drawn for each episode. The other arguments are those of `koikoi_env.env`.
+    """
+
+    metadata = METADATA
+
+    def __init__(
+        self,
+        rules: RulesLike = "standard",
+        reward: str = "points",
+        illegal: str = "forfeit",
+        render_mode: str | None = None,
+        *,
+        opponent: Agent | None = None,
+        seat: int | None = None,
+        render_all: bool = False,
+        **rule_overrides: Any,
+    ) -> None:
+        self.rules = Rules.load(rules, **rule_overrides)
+        self.opponent = opponent
+        self.observation_space = common.observation_space()
+        self.action_space = common.action_space()
+        self._terms = Terms(self.rules, reward, illegal)
+        self._renderer = Renderer(self.rules, render_mode, render_all)
+        self.render_mode = self._renderer.mode
+        self._wanted_seat = self._seat = checked_seat(seat)
+        self._episode: Episode | None = None
+        self._next_seed = match_seed(None)
+        self._stream = opponent_stream(None)
+
+    @property
+    def opponent(self) -> Agent:
+        """The agent in the other seat. A new one takes over the match in progress."""
+        return self._opponent
+
+    @opponent.setter
+    def opponent(self, agent: Agent | None) -> None:
+        self._opponent = checked_opponent(agent)
+
+    @property
+    def game(self) -> Game:
+        """The match, hidden cards included. Give agents `game.view(seat)`, and do not play it."""
+        return self._started().game
+
+    @property
+    def seat(self) -> int:
+        """The learner's seat in this episode."""
+        self._started()
+        return self._seat
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        """Start `Game(rules, seed)`, with the `dealer` or `deals` in `options` if it has them."""
+        seed = None if seed is None else whole_number("seed", seed)
+        deal_seed = self._next_seed if seed is None else match_seed(seed)
+        episode = Episode(self._terms, deal_seed, options)
+        super().reset(seed=seed)
+        if seed is not None:
+            self._stream = opponent_stream(seed)
+        self._next_seed = next_seed(episode.game.packed)
+        self._seat = take_seat(deal_seed, self._wanted_seat)
+        self._let_opponent_play(episode)
+        return self._show(episode), {}
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        episode = self._started()
+        episode.play(self._seat, action)
+        self._let_opponent_play(episode)
+        reward = -episode.settle() if self._seat else episode.settle()
+        return self._show(episode), float(reward), episode.done, False, {}
+
+    def action_masks(self) -> Flags:
+        """The observation's action mask as booleans, where sb3-contrib looks for it."""
+        return self._started().observe(self._seat, to_move=True)["action_mask"].astype(bool)
+
+    def render(self) -> Any:
+        episode = self._started()
+        return self._renderer.render(
+            episode.game.packed, self._seat, episode.just_ended(self._seat)
+        )
+
+    def _started(self) -> Episode:
+        if self._episode is None:
+            raise ResetNeededError
+        return self._episode
+
+    def _show(self, episode: Episode) -> Observation:
+        if self.render_mode == "human":
+            self.render()
+        return episode.observe(self._seat, to_move=True)
+
+    def _let_opponent_play(self, episode: Episode) -> None:
+        self._episode = None  # If the opponent fails, the learner must not be handed its turn.
+        game, agent = episode.game, self._opponent
+        while game.player != self._seat and not game.over:
+            view = game.view(game.player)
+            if isinstance(agent, BatchAgent):
+                views = ViewBatch(self.rules, view.packed[None])
+                game.play(agent.act_batch(views, self._stream)[0])
+            else:
+                game.play(agent.act(view))
+        self._episode = episode
