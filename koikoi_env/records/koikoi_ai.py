@@ -49,6 +49,8 @@ def from_koikoi_ai(data: dict[str, Any]) -> Record:
         end = points_pair("end points", [result["player1EndPts"], result["player2EndPts"]])
         expect("end points", end, (start[0] + score, start[1] - score))
         expect("gameWinner", _winner_in(result, "gameWinner"), _winner(score))
+    elif any(result[key] is not None for key in _RESULT_KEYS[1:]):
+        raise RecordError("isOver is false, but the result has a winner or end points")
     players = player_names([info["player1Name"], info["player2Name"]])
     return Record(rules, players, rounds, (score, -score), finished)
 

@@ -1,5 +1,6 @@
 """Streaming checked records out of files, one game in memory at a time."""
 
+import codecs
 import io
 import json
 from collections import Counter
@@ -18,6 +19,16 @@ SIZE_LIMIT = 2_000_000  # Characters in one game's JSON. A match of 1,000 rounds
 SUFFIXES = (".json", ".jsonl")
 
 ErrorHandler = Callable[[RecordError], object]
+
+
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    """Decode stray bytes as `files.read_text` would, without needing the whole file."""
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+_AS_WINDOWS_1252 = "koikoi.windows-1252"
+codecs.register_error(_AS_WINDOWS_1252, _as_windows_1252)
 
 
 def read_records(path: PathLike, *, on_error: ErrorHandler | None = None) -> Iterator[Record]:
@@ -55,7 +66,7 @@ def _outcomes(path: Path) -> Iterator[Record | RecordError]:
     try:
         with path.open("rb") as raw:
             encoding = detect_encoding(raw.peek(4)[:4])
-            with io.TextIOWrapper(raw, encoding, errors="replace") as file:
+            with io.TextIOWrapper(raw, encoding, errors=_AS_WINDOWS_1252) as file:
                 for line, text in _documents(file):
                     try:
                         yield _checked_record(text, line)
@@ -134,8 +145,8 @@ def _parse(text: str, line: int) -> object:
 
 def _where_cut(text: str) -> dict[str, int]:
     """The round, and the move if it got that far, at which a record's JSON breaks off."""
-    round = text.count('"dealer"') + text.count('"Dealer"')
-    _, found, actions = text.rpartition('"dealer"')[2].partition('"actions"')
+    round = text.count('"dealer":') + text.count('"Dealer":')
+    _, found, actions = text.rpartition('"dealer":')[2].partition('"actions"')
     move = actions.partition("]")[0].count(",") + 1 if found else 0
     return {name: number for name, number in (("round", round), ("move", move)) if number}
 
