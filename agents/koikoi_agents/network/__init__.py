@@ -1,0 +1,1 @@
+"""The card-scoring network, its weights files, and the agents that play it without torch."""

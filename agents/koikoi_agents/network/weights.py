@@ -1,0 +1,99 @@
+"""Weights files: safetensors, which holds no code, with what the weights were trained for."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from koikoi_agents.network.model import weight_shapes
+from koikoi_env import KoiKoiError, Rules
+from koikoi_env.core import observation
+from koikoi_env.core.jit import Floats
+from koikoi_env.envs.batch import REWARDS
+from koikoi_env.files import PathLike, atomic_write, check_version, read_bytes
+from koikoi_env.settings import choice, number
+
+VERSION = 1
+FILE_LIMIT = 256 * 2**20
+RUN_WEIGHTS = "weights.safetensors"  # the name inside a run folder
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """A trained network. Its critic predicts returns divided by `reward_scale`."""
+
+    arrays: dict[str, Floats]
+    rules: Rules
+    objective: str
+    reward_scale: float
+
+    @cached_property
+    def sha256(self) -> str:
+        """A hash of the arrays, which identifies the network and shows up damage to a file."""
+        digest = hashlib.sha256()
+        for name in sorted(self.arrays):
+            digest.update(name.encode() + self.arrays[name].astype("<f4").tobytes())
+        return digest.hexdigest()
+
+    def save(self, path: PathLike) -> None:
+        about = {
+            "version": VERSION,
+            "observation_version": observation.VERSION,
+            "rules": self.rules.to_dict(),
+            "objective": self.objective,
+            "reward_scale": self.reward_scale,
+            "sha256": self.sha256,
+        }
+        # Under a single key, since safetensors writes several in no fixed order.
+        atomic_write(path, safetensors.numpy.save(self.arrays, {"koikoi": json.dumps(about)}))
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Weights":
+        """Read a weights file, or the one in a run folder."""
+        path = Path(path).expanduser()
+        if path.is_dir():
+            path /= RUN_WEIGHTS
+        data = read_bytes(path, FILE_LIMIT)
+        try:
+            return cls._parse(data)
+        except KoiKoiError as error:
+            raise KoiKoiError(f"cannot use {path}: {error}") from None
+        except (safetensors.SafetensorError, ValueError, LookupError, TypeError, RecursionError):
+            raise KoiKoiError(f"{path} is damaged, or is not a Koi-Koi weights file") from None
+
+    @classmethod
+    def _parse(cls, data: bytes) -> "Weights":
+        arrays = safetensors.numpy.load(data)
+        about = _metadata(data)
+        check_version("it", about["version"], VERSION)
+        if about["observation_version"] != observation.VERSION:
+            raise KoiKoiError(
+                f"it was trained on observation version {about['observation_version']}, "
+                f"and this release has version {observation.VERSION}"
+            )
+        weights = cls(
+            arrays,
+            Rules.load(dict(about["rules"])),
+            choice("objective", about["objective"], REWARDS),
+            number("reward_scale", about["reward_scale"]),
+        )
+        shapes = {name: array.shape for name, array in arrays.items() if array.dtype == np.float32}
+        if shapes != weight_shapes(len(arrays["trunk_1_bias"])):
+            raise KoiKoiError("its arrays do not fit the card-scoring network")
+        if weights.sha256 != about["sha256"]:
+            raise KoiKoiError("it is damaged: its arrays do not match their checksum")
+        if not all(np.isfinite(array).all() for array in arrays.values()):
+            raise KoiKoiError("some of its weights are not finite")
+        return weights
+
+
+def _metadata(data: bytes) -> Any:
+    """safetensors reads metadata only by path, when a run may have replaced the file already."""
+    header = data[8 : 8 + int.from_bytes(data[:8], "little")]
+    return json.loads(json.loads(header)["__metadata__"]["koikoi"])
