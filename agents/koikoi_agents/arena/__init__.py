@@ -2,5 +2,7 @@
 
 from koikoi_agents.arena.duels import DuelResult, duel
 from koikoi_agents.arena.failures import AgentFailedError
+from koikoi_agents.arena.standings import TournamentResult
+from koikoi_agents.arena.tournaments import tournament
 
-__all__ = ["AgentFailedError", "DuelResult", "duel"]
+__all__ = ["AgentFailedError", "DuelResult", "TournamentResult", "duel", "tournament"]

@@ -47,12 +47,16 @@ class Chunk:
         """The seed of each game: the first leg, then the second."""
         return np.tile(seeds_by_deal(self.plan.seed, self.deals, Purpose.DEALS), 2)
 
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.sides[0].name, self.sides[1].name
+
     def logbook(self, path: Path | None = None) -> Logbook:
         return Logbook(2 * len(self.deals), self.plan.rules.rounds, path)
 
     def failure(self, log: Logbook, problem: str, trace: str = "") -> Failure:
         """Blame the side that the logbook is waiting for."""
-        agent, opponent = self.sides[log.side].name, self.sides[1 - log.side].name
+        agent, opponent = self.names[log.side], self.names[1 - log.side]
         if not log.games:
             problem = f"failed to load: it {problem}"
             return Failure(agent, opponent, problem, self.plan.rules, traceback=trace)

@@ -138,7 +138,8 @@ def duel(
     plan = Plan(rules=Rules.load(rules), deals=deals, seed=seed, chunk=chunk)
     if stop_early and not chunk:
         plan = dataclasses.replace(plan, chunk=min(plan.chunk, statistics.FIRST_LOOK))
-    sides = enter(a, plan.rules), enter(b, plan.rules)
+    first_side = enter(a, plan.rules)
+    sides = first_side, enter(b, plan.rules).apart_from([first_side])
     result = DuelResult(plan, sides, bool(stop_early))
     chunks = (
         Chunk(plan, sides, plan.deals_from(first), with_actions=record is not None)

@@ -1,9 +1,11 @@
 """`Entrant`: an agent in a form that can be sent to a worker and made afresh for each chunk."""
 
 import dataclasses
+import itertools
 import os
 import pickle
 import sys
+from collections.abc import Iterable
 from contextlib import redirect_stdout
 from typing import Any
 
@@ -34,6 +36,13 @@ class Entrant:
         """Refuse an instance whose files have changed, as those of a run in training do."""
         if self.spec and self.fingerprint and specs.fingerprint(agent, rules) != self.fingerprint:
             raise KoiKoiError("its files are not those that play started with")
+
+    def apart_from(self, others: Iterable["Entrant"]) -> "Entrant":
+        """This entrant, numbered if another has its name."""
+        taken = {other.name for other in others}
+        names = (f"{self.name} #{number}" for number in itertools.count(2))
+        name = next(name for name in itertools.chain([self.name], names) if name not in taken)
+        return dataclasses.replace(self, name=name)
 
     def to_dict(self) -> dict[str, Any]:
         return {"name": self.name, "spec": self.spec, "fingerprint": self.fingerprint}

@@ -25,17 +25,25 @@ class Pool(NamedTuple):
     submit: Callable[[Chunk], Future[Outcome]]
     ahead: int  # how many chunks to keep submitted
 
-    def play(self, chunks: Iterable[Chunk]) -> Iterator[tuple[Chunk, Outcome]]:
-        """Outcomes in the order of the chunks, so that nothing depends on who finishes first."""
+    def play(
+        self, chunks: Iterable[Chunk], wanted: Callable[[Chunk], bool] = lambda _: True
+    ) -> Iterator[tuple[Chunk, Outcome]]:
+        """Outcomes in the order of the chunks, so that nothing depends on who finishes first.
+
+        A chunk is dropped if it stops being `wanted` while it waits.
+        """
         pending: deque[tuple[Chunk, Future[Outcome]]] = deque()
-        chunks = iter(chunks)
+        chunks = filter(wanted, chunks)
         while True:
             while len(pending) < self.ahead and (chunk := next(chunks, None)):
                 pending.append((chunk, self.submit(chunk)))
             if not pending:
                 return
             chunk, future = pending.popleft()
-            yield chunk, future.result()
+            if wanted(chunk):
+                yield chunk, future.result()
+            else:
+                future.cancel()
 
 
 def open_pool(

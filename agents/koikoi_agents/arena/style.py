@@ -51,11 +51,6 @@ def _mean(values: NDArray[Any], among: NDArray[Any]) -> tuple[NDArray[Any], NDAr
     return values * among, among
 
 
-def _yaku_share(row: int) -> Statistic:
-    key, label = f"yaku_{YAKU[row].key}", YAKU[row].name[0]
-    return Statistic(key, label, ".1%", lambda r: _mean(r.yaku >> row & 1, r.won))
-
-
 # fmt: off
 STATISTICS = (
     Statistic("rounds_won", "rounds won", ".1%", lambda r: _mean(r.won, r.all)),
@@ -74,7 +69,16 @@ STATISTICS = (
               lambda r: _mean(r.points, ~r.dealt)),
 )
 # fmt: on
-YAKU_SHARES = tuple(map(_yaku_share, range(len(YAKU))))
+
+
+def yaku_shares(rules: Rules) -> tuple[Statistic, ...]:
+    """For each yaku in force, the share of an agent's winning rounds that it was paid in."""
+
+    def share(row: int) -> Statistic:
+        key, label = f"yaku_{YAKU[row].key}", YAKU[row].name[0]
+        return Statistic(key, label, ".1%", lambda r: _mean(r.yaku >> row & 1, r.won))
+
+    return tuple(share(row) for row, yaku in enumerate(YAKU) if rules.points[yaku.key])
 
 
 class Tally(dict[str, tuple[float, float]]):
@@ -103,7 +107,7 @@ def count(
     seats = np.repeat(seats, played.sum(axis=1))
     for side, tally in enumerate(tallies):
         rounds = Rounds(ends[played], seats ^ side)
-        for statistic in STATISTICS + YAKU_SHARES:
+        for statistic in STATISTICS + yaku_shares(rules):
             above, below = statistic.ratio(rounds)
             tally.add(statistic.key, int(above.sum()), int(below.sum()))
 

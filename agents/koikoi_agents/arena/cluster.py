@@ -1,0 +1,79 @@
+"""Playing on a Ray cluster. Each task hands its chunk to a watched worker, as a local pool does."""
+
+import logging
+import os
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import ray
+
+from koikoi_agents.arena.chunks import Chunk
+from koikoi_agents.arena.plan import release
+from koikoi_agents.arena.pools import Outcome, Pool
+from koikoi_agents.arena.worker import Worker
+from koikoi_env import KoiKoiError
+
+
+@contextmanager
+def cluster_pool(address: str, workers: int | None, time_limit: float) -> Iterator[Pool]:
+    remote, lock = ray.remote(num_cpus=1)(_play_on_node), threading.Lock()
+    running: set[Any] = set()
+    closing = False
+
+    def play(chunk: Chunk) -> Outcome:
+        with lock:
+            if closing:
+                raise KoiKoiError("the pool was closed")
+            running.add(task := remote.remote(chunk, time_limit, Path.cwd(), release()))
+        try:
+            outcome: Outcome = ray.get(task)
+            return outcome
+        except ray.exceptions.RayError as error:
+            cause = str(getattr(error, "cause", error)).strip().splitlines()
+            raise KoiKoiError(f"the Ray cluster failed: {' '.join(cause[-1:])}") from error
+        finally:
+            with lock:
+                running.remove(task)
+
+    with _connection(address):
+        size = workers or max(int(ray.cluster_resources().get("CPU", 0)), 1)
+        with ThreadPoolExecutor(2 * size if workers is None else size) as threads:
+            try:
+                yield Pool(lambda chunk: threads.submit(play, chunk), ahead=3 * size)
+            finally:
+                with lock:
+                    closing = True
+                    for task in running:
+                        ray.cancel(task, force=True)
+
+
+@contextmanager
+def _connection(address: str) -> Iterator[None]:
+    """Connect for a while, unless the caller already has."""
+    if ray.is_initialized():
+        yield
+        return
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    try:
+        # Ray would print the workers' output on stdout, which is for results.
+        ray.init(address, include_dashboard=False, log_to_driver=False, logging_level=logging.ERROR)
+    except (ConnectionError, ValueError) as error:
+        raise KoiKoiError(f"cannot use the Ray cluster at {address}: {error}") from None
+    try:
+        yield
+    finally:
+        ray.shutdown()
+
+
+def _play_on_node(chunk: Chunk, time_limit: float, folder: Path, wanted: str) -> Outcome:
+    if release() != wanted:
+        raise KoiKoiError(f"a node has koikoi {release()}, not {wanted}")
+    return _worker(time_limit, folder).play(chunk)
+
+
+_worker = cache(Worker)  # It ends when the Ray process that holds it does.

@@ -1,0 +1,56 @@
+"""Play every agent against every other on the same deals, rate them and write a report.
+
+The exit status is 1 if an agent failed.
+"""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from koikoi_agents import tournament
+from koikoi_agents.arena.lineup import read_file
+from koikoi_agents.arena.pools import DEFAULT_TIME_LIMIT
+from koikoi_agents.specs import BUILT_IN
+from koikoi_app.commands.common import rules_from
+from koikoi_app.commands.duel import SPEC_HELP, add_arena_arguments
+from koikoi_env import KoiKoiError, settings
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    shipped = ", ".join(settings.shipped("tournaments"))
+    parser.add_argument(
+        "agents",
+        nargs="+",
+        metavar="AGENT",
+        help=f"two or more of: {SPEC_HELP}; or else one tournament file, or one of: {shipped}",
+    )
+    parser.add_argument(
+        "--out", metavar="DIR", help="write the report here; run the same command again to resume"
+    )
+    add_arena_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    options = {"time_limit": DEFAULT_TIME_LIMIT, **_options(args.agents)}
+    options["rules"] = rules_from(args, options.get("rules", "standard"))
+    for key in ("deals", "seed", "time_limit", "chunk", "out", "workers", "ray"):
+        if getattr(args, key) is not None:
+            options[key] = getattr(args, key)
+    result = tournament(**options, progress=True)
+
+    print(json.dumps(result.to_dict(), indent=2) if args.json else result)
+    if args.out:
+        print(f"The report is {Path(args.out, 'report.html')}", file=sys.stderr)
+    if failed := dict.fromkeys(failure.agent for failure in result.failures):
+        print(f"koikoi tournament: failed, and not rated: {', '.join(failed)}", file=sys.stderr)
+    return 1 if failed else 0
+
+
+def _options(agents: list[str]) -> dict[str, Any]:
+    if len(agents) > 1:
+        return {"agents": agents}
+    if ".py" in agents[0] or agents[0].partition(":")[0] in BUILT_IN:
+        raise KoiKoiError(f"{agents[0]} needs an opponent: name two agents or more")
+    return read_file(agents[0])
