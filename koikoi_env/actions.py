@@ -12,6 +12,8 @@ from koikoi_env.core.jit import Ints
 from koikoi_env.core.state import KOIKOI, NUM_ACTIONS, STOP
 from koikoi_env.errors import IllegalMoveError, shown
 
+_BOOLS = {bool, np.bool_}
+
 
 def action_name(action: int) -> str:
     return {STOP: "stop", KOIKOI: "koi-koi"}.get(action) or str(CARDS[action])
@@ -23,7 +25,7 @@ def as_action(action: Any) -> int | None:
         index = operator.index(action)
     except TypeError:
         return None
-    return index if 0 <= index < NUM_ACTIONS and not isinstance(action, bool) else None
+    return index if 0 <= index < NUM_ACTIONS and type(action) not in _BOOLS else None
 
 
 def checked_action(action: Any, legal: int) -> int:
@@ -44,7 +46,9 @@ def checked_actions(actions: Any, legal: Ints, rows: Ints | None = None) -> Ints
         raise IllegalMoveError(
             f"expected {len(legal)} actions, one for each game, not an array of shape {array.shape}"
         )
-    if array.dtype.kind in "iu":
+    # NumPy turns a True among integers into 1, which names a card.
+    hides_bool = isinstance(actions, list | tuple) and not _BOOLS.isdisjoint(map(type, actions))
+    if array.dtype.kind in "iu" and not hides_bool:
         indices = np.require(array, np.int64, ["C", "W"])
     else:
         array = np.asarray(actions, dtype=object)

@@ -16,10 +16,19 @@ class IllegalMoveError(KoiKoiError):
 def unknown(what: str, given: object, known: Iterable[str]) -> KoiKoiError:
     """The error for a name that is none of `known`, with the nearest if it looks misspelt."""
     names = list(known)
-    nested = [name for name in names if name.endswith(f".{given}")]
-    close = nested or difflib.get_close_matches(str(given)[:100], names, n=1)
+    typed = as_text(given)[:100].casefold()
+    nested = [name for name in names if name.endswith(f".{typed}")]
+    close = nested or difflib.get_close_matches(typed, names, n=1)
     hint = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(names)}"
     return KoiKoiError(f"unknown {what} {shown(given)}; {hint}")
+
+
+def as_text(value: object) -> str:
+    """`str(value)`, even if that holds an integer too long to print."""
+    try:
+        return str(value)
+    except ValueError:
+        return shown(value)
 
 
 def shown(value: object) -> str:

@@ -109,6 +109,8 @@ class Rules(Settings):
 
     def score(self, pile: Iterable[int], month: int | None = None, calls: int = 0) -> Score:
         """Score captured cards in a round of `month`, their owner having called `calls` times."""
+        if isinstance(pile, str) or not isinstance(pile, Iterable):
+            raise KoiKoiError(f"pile must be a list of card ids, not {shown(pile)}")
         cards = pack(whole_number("a card", card, 0, NUM_CARDS - 1) for card in pile)
         month = whole_number("month", self.first_month if month is None else month, 1, 12)
         calls = whole_number("calls", calls, 0, HAND_SIZE - 1)
@@ -201,7 +203,9 @@ def _changed(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Rules:
 
 
 def _unknown_key(key: str, table: str = "") -> KoiKoiError:
-    if table and key in (*_OPTIONS, "base"):
+    if table and key in (*_OPTIONS, "base", "version"):
         return KoiKoiError(f"{key} is not a yaku: move it above the [points] table")
+    if key == "base":
+        return KoiKoiError("base belongs in a rules file; here, give the preset as the rules")
     yaku = [f"points.{yaku.key}" for yaku in YAKU]
     return unknown("key", table + key, yaku if table else [*_OPTIONS, "base", "points", *yaku])

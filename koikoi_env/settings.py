@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from koikoi_env.errors import KoiKoiError, shown, unknown
+from koikoi_env.errors import KoiKoiError, as_text, shown, unknown
 from koikoi_env.files import PathLike, check_version, configs_folder, read_text
 
 FILE_VERSION = 1
@@ -22,7 +22,15 @@ FILE_LIMIT = 64 * 1024
 
 _SWITCHES = dict.fromkeys(("true", "yes", "on", "1"), True)
 _SWITCHES |= dict.fromkeys(("false", "no", "off", "0"), False)
-_BARE_WORD = re.compile(r"^(\s*[\w.\"-]+\s*=\s*)([A-Za-z][\w-]*)(?=\s*(#.*)?$)", re.MULTILINE)
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+")
+# Values that people type and TOML refuses: `True`, `house`, `03`, `1,000`.
+_BARE_VALUE = re.compile(
+    rf"^( *[\w.\"-]+ *= *)([A-Za-z][\w-]*(?: [\w-]+)*|0\d+|{_THOUSANDS.pattern})(?= *(#.*)?$)",
+    re.MULTILINE,
+)
+_PLAIN_MARKS = str.maketrans("“”‘’＝＃\t\u00a0\u3000", "\"\"''=#   ")
+# The parser's time grows with the square of a dotted key's length.
+_MOST_DOTS_IN_A_LINE = 200
 
 
 def setting(
@@ -69,7 +77,7 @@ def _convert(field: dataclasses.Field[Any], value: object) -> object:
 
 def normal(name: object) -> str:
     """A typed name with its letter case, width, hyphens and spaces evened out."""
-    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", str(name)).strip().casefold())
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", as_text(name)).strip().casefold())
 
 
 def normal_keys(table: Mapping[str, Any]) -> dict[str, Any]:
@@ -134,7 +142,8 @@ def number(key: str, value: object, low: float = 0, high: float = math.inf) -> f
 
 
 def whole_number(key: str, value: object, low: float = 0, high: float = math.inf) -> int:
-    parsed = _parse_number(value)
+    grouped = _THOUSANDS.fullmatch(value) if isinstance(value, str) else None
+    parsed = _parse_number(grouped[0].replace(",", "") if grouped else value)
     if parsed is None or not low <= parsed <= high or parsed % 1 != 0:
         raise KoiKoiError(f"{key} must be a whole number {_range(low, high)}, not {shown(value)}")
     return int(parsed)
@@ -188,9 +197,11 @@ def read_toml(path: PathLike) -> dict[str, Any]:
 
 
 def _parse_toml(text: str) -> dict[str, Any]:
+    for line_number, line in enumerate(text.split("\n"), 1):
+        if line.count(".") > _MOST_DOTS_IN_A_LINE:
+            raise KoiKoiError(f"line {line_number} is nested too deeply")
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError:
-        # What typing leaves behind: curly quotes, wide spaces, `True`, and words without quotes.
-        text = text.translate(str.maketrans("“”‘’\u00a0\u3000", "\"\"''  "))
-        return tomllib.loads(_BARE_WORD.sub(r'\1"\2"', text))
+        mended = _BARE_VALUE.sub(r'\1"\2"', text.translate(_PLAIN_MARKS))
+        return tomllib.loads(mended + "\n")  # So that an error in the last line gets its number.
