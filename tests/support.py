@@ -1,0 +1,83 @@
+"""Rules, deals and games for tests."""
+
+import random
+
+import oracle
+from koikoi_env import KOIKOI, Deal, Game, Rules
+from koikoi_env.view import Phase
+from oracle import cards
+
+PRESETS = ("standard", "tournament", "house", "nintendo", "koikoi-japan")
+YAKU_KEYS = tuple(Rules.load().points)
+
+
+def random_rules(rng):
+    """Every option drawn independently, with about a third of the yaku switched off."""
+    switches = [key for key, value in Rules.load().to_dict().items() if isinstance(value, bool)]
+    return Rules.load(
+        rounds=rng.choice([1, 2, 4]),
+        starting_points=rng.choice([0, 0, 5, 30]),
+        first_month=rng.randint(1, 12),
+        koikoi_bonus=rng.choice(["calls_plus_one", "calls", "opponent_doubles", "own_calls"]),
+        call_limit=rng.choice([0, 0, 1, 2, 3]),
+        double_from=rng.choice([0, 1, 7, 15]),
+        sake_cup=rng.choice(["animal", "chaff", "wild"]),
+        viewing_after_call=rng.choice([0, 1, 9]),
+        points={key: rng.choice([0, 0, 0, 1, 2, 3, 5, 8, 13]) for key in YAKU_KEYS},
+        **{key: rng.random() < 0.5 for key in switches},
+    )
+
+
+def bold_action(legal, rng):
+    """A random action that mostly calls koi-koi, so that long rounds are met too."""
+    return KOIKOI if KOIKOI in legal and rng.random() < 0.5 else rng.choice(legal)
+
+
+def positions(game, seed=0):
+    """Play `game` at random, yielding it before each action and once more at the end."""
+    rng = random.Random(seed)
+    while not game.over:
+        yield game
+        game.play(bold_action(game.legal_actions(), rng))
+    yield game
+
+
+def played_out(game, seed=0):
+    for _ in positions(game, seed):
+        pass
+    return game
+
+
+def game_in_phase(phase, rules="standard"):
+    """The first seeded game to reach `phase` once both seats have had a turn."""
+    for seed in range(1000):
+        for game in positions(Game(rules, seed), seed):
+            view = game.view(0)
+            if view.phase is Phase(phase) and len(view.turns) > 2:
+                return game
+    raise AssertionError(f"no game reached {phase}")
+
+
+def stacked_deal(hand="", other_hand="", field="", stock="", dealer=0):
+    """A deal that starts as written ("1.1 8.2"). The rest is filled in with no lucky hand."""
+    given = [cards(part) for part in (hand, other_hand, field, stock)]
+    rest = sorted(oracle.DECK.difference(*given))
+    rng = random.Random(0)
+    while True:
+        rng.shuffle(rest)
+        spare = iter(rest)
+        parts = [
+            part + [next(spare) for _ in range(size - len(part))]
+            for part, size in zip(given, (8, 8, 8, 24), strict=True)
+        ]
+        if not any(oracle.is_lucky(parts[i]) and not oracle.is_lucky(given[i]) for i in range(3)):
+            return Deal(dealer, parts[:2], parts[2], parts[3])
+
+
+def oracle_for(game):
+    """The oracle, dealt the cards of a new game. Play each action in `game` first."""
+
+    def deal_for(number):
+        return (*game.history, game.current_round)[number - 1].deal
+
+    return oracle.Match(game.rules.to_dict(), deal_for)
