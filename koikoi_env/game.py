@@ -160,6 +160,9 @@ class Game:
         status = "over" if self.over else f"seat {self.player} to move"
         return f"<Game: round {self.packed[at.ROUND]}, {status}, scores {self.scores}>"
 
+    def _repr_png_(self) -> bytes:
+        return self.view(self.player)._repr_png_()
+
     def _close_round(self) -> None:
         self._history.append(Round(self.rules, self.packed, self._actions))
         self._actions = []

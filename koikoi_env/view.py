@@ -179,6 +179,12 @@ class View:
     def __repr__(self) -> str:
         return f"<View of seat {self.seat}: round {self.round}, {self.phase}, hand {self.hand}>"
 
+    def _repr_png_(self) -> bytes:
+        """How Jupyter shows a view."""
+        from koikoi_env.pictures.table import draw_table, png  # Pictures are built on views.
+
+        return png(draw_table(self))
+
 
 class ViewBatch:
     """Views of many games under the same rules, each from the seat that is to move."""

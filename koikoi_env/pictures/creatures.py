@@ -139,9 +139,9 @@ def phoenix(canvas: Canvas) -> None:
         tip.disc(0, -2, 2.8, c.RED, c.INK)
     _phoenix_wing(canvas.at(-10, 6, 0.8, -50, mirror=True))
     _phoenix_wing(canvas.at(2, 2, 1.05))
-    for plume in canvas.at(-14, -32).along("M0,0 Q1,-2 5,-2", 3):
-        plume.brush("M0,0 Q-4,-6 -2,-11", c.GOLD, 1.8, 0.8)
-        plume.disc(-2, -11, 2, c.GOLD, c.INK)
+    for crest in canvas.at(-14, -32).along("M0,0 Q1,-2 5,-2", 3):
+        crest.brush("M0,0 Q-4,-6 -2,-11", c.GOLD, 1.8, 0.8)
+        crest.disc(-2, -11, 2, c.GOLD, c.INK)
     canvas.shape("M-20,-31 Q-28,-31 -30,-25 L-20,-26", c.GOLD)
     canvas.shape(
         "M-21,-30 C-16,-38 -4,-33 -8,-21 Q-13,-9 -2,-4 Q12,2 14,17 C-4,20 -24,8 -19,-8"

@@ -1,0 +1,69 @@
+"""`Match`: a game at a person's pace, which rests on each finished round until they go on."""
+
+from enum import StrEnum
+
+from koikoi_env import Agent, Game, KoiKoiError, View
+from koikoi_env.game import Round
+
+PERSON, OPPONENT = 0, 1
+
+
+class Waiting(StrEnum):
+    """What a match needs before it can go on."""
+
+    PERSON = "person"
+    OPPONENT = "opponent"
+    NEXT_ROUND = "next_round"
+    NOBODY = "nobody"
+
+
+class Match:
+    """The person, in seat 0, against the agent `opponent`, called `name`."""
+
+    def __init__(self, game: Game, opponent: Agent, name: str) -> None:
+        self.game, self.opponent, self.name = game, opponent, name
+        self._round = 1  # The game deals on at once, and lucky hands can put it rounds ahead.
+
+    @property
+    def rounds(self) -> tuple[Round, ...]:
+        """The finished rounds that the person has been shown."""
+        return self.game.history[: self._round]
+
+    @property
+    def finished_round(self) -> Round | None:
+        """The round on the table, if it is over."""
+        rounds = self.rounds
+        return rounds[-1] if len(rounds) == self._round else None
+
+    @property
+    def view(self) -> View:
+        """All that the person may be told."""
+        return (self.finished_round or self.game).view(PERSON)
+
+    @property
+    def waiting(self) -> Waiting:
+        if self.finished_round is None:
+            return Waiting.PERSON if self.game.player == PERSON else Waiting.OPPONENT
+        last = self.game.over and self._round == len(self.game.history)
+        return Waiting.NOBODY if last else Waiting.NEXT_ROUND
+
+    def require_turn(self) -> None:
+        if self.waiting is not Waiting.PERSON:
+            raise KoiKoiError("it is not your turn")
+
+    def play(self, action: int) -> None:
+        """Take the person's action."""
+        self.require_turn()
+        self.game.play(action)
+
+    def advance(self) -> None:
+        """Take one action of the opponent's, or turn to the next round."""
+        match self.waiting:
+            case Waiting.OPPONENT:
+                self.game.play(self.opponent.act(self.game.view(OPPONENT)))
+            case Waiting.NEXT_ROUND:
+                self._round += 1
+            case Waiting.PERSON:
+                raise KoiKoiError("it is your turn")
+            case Waiting.NOBODY:
+                raise KoiKoiError("the match is over")

@@ -1,0 +1,114 @@
+"""The web server behind the table: routes, and the socket that it listens on."""
+
+import asyncio
+import errno
+import mimetypes
+import os
+import socket
+from collections.abc import Callable
+from functools import cache
+from http import HTTPStatus
+from pathlib import Path
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from koikoi_app.table import replies
+from koikoi_app.table.guards import WILDCARDS, OwnPageOnly, read_object, refusal
+from koikoi_app.table.replies import Json
+from koikoi_app.table.session import Session
+from koikoi_env import CARDS, KoiKoiError
+from koikoi_env.pictures import card_back, card_face
+from koikoi_env.pictures.table import png
+
+STATIC = Path(__file__).with_name("static")
+
+_CARD_WIDTH = 208  # twice the widest card in table.css
+_CARD_NAMES = {"back", *(str(card.id) for card in CARDS)}
+
+
+def make_app(session: Session, address: str) -> Starlette:
+    """The application for a server that listens on `address`."""
+    mimetypes.add_type("text/javascript", ".js")  # Windows may say text, which no browser runs.
+    one_at_a_time = asyncio.Lock()
+
+    def api(name: str, method: str, answer: Callable[..., Json]) -> Route:
+        async def endpoint(request: Request) -> Response:
+            arguments = [await read_object(request)] if method == "POST" else []
+            async with one_at_a_time:
+                return JSONResponse(await run_in_threadpool(answer, *arguments))
+
+        return Route(f"/api/{name}", endpoint, methods=[method])
+
+    routes = [
+        api("catalogue", "GET", lambda: replies.catalogue(session.host)),
+        api("state", "GET", session.state),
+        api("new", "POST", session.new),
+        api("move", "POST", session.move),
+        api("advance", "POST", session.advance),
+        api("hint", "POST", session.hint),
+        Route("/", lambda _: FileResponse(STATIC / "index.html")),
+        Route("/cards/{name}.png", _card),
+        *(
+            Mount(f"/{folder}", StaticFiles(directory=STATIC / folder))
+            for folder in ("scripts", "styles", "text")
+        ),
+    ]
+    return Starlette(
+        routes=routes,
+        middleware=[Middleware(OwnPageOnly, address)],
+        exception_handlers={HTTPException: _refuse, KoiKoiError: _refuse},
+    )
+
+
+def listen(address: str, port: int) -> socket.socket:
+    """A listening socket. Port 0 takes any that is free."""
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    try:
+        return socket.create_server((address, port), family=family)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise KoiKoiError(
+                f"port {port} is busy, perhaps with another table: choose one with --port, "
+                "or let --port 0 find a free one"
+            ) from None
+        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+        raise KoiKoiError(f"cannot listen on {address}, port {port}: {cause}") from None
+
+
+def url_of(listener: socket.socket) -> str:
+    address, port = listener.getsockname()[:2]
+    name = "localhost" if address in WILDCARDS else f"[{address}]" if ":" in address else address
+    return f"http://{name}:{port}/"
+
+
+def make_server(session: Session, address: str) -> uvicorn.Server:
+    app = make_app(session, address)
+    return uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off", ws="none"))
+
+
+def _card(request: Request) -> Response:
+    name = request.path_params["name"]
+    if name not in _CARD_NAMES:
+        raise HTTPException(HTTPStatus.NOT_FOUND, "there is no such card")
+    return Response(
+        _card_png(name), headers={"Cache-Control": "max-age=3600"}, media_type="image/png"
+    )
+
+
+@cache
+def _card_png(name: str) -> bytes:
+    return png(card_back(_CARD_WIDTH) if name == "back" else card_face(int(name), _CARD_WIDTH))
+
+
+def _refuse(_request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return refusal(error.status_code, error.detail, error.headers)
+    return refusal(HTTPStatus.BAD_REQUEST, str(error))

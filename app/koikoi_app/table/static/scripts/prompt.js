@@ -1,0 +1,90 @@
+// The line between the field and the hand: what just happened, and what to do now.
+
+import { elementOf } from "./cards.js";
+import { $, fill, make, set } from "./dom.js";
+import { agentName, capital, cardName, list, points, say, signed, yakuName } from "./text.js";
+
+export const [STOP, KOIKOI] = [48, 49];
+
+function show(ask, aside = "", ...buttons) {
+  $("#ask").textContent = capital(ask);
+  $("#aside").textContent = aside;
+  $("#prompt").className = "";
+  fill($("#buttons"), buttons);
+}
+
+const button = (id, text, style = "") => set(make(`button${style}`, text), { id });
+const hintButton = () => set(button("hint", say("hint")), { ariaKeyShortcuts: "H" });
+
+/** Tell one step of a move. */
+export function narrate(match, event) {
+  const blanks = { name: agentName(match.opponent), card: event.card !== null && cardName(event.card) };
+  const kind = event.kind === "collect" ? "capture" : event.kind;
+  show(say(`${event.seat ? "they" : "you"}.${kind}`, { ...blanks, captures: list(event.captures.map(cardName)) }));
+  set($("#shout"), { hidden: kind !== "call", textContent: say("koikoi_shout") });
+}
+
+/** Say what the match waits for. */
+export function showPrompt(match) {
+  const { table, waiting } = match;
+  $("#shout").hidden = true;
+  if (waiting === "opponent") {
+    show(say("ask.wait", { name: agentName(match.opponent) }));
+  } else if (waiting !== "person") {
+    const over = waiting === "nobody";
+    show(say(over ? "ask.match_over" : "ask.round_over"), "", button("show-result", say("see_result")),
+      button("go-on", say(over ? "play_again" : "next_round"), ".primary"));
+  } else if (table.phase === "play") {
+    show(say("ask.play"), table.last_turn ? recap(match, table.last_turn) : say("ask.play_first"), hintButton());
+  } else if (table.phase === "pick") {
+    show(say("ask.pick"), say("ask.pick_why", { card: cardName(table.pending) }), hintButton());
+  } else {
+    showDecision(match);
+  }
+}
+
+export function showRetry(problem) {
+  show(problem, "", button("retry", say("retry"), ".primary"));
+}
+
+export function showSelected(card) {
+  $("#aside").textContent = say("ask.tap_again", { card: cardName(card) });
+}
+
+/** Put the champion's value on each choice, and ring the one that it would take. */
+export function showHint({ action, values, trained }) {
+  for (const [choice, value] of Object.entries(values)) {
+    $(`[data-action="${choice}"] .worth`).textContent = signed(value, 1);
+  }
+  $(`[data-action="${action}"]`).classList.add("advised");
+  const choice = elementOf(action) ? cardName(action) : say(action === STOP ? "stop" : "koikoi");
+  $("#aside").textContent = say("hint.choice", { choice }) + (trained ? "" : say("hint.untrained"));
+}
+
+function showDecision({ table, stakes, opponent }) {
+  const made = table.progress[0].filter((yaku) => yaku.points).map((yaku) => `${yakuName(yaku.key)} ${yaku.points}`);
+  const choice = (action, key, title, note) => {
+    const element = make("button.choice", make("b", title), make("small", note), make("span.worth"));
+    element.dataset.action = action;
+    return set(element, { ariaKeyShortcuts: key });
+  };
+  const onward = { yours: stakes.own_after_call, theirs: stakes.other_after_call, name: agentName(opponent) };
+  show(
+    say("ask.decide", { yaku: list(made) }),
+    say("ask.decide_why"),
+    choice(STOP, "S", say("stop_for", { points: points(stakes.stop) }), say("stop_note")),
+    choice(KOIKOI, "K", say("koikoi_shout"), say("koikoi_note", onward)),
+    hintButton(),
+  );
+  $("#prompt").className = "deciding";
+}
+
+function recap(match, turn) {
+  const part = (card, captures) =>
+    captures.length ? say("recap.taking", { card: cardName(card), captures: list(captures.map(cardName)) }) : cardName(card);
+  return say(turn.called ? "recap.called" : "recap", {
+    name: agentName(match.opponent),
+    played: part(turn.played, turn.played_captures),
+    drawn: part(turn.drawn, turn.drawn_captures),
+  });
+}

@@ -1,0 +1,114 @@
+// Laying out the cards. The person is always seat 0.
+
+import { elementOf, kindOf, monthOf, picture, plainCard, sliding } from "./cards.js";
+import { $, $$, fill, make } from "./dom.js";
+import { agentName, plantName, points, say, signed, yakuName } from "./text.js";
+
+const KINDS = ["bright", "animal", "ribbon", "chaff"];
+
+// A field card keeps its place until it is captured, as on a real table.
+let places = [];
+
+export function clearField() {
+  places = [];
+}
+
+/** Show a table. `event` is the step of a move that it stands for, if it is mid-move. */
+export function showTable(match, table, event = null) {
+  const source = event?.kind === "play" ? $("#other-hand").lastChild : event && $("#stock");
+  sliding(() => {
+    $("#round").textContent = say("round_of", { round: table.round, rounds: match.rules.rounds });
+    if (match.rules.points.month_cards) {
+      $("#round").append(" · ", say("month_of", { month: table.month, plant: plantName(table.month) }));
+    }
+    showHands(table);
+    showMiddle(table, event);
+    for (const seat of [0, 1]) {
+      showPlate(match, table, seat);
+      showPile(table.piles[seat], seat);
+    }
+  }, source);
+}
+
+/** Light the field cards that a card would meet, or none for null. */
+export function lightMatches(card) {
+  for (const element of $$("#field .card")) {
+    element.classList.toggle("lit", card !== null && monthOf(element.dataset.card) === monthOf(card));
+  }
+}
+
+/** Make the cards among these actions playable. */
+export function offerCards(table, actions) {
+  const months = new Set(table.field.map(monthOf));
+  for (const card of actions.filter(elementOf)) {
+    const element = Object.assign(elementOf(card), { tabIndex: 0, ariaDisabled: "false" });
+    element.dataset.action = card;
+    if (table.phase === "play" && months.has(monthOf(card))) {
+      element.classList.add("matching");
+      element.ariaLabel += say("comma") + say("has_match");
+    }
+  }
+}
+
+function showHands(table) {
+  fill($("#hand"), table.hand.map((card) => make("div.slot", plainCard(card))));
+  const count = table.other_hand_size;
+  fill($("#other-hand"), Array.from({ length: count }, () => make("div.slot", picture("back"))));
+  $("#other-hand").ariaLabel = say("other_hand", { count });
+}
+
+function showMiddle(table, event) {
+  places = places.map((card) => (table.field.includes(card) ? card : null));
+  for (const card of table.field.filter((card) => !places.includes(card))) {
+    places[places.includes(null) ? places.indexOf(null) : places.length] = card;
+  }
+  while (places.length > 8 && places.at(-1) === null) places.pop();
+  fill($("#field"), places.map((card) => make("div.slot", card !== null && plainCard(card))));
+
+  if (!$("#stock").firstChild) fill($("#stock"), picture("back"));
+  $("#stock-size").textContent = say("stock", { count: table.stock_size });
+
+  const landing = event?.kind === "capture";
+  const waiting = table.pending !== null && !landing;
+  const drawn = event ? event.kind === "draw" : table.last_turn?.drawn === table.pending;
+  fill($("#pending"), waiting && plainCard(table.pending));
+  $("#pending-origin").textContent = waiting ? say(drawn ? "drawn" : "played") : "";
+  if (landing) {
+    elementOf(event.captures[0]).after(plainCard(event.card));
+    for (const card of [event.card, ...event.captures]) elementOf(card).classList.add("lit");
+    elementOf(event.card).classList.add("covering");
+  } else {
+    lightMatches(table.pending);
+  }
+}
+
+function showPlate(match, table, seat) {
+  const calls = table.calls[seat];
+  const progress = table.progress[seat];
+  const made = progress.filter((yaku) => yaku.points);
+  // One card short, for the yaku that is worth most: enough of a warning on a small screen.
+  const [near] = progress
+    .filter((yaku) => yaku.possible && yaku.have > 0 && yaku.have === yaku.needed - 1)
+    .sort((a, b) => match.rules.points[b.key] - match.rules.points[a.key]);
+  $(`#seat-${seat}`).classList.toggle("to-move", table.player === seat && table.phase !== "over");
+  fill(
+    $(`#seat-${seat} .plate`),
+    make("h2", make("span.name", seat ? agentName(match.opponent) : say("you")), make("span.score", signed(table.scores[seat]))),
+    make(
+      "p.badges",
+      table.dealer === seat && make("span.badge", say("dealer")),
+      calls > 0 && make("span.badge.called", say("koikoi"), calls > 1 && ` ×${calls}`),
+      made.length > 0 && make("span.badge.made", say("yaku_total", { points: points(table.totals[seat]) })),
+      near && table.phase !== "over" && make("span.badge.near", say("one_short", { yaku: yakuName(near.key) })),
+    ),
+  );
+}
+
+function showPile(pile, seat) {
+  const groups = KINDS.map((kind) => {
+    const cards = pile.filter((card) => kindOf(card) === kind);
+    const slots = cards.length ? cards.map((card) => make("div.slot", plainCard(card))) : make("div.slot");
+    return make("div.group", make("div.spread", slots), make("p", say(`kinds.${kind}`), " ", make("b", cards.length)));
+  });
+  fill($(`#seat-${seat} .pile`), groups).ariaLabel = say(seat ? "other_pile" : "your_pile");
+}

@@ -1,0 +1,67 @@
+"""A record as an animated GIF."""
+
+import io
+from collections.abc import Iterator
+from pathlib import Path
+
+from PIL import Image
+
+from koikoi_env.errors import KoiKoiError
+from koikoi_env.files import PathLike, atomic_write
+from koikoi_env.game import Game, Round
+from koikoi_env.pictures.table import draw_table
+from koikoi_env.records import Record
+from koikoi_env.settings import number, whole_number
+
+FRAME_LIMIT = 600  # Pillow holds every frame in memory, at 0.7 MB each.
+_ROUND_END_HOLD = 3
+
+
+def save_gif(
+    record: Record,
+    path: PathLike,
+    seat: int = 0,
+    *,
+    open_hands: bool = False,
+    seconds: float = 1.2,
+    overwrite: bool = False,
+) -> None:
+    """Write a record as `seat` saw it: a frame before each action, and one as each round ends.
+
+    Each frame lasts `seconds`. `open_hands` shows the opponent's hand too.
+    """
+    if not isinstance(record, Record):
+        raise KoiKoiError(f"expected a Record, such as game.record(), not {type(record).__name__}")
+    seat, seconds = whole_number("seat", seat, 0, 1), number("seconds", seconds, 0.02, 60)
+    path = Path(path).expanduser()
+    if path.exists() and not overwrite:
+        raise KoiKoiError(f"{path} already exists: choose another name")
+    durations = [
+        round(1000 * seconds * hold)
+        for played in record.rounds
+        for hold in [1] * len(played.actions) + [_ROUND_END_HOLD]
+    ]
+    if len(durations) > FRAME_LIMIT:
+        raise KoiKoiError(f"a GIF holds at most {FRAME_LIMIT} frames, not {len(durations):,}")
+
+    first, *rest = (
+        draw_table(moment.view(seat), moment.view(1 - seat).hand if open_hands else None).quantize(
+            method=Image.Quantize.FASTOCTREE
+        )
+        for moment in _moments(record)
+    )
+    file = io.BytesIO()
+    first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+    try:
+        atomic_write(path, file.getvalue())
+    except OSError as error:
+        raise KoiKoiError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _moments(record: Record) -> Iterator[Game | Round]:
+    game, steps = record.replay(), record.steps()
+    rounds = [*game.history, *filter(None, [game.current_round])]
+    for played in rounds[: len(record.rounds)]:
+        for _ in played.actions:
+            yield next(steps)[0]
+        yield played
