@@ -151,11 +151,12 @@ class Rules(Settings):
     @cached_property
     def name(self) -> str:
         """The nearest preset, and whatever differs from it: "standard with rounds=12"."""
-        differences = {name: self._differences(_preset(name)) for name in self.presets()}
+        differences = {name: self.differences(_preset(name)) for name in self.presets()}
         nearest = min(differences, key=lambda name: len(differences[name]))
         return " with ".join(filter(None, [nearest, ", ".join(differences[nearest])]))
 
-    def _differences(self, other: "Rules") -> list[str]:
+    def differences(self, other: "Rules") -> list[str]:
+        """The options in which these rules differ from `other`, as "key=value"."""
         pairs = [(key, getattr(self, key), getattr(other, key)) for key in _OPTIONS]
         pairs += [(f"points.{key}", self.points[key], other.points[key]) for key in self.points]
         return [f"{key}={str(ours).lower()}" for key, ours, theirs in pairs if ours != theirs]
@@ -184,6 +185,8 @@ def _from_file(source: PathLike) -> Rules:
         raise KoiKoiError(f"rules must be a preset's name, a file or a table, not {shown(source)}")
     path = settings.find_config("rules", source, "preset")
     table = settings.read_toml(path)
+    if not table:  # More likely a failed save than a wish for the standard rules.
+        raise KoiKoiError(f'{path} is empty: it needs at least a line such as base = "standard"')
     try:
         return _from_table(table)
     except KoiKoiError as error:

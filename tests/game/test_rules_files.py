@@ -83,6 +83,7 @@ def test_a_file_reads_the_same_however_it_was_typed(load, clean, typed):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("", "is empty"),
         ("round = 3", "unknown key 'round'; did you mean 'rounds'"),
         ("birds = 5", "did you mean 'points.birds'"),
         ("[point]\nbirds = 5", "did you mean 'points'"),
@@ -138,7 +139,7 @@ def test_a_mistaken_argument_is_named(source, overrides, message):
 def test_presets_and_defaults(load):
     assert sorted(PRESETS) == list(Rules.presets())
     assert [Rules.load(name.upper()).name for name in PRESETS] == list(PRESETS)
-    assert load("") == Rules.load({}) == Rules.load() == Rules.load("standard")
+    assert load("rounds = 1") == Rules.load({}) == Rules.load() == Rules.load("standard")
 
 
 def test_overrides_change_only_what_they_name():
