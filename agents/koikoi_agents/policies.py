@@ -18,6 +18,7 @@ from koikoi_env.agent import BatchAgent
 from koikoi_env.core import observation
 from koikoi_env.core.jit import Floats, Ints, Masks
 from koikoi_env.core.state import NUM_ACTIONS
+from koikoi_env.envs.common import observation_space
 from koikoi_env.errors import shown
 from koikoi_env.files import read_bytes
 from koikoi_env.settings import Settings, setting
@@ -35,7 +36,6 @@ _ALGORITHMS = {
     "stable_baselines3.dqn": ("stable_baselines3", "DQN"),
     "stable_baselines3.common": ("stable_baselines3", "PPO"),
 }
-_SHAPES = {"action_mask": (NUM_ACTIONS,), "observation": (observation.SIZE,)}
 
 
 def from_policy(policy: Policy) -> Agent:
@@ -102,12 +102,13 @@ class ModelAgent(BatchAgent):
 
 def _input_form(space: Any) -> tuple[list[str], bool]:
     """Which parts of an observation a model takes, and whether as one flat array."""
-    if space is None or space.shape == _SHAPES["observation"]:
+    shapes = {key: part.shape for key, part in observation_space().items()}
+    if space is None or space.shape == shapes["observation"]:
         return ["observation"], True
-    if space.shape == (NUM_ACTIONS + observation.SIZE,):  # `FlattenObservation` sorts the keys.
-        return sorted(_SHAPES), True
+    if space.shape == (NUM_ACTIONS + observation.SIZE,):  # from `FlattenObservation`
+        return list(shapes), True
     parts = getattr(space, "spaces", None)
-    if isinstance(parts, dict) and all(_SHAPES.get(key) == parts[key].shape for key in parts):
+    if isinstance(parts, dict) and all(shapes.get(key) == parts[key].shape for key in parts):
         return list(parts), False
     raise KoiKoiError(f"the model was trained on {shown(space)}, not on Koi-Koi's observations")
 

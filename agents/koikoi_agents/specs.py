@@ -22,7 +22,9 @@ SPEC_LIMIT = 4096
 BUILT_IN = {
     "random": ("koikoi_env.agent", "RandomAgent", None),
     "greedy": ("koikoi_agents.baselines.greedy", "GreedyAgent", None),
+    "heuristic": ("koikoi_agents.baselines.heuristic", "HeuristicAgent", None),
     "montecarlo": ("koikoi_agents.baselines.montecarlo", "MonteCarloAgent", "MonteCarloOptions"),
+    "ismcts": ("koikoi_agents.baselines.ismcts", "IsmctsAgent", "IsmctsOptions"),
     "champion": ("koikoi_agents.network.champion", "Champion", "ChampionOptions"),
 }
 

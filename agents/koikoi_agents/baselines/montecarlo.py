@@ -66,7 +66,9 @@ def _try_each_action(view: Ints, rules: Ints, world: Ints, points: Ints) -> None
         copy_state(view, world[: at.VIEW_SIZE])
         world[at.HAND + 1 - seat] = other_hand
         action = lowest(left)
-        while play(world, rules, action):
+        while True:  # Python would copy a loop's test, and with it the whole of `play`, inlined.
+            if not play(world, rules, action):
+                break
             action = greedy_action(world)
         points[lowest(left)] += world[at.PAID + seat]
         left &= left - 1
