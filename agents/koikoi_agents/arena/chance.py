@@ -2,7 +2,7 @@
 
 import random
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from enum import IntEnum
 from types import CellType, FunctionType, MethodType, ModuleType
@@ -10,12 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from koikoi_env import Agent
 from koikoi_env.core.chance import derive
 from koikoi_env.core.jit import Ints, kernel
 from koikoi_env.seeds import spawn_seeds
 
 Generator = random.Random | np.random.RandomState | np.random.Generator
-_SEARCH_DEPTH = 4
+# How far into an agent to look for generators. Longer containers are taken to be data.
+_SEARCH_DEPTH, _SEARCH_WIDTH = 5, 16
 
 
 class Purpose(IntEnum):
@@ -48,6 +50,15 @@ def seeded_globals(seed: int) -> Iterator[None]:
             restore.callback(torch.set_rng_state, torch.get_rng_state())
             torch.default_generator.manual_seed(seed)
         yield
+
+
+def seeded_make(make: Callable[[int], Agent], seed: int) -> Agent:
+    """`make(seed)`, alike in every process even if it draws on the global generators."""
+    had_torch = "torch" in sys.modules
+    with seeded_globals(seed):
+        agent = make(seed)
+    # If making it was what imported PyTorch, that came too late to be seeded.
+    return agent if had_torch or "torch" not in sys.modules else seeded_make(make, seed)
 
 
 @contextmanager
@@ -89,6 +100,8 @@ def _parts(holder: Any) -> list[Any]:
         named = [holder.__globals__.get(name) for name in holder.__code__.co_names]
         enclosed = [cell.cell_contents for cell in holder.__closure__ or () if cell != CellType()]
         return [part for part in named if isinstance(part, Generator | FunctionType)] + enclosed
+    if isinstance(holder, dict | list | tuple) and len(holder) <= _SEARCH_WIDTH:
+        return list(holder.values() if isinstance(holder, dict) else holder)
     if not hasattr(holder, "__dict__"):
         return []
     # By name, since pickling a class may reorder its attributes.

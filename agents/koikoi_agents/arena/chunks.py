@@ -16,14 +16,14 @@ import numpy as np
 from numba.core import event
 from numpy.typing import NDArray
 
-from koikoi_agents.arena import style
-from koikoi_agents.arena.chance import Purpose, seeded_generators, seeded_globals, seeds_by_deal
+from koikoi_agents.arena import chance, style
+from koikoi_agents.arena.chance import Purpose, seeds_by_deal
 from koikoi_agents.arena.entrants import Entrant
 from koikoi_agents.arena.failures import Failure
 from koikoi_agents.arena.logbook import NOBODY, Logbook
 from koikoi_agents.arena.plan import Plan
 from koikoi_env import Agent, IllegalMoveError
-from koikoi_env.actions import checked_action, checked_actions
+from koikoi_env.actions import checked_action
 from koikoi_env.agent import BatchAgent
 from koikoi_env.core.jit import Ints
 from koikoi_env.game_batch import GameBatch
@@ -31,6 +31,7 @@ from koikoi_env.seeds import spawn_seeds
 
 # All that is kept of a deal: side 0's mean points over its two matches, and its wins and draws.
 PAIR = np.dtype([("points", "<f4"), ("wins", "i1"), ("draws", "i1")])
+_COMPILER = "numba:compiler_lock"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -73,7 +74,10 @@ class Played:
     actions: tuple[tuple[int, ...], ...] = ()  # by game
 
 
-def play_chunk(chunk: Chunk, log: Logbook) -> Played | Failure:
+Outcome = Played | Failure
+
+
+def play_chunk(chunk: Chunk, log: Logbook) -> Outcome:
     games = GameBatch(chunk.plan.rules, chunk.seeds)
     seats = np.repeat([0, 1], len(chunk.deals))  # side 0's
     referee = _Referee(chunk, games, log)
@@ -100,7 +104,9 @@ def _problem(error: BaseException) -> str:
     message = " ".join(str(error).split())[:500]
     if isinstance(error, IllegalMoveError):
         return f"moved illegally: {message}"
-    return f"raised {type(error).__name__}: {message}".removesuffix(": ")
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = f"{Path(frame.filename).name}, line {frame.lineno}"
+    return f"raised {type(error).__name__} ({place}): {message}".removesuffix(": ")
 
 
 class _Referee:
@@ -112,8 +118,7 @@ class _Referee:
         self._clock = _Clock(log)
 
     def play(self) -> None:
-        seed = spawn_seeds(self.chunk.plan.seed, 1, Purpose.INSTANCES, self.chunk.deals.start)
-        with seeded_globals(seed.item()), event.install_listener(_COMPILER, self._clock):
+        with event.install_listener(_COMPILER, self._clock):
             for leg in (0, 1):
                 with self._fresh_agents(leg) as agents:
                     self._play_leg(leg, agents)
@@ -122,15 +127,16 @@ class _Referee:
     def _fresh_agents(self, leg: int) -> Iterator[list[Agent]]:
         """New instances for each leg, so that none has seen the other seat's cards."""
         plan, first = self.chunk.plan, self.chunk.deals.start
-        seeds = spawn_seeds(plan.seed, 2, Purpose.INSTANCES, first, leg) % 2**32
+        seeds = spawn_seeds(plan.seed, 5, Purpose.INSTANCES, first, leg) % 2**32
         agents = []
         with ExitStack() as stack:
             for side, entrant in enumerate(self.chunk.sides):
                 self.log.wait_for(side)
-                agents.append(entrant.make(seeds.item(side)))
+                agents.append(chance.seeded_make(entrant.make, seeds.item(side)))
                 entrant.check(agents[side], plan.rules)
-                stack.enter_context(seeded_generators(agents[side], seeds.item(side)))
+                stack.enter_context(chance.seeded_generators(agents[side], seeds.item(2 + side)))
             self.log.wait_for(NOBODY)
+            stack.enter_context(chance.seeded_globals(seeds.item(4)))
             yield agents
 
     def _play_leg(self, leg: int, agents: list[Agent]) -> None:
@@ -166,14 +172,12 @@ class _Referee:
         for i, view in enumerate(self.games.views(rows)):
             self.log.wait_for(side, rows[i], 1)
             if isinstance(agent, BatchAgent):
-                answer = self.games.ask(agent, rows[i : i + 1], streams)
-                [actions[i]] = checked_actions(answer, legal[i : i + 1])
+                batch = np.asarray(self.games.ask(agent, rows[i : i + 1], streams))
+                answer = batch.item() if batch.shape == (1,) else batch
             else:
-                actions[i] = checked_action(agent.act(view), legal.item(i))
+                answer = agent.act(view)
+            actions[i] = checked_action(answer, legal.item(i))
         return actions
-
-
-_COMPILER = "numba:compiler_lock"
 
 
 class _Clock(event.Listener):  # type: ignore[misc]
@@ -181,7 +185,7 @@ class _Clock(event.Listener):  # type: ignore[misc]
 
     def __init__(self, log: Logbook) -> None:
         self._log = log
-        self._lost = 0.0
+        self._lost = self._stopped_at = 0.0
 
     def now(self) -> float:
         return time.perf_counter() - self._lost

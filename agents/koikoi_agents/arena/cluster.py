@@ -12,9 +12,9 @@ from typing import Any
 
 import ray
 
-from koikoi_agents.arena.chunks import Chunk
+from koikoi_agents.arena.chunks import Chunk, Outcome
 from koikoi_agents.arena.plan import release
-from koikoi_agents.arena.pools import Outcome, Pool
+from koikoi_agents.arena.pools import Pool
 from koikoi_agents.arena.worker import Worker
 from koikoi_env import KoiKoiError
 

@@ -29,7 +29,10 @@ class Entrant:
         """An instance that remembers nothing, unless the agent cannot be copied."""
         if self.spec is not None:
             return specs.load(self.spec, seed)
-        agent: Agent = pickle.loads(self.pickled) if self.pickled else self.uncopyable
+        try:
+            agent: Agent = pickle.loads(self.pickled) if self.pickled else self.uncopyable
+        except ImportError as error:
+            raise KoiKoiError(f"{error}: make it importable, or pass workers=1") from error
         return agent
 
     def check(self, agent: Agent, rules: Rules) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from koikoi_agents.arena.chunks import PAIR, Played
+from koikoi_agents.arena.chunks import PAIR, Outcome, Played
 from koikoi_agents.arena.failures import Failure
 from koikoi_agents.arena.pairings import Pairing
 from koikoi_agents.arena.style import Tally
@@ -48,7 +48,7 @@ class Journal:
         if not line.endswith(b"\n"):
             self._append("")
 
-    def note(self, pairing: Pairing, outcome: Played | Failure) -> None:
+    def note(self, pairing: Pairing, outcome: Outcome) -> None:
         """Keep the outcome of a pairing's next chunk."""
         a, b = pairing.names
         entry: dict[str, Any] = {"a": a, "b": b, "first": pairing.played}
@@ -81,7 +81,7 @@ class Journal:
         )
 
 
-def _outcome(entry: dict[str, Any], pairing: Pairing) -> Played | Failure:
+def _outcome(entry: dict[str, Any], pairing: Pairing) -> Outcome:
     if "failure" in entry:
         fields = entry["failure"] | {"actions": tuple(entry["failure"]["actions"])}
         return Failure(rules=pairing.plan.rules, **fields)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from koikoi_agents.arena.chunks import PAIR, Chunk, Played
+from koikoi_agents.arena.chunks import PAIR, Chunk, Outcome
 from koikoi_agents.arena.entrants import Entrant
 from koikoi_agents.arena.failures import Failure
 from koikoi_agents.arena.plan import Plan
@@ -29,7 +29,7 @@ class Pairing:
     def chunk(self, first: int) -> Chunk:
         return Chunk(self.plan, self.sides, self.plan.deals_from(first), with_style=True)
 
-    def add(self, outcome: Played | Failure) -> None:
+    def add(self, outcome: Outcome) -> None:
         """Take the outcome of the next chunk."""
         if isinstance(outcome, Failure):
             self.failure = outcome

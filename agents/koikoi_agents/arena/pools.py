@@ -10,15 +10,13 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
-from koikoi_agents.arena.chunks import Chunk, Played
+from koikoi_agents.arena.chunks import Chunk, Outcome
 from koikoi_agents.arena.entrants import Entrant
-from koikoi_agents.arena.failures import Failure
-from koikoi_agents.arena.worker import InProcess, Worker
+from koikoi_agents.arena.worker import Worker, play_here
 from koikoi_env import KoiKoiError
 from koikoi_env.settings import number, whole_number
 
 DEFAULT_TIME_LIMIT = 60.0
-Outcome = Played | Failure
 
 
 class Pool(NamedTuple):
@@ -78,7 +76,7 @@ def checked_time_limit(seconds: float | None) -> float:
 
 def _play_now(chunk: Chunk) -> Future[Outcome]:
     future: Future[Outcome] = Future()
-    future.set_result(InProcess().play(chunk))
+    future.set_result(play_here(chunk))
     return future
 
 

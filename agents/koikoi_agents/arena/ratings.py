@@ -1,12 +1,12 @@
 """Ratings from a whole round robin, in points and in Elo.
 
-Every pairing plays the same deals, so their errors are correlated. Each rating is therefore written
-as a weighted sum of the pairings' means, and takes its variance from their covariance over deals.
+Every pairing plays the same deals, so their errors are correlated. A rating's interval therefore
+comes from how it varies from deal to deal, never from adding up the pairings' own variances.
 """
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -37,32 +37,37 @@ def rate(agents: int, pairings: Sequence[Pairs], max_points: float) -> list[Rati
     deals, unit = len(pairings[0]), np.eye(agents)
     sides = list(itertools.combinations(range(agents), 2))
     signs = np.array([unit[a] - unit[b] for a, b in sides])
-    means, scatter = _scatter(pairings, lambda pairs: pairs["points"])
 
-    def estimate(contrast: Matrix, error_rate: float) -> Estimate:
-        weights = signs @ contrast / agents  # least squares, when all have met all
-        mean, spread = float(weights @ means), float(weights @ scatter @ weights)
-        sample = Moments(deals, deals * mean, max(spread, 0) + deals * mean**2)
-        bound = max_points * float(np.abs(contrast).sum())
-        return mean_estimate(sample, critical_value(deals, error_rate), bound)
+    ratings, gaps = [Moments()] * agents, [Moments()] * len(sides)
+    for block in _blocks(pairings):
+        # Least squares, when all have met all. Each deal gives ratings of its own.
+        by_deal = signs.T @ block["points"] / agents
+        ratings = [old + Moments.of(new) for old, new in zip(ratings, by_deal, strict=True)]
+        gaps = [old + Moments.of(new) for old, new in zip(gaps, signs @ by_deal, strict=True)]
 
     above: list[set[int]] = [set() for _ in range(agents)]
-    for (a, b), contrast in zip(sides, signs, strict=True):
-        if sign := estimate(contrast, ERROR_RATE / len(sides)).sign:  # Bonferroni
+    for_all_gaps = critical_value(deals, ERROR_RATE / len(sides))  # Bonferroni
+    for (a, b), gap in zip(sides, gaps, strict=True):
+        if sign := mean_estimate(gap, for_all_gaps, 2 * max_points).sign:
             better, worse = (a, b) if sign > 0 else (b, a)
             above[better].add(worse)
     return [
-        Rating(estimate(unit[agent], ERROR_RATE), elo, frozenset(above[agent]))
-        for agent, elo in enumerate(_elo(signs, pairings))
+        Rating(mean_estimate(rating, critical_value(deals), max_points), elo, frozenset(worse))
+        for rating, elo, worse in zip(ratings, _elo(signs, pairings), above, strict=True)
     ]
 
 
 def _elo(signs: Matrix, pairings: Sequence[Pairs]) -> list[Estimate]:
     """Bradley-Terry strengths with sandwich errors, which hold even where the model does not."""
     deals = len(pairings[0])
-    means, scatter = _scatter(pairings, lambda pairs: pairs["wins"] / 2 + pairs["draws"] / 4)
+    totals, products = np.zeros(len(pairings)), np.zeros((len(pairings), len(pairings)))
+    for block in _blocks(pairings):
+        scores = block["wins"] / 2 + block["draws"] / 4
+        totals += scores.sum(axis=1)
+        products += scores @ scores.T
+    scatter = products - np.outer(totals, totals) / deals
     # A deal won and a deal lost, added to each pairing, keep a clean sweep finite and uncertain.
-    shares = (deals * means + 1) / (deals + 2)
+    shares = (totals + 1) / (deals + 2)
     covariance = (scatter + np.diag(shares**2 + (1 - shares) ** 2)) / (deals + 2) ** 2
 
     strengths = np.zeros(signs.shape[1])
@@ -79,12 +84,7 @@ def _elo(signs: Matrix, pairings: Sequence[Pairs]) -> list[Estimate]:
     return [Estimate(*row) for row in table.T.tolist()]
 
 
-def _scatter(pairings: Sequence[Pairs], value: Callable[[Pairs], Matrix]) -> tuple[Matrix, Matrix]:
-    """The pairings' means, and the sums over deals of products of deviations from them."""
-    deals = len(pairings[0])
-    totals, products = np.zeros(len(pairings)), np.zeros((len(pairings), len(pairings)))
-    for start in range(0, deals, _BLOCK):
-        block = np.array([value(pairs[start : start + _BLOCK]) for pairs in pairings], np.float64)
-        totals += block.sum(axis=1)
-        products += block @ block.T
-    return totals / deals, products - np.outer(totals, totals) / deals
+def _blocks(pairings: Sequence[Pairs]) -> Iterator[Pairs]:
+    """A few thousand deals at a time, a row for each pairing."""
+    for start in range(0, len(pairings[0]), _BLOCK):
+        yield np.stack([pairs[start : start + _BLOCK] for pairs in pairings])

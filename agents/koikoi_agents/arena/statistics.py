@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import operator
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,7 +11,6 @@ from numpy.typing import NDArray
 ERROR_RATE = 0.05
 FIRST_LOOK = 100  # deals; fewer say too little about the spread of such heavy-tailed scores
 _PRIOR_PRECISION = 100  # makes the sequential interval tightest near a thousand deals
-_BLOCK = 1 << 14
 
 
 class Estimate(NamedTuple):
@@ -38,20 +38,15 @@ class Moments:
     count: int = 0
     total: float = 0.0
     squares: float = 0.0
+    cubes: float = 0.0
 
     @classmethod
     def of(cls, values: NDArray[Any]) -> Self:
-        total = squares = 0.0
-        for start in range(0, len(values), _BLOCK):
-            block = values[start : start + _BLOCK].astype(np.float64)
-            total += float(block.sum())
-            squares += float(np.square(block).sum())
-        return cls(len(values), total, squares)
+        x = values.astype(np.float64)
+        return cls(len(x), float(x.sum()), float((x * x).sum()), float((x * x * x).sum()))
 
     def __add__(self, other: "Moments") -> "Moments":
-        return Moments(
-            self.count + other.count, self.total + other.total, self.squares + other.squares
-        )
+        return Moments(*map(operator.add, vars(self).values(), vars(other).values()))
 
     @property
     def mean(self) -> float:
@@ -60,10 +55,19 @@ class Moments:
     @property
     def error(self) -> float:
         """The standard error of the mean, or 0 if the sample shows no spread."""
-        spread = self.squares - self.total * self.mean
-        if spread <= 1e-12 * self.squares:
+        if self._spread <= 1e-12 * self.squares:
             return 0.0
-        return math.sqrt(spread / (self.count - 1) / self.count)
+        return math.sqrt(self._spread / (self.count - 1) / self.count)
+
+    @property
+    def skew(self) -> float:
+        """The skewness of the mean, for a sample that shows some spread."""
+        third = self.cubes - 3 * self.mean * self.squares + 2 * self.mean**2 * self.total
+        return third / (self.count * self.error) ** 3
+
+    @property
+    def _spread(self) -> float:
+        return self.squares - self.total * self.mean
 
 
 def critical_value(count: int, error_rate: float = ERROR_RATE) -> float:
@@ -88,15 +92,19 @@ def sequential_critical_value(count: int, error_rate: float = ERROR_RATE) -> flo
 
 def mean_estimate(sample: Moments, critical: float, bound: float) -> Estimate:
     """The mean of values that cannot lie beyond `bound` either way."""
-    if sample.error or critical == math.inf:
-        radius = critical * sample.error if sample.error else 2 * bound
+    mean = sample.mean
+    if critical == math.inf:
+        below = above = math.inf
+    elif sample.error:
+        # Rare big wins make a mean fall short more often than Student's t allows for, so the
+        # side of the long tail is widened by the first Cornish-Fisher term.
+        lean = sample.skew * (2 * critical**2 + 1) / 6
+        below, above = (sample.error * (critical + max(side * lean, 0)) for side in (-1, 1))
     else:
         # Every deal gave the same value, but a share of deals too small to have shown may not.
-        radius = -math.expm1(-(critical**2) / sample.count) * (bound + abs(sample.mean))
-    mean = sample.mean
-    return Estimate(
-        mean, min(mean, max(mean - radius, -bound)), max(mean, min(mean + radius, bound))
-    )
+        unseen = -math.expm1(-(critical**2) / sample.count)
+        below, above = unseen * (bound + mean), unseen * (bound - mean)
+    return Estimate(mean, float(max(mean - below, -bound)), float(min(mean + above, bound)))
 
 
 def rate_estimate(sample: Moments, critical: float) -> Estimate:
@@ -104,7 +112,7 @@ def rate_estimate(sample: Moments, critical: float) -> Estimate:
 
     The interval is that of the sample with a 0 and a 1 added, so it keeps a width at either end.
     """
-    padded = sample + Moments(2, 1.0, 1.0)
+    padded = sample + Moments.of(np.array([0, 1]))
     radius = critical * padded.error
     low, high = max(padded.mean - radius, 0.0), min(padded.mean + radius, 1.0)
     return Estimate(sample.mean, min(low, sample.mean), max(high, sample.mean))

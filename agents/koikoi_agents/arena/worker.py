@@ -14,40 +14,51 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
-from koikoi_agents.arena.chunks import Chunk, Played, play_chunk
+from koikoi_agents.arena.chunks import Chunk, Outcome, Played, play_chunk
 from koikoi_agents.arena.failures import Failure
 from koikoi_agents.arena.logbook import NOBODY, Logbook
 from koikoi_env import KoiKoiError
 
 LOADING_LIMIT = 300.0
 _POLL_SECONDS = 0.05
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_ENVIRONMENT = {
+    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
+    "PYTHONHASHSEED": "0",  # so that every worker walks a set of strings in the same order
+}
 
 
-class InProcess:
-    """Plays in the caller's process, where nothing can stop an agent that hangs."""
+class _Attempt(NamedTuple):
+    outcome: Outcome
+    log: Logbook
+    timed_out: bool = False
 
-    def play(self, chunk: Chunk) -> Played | Failure:
-        """Play a chunk. If a batch of moves fails, look for the one position that does."""
-        outcome, log = self._attempt(chunk)
-        if isinstance(outcome, Played) or log.games <= 1:
-            return outcome
-        merely_slow = self._timed_out
-        again, _ = self._attempt(dataclasses.replace(chunk, singly=True))
-        return again if merely_slow or isinstance(again, Failure) else outcome
 
-    _timed_out = False
+def play_here(chunk: Chunk) -> Outcome:
+    """Play in the caller's process, where nothing can stop an agent that hangs."""
 
-    def _attempt(self, chunk: Chunk) -> tuple[Played | Failure, Logbook]:
+    def attempt(chunk: Chunk) -> _Attempt:
         log = chunk.logbook()
-        return play_chunk(chunk, log), log
+        return _Attempt(play_chunk(chunk, log), log)
+
+    return _settled(attempt, chunk)
 
 
-class Worker(InProcess):
+def _settled(attempt: Callable[[Chunk], _Attempt], chunk: Chunk) -> Outcome:
+    """Where a batch of moves fails, play again move by move to find the position that does."""
+    first = attempt(chunk)
+    if isinstance(first.outcome, Played) or first.log.games <= 1:
+        return first.outcome
+    second = attempt(dataclasses.replace(chunk, singly=True)).outcome
+    # The time limit is for one move, so a batch that was merely slow has done nothing wrong.
+    return second if first.timed_out or isinstance(second, Failure) else first.outcome
+
+
+class Worker:
     """Starts its process when first needed, in `folder` if there is one, and after each loss."""
 
     def __init__(self, time_limit: float, folder: Path) -> None:
@@ -56,12 +67,15 @@ class Worker(InProcess):
         self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._closed = False
 
+    def play(self, chunk: Chunk) -> Outcome:
+        return _settled(self._attempt, chunk)
+
     def close(self) -> None:
         """End the process for good. Another thread may be waiting for it."""
         self._closed = True
         self._stop()
 
-    def _attempt(self, chunk: Chunk) -> tuple[Played | Failure, Logbook]:
+    def _attempt(self, chunk: Chunk) -> _Attempt:
         process = self._process or self._start()
         assert process.stdin
         with tempfile.NamedTemporaryFile(prefix="koikoi-", delete=False) as file:
@@ -70,48 +84,44 @@ class Worker(InProcess):
             log = chunk.logbook(path)
             with suppress(BrokenPipeError):  # The watch reports a process that has died.
                 _send((chunk, path), process.stdin)
-            return self._watch(process, chunk, log), log
+            return self._watch(process, chunk, log)
         finally:
             with suppress(OSError):  # Windows keeps a file that is mapped.
                 path.unlink()
 
-    def _watch(
-        self, process: "subprocess.Popen[bytes]", chunk: Chunk, log: Logbook
-    ) -> Played | Failure:
-        self._timed_out = False
+    def _watch(self, process: "subprocess.Popen[bytes]", chunk: Chunk, log: Logbook) -> _Attempt:
         call, since = log.call, time.monotonic()
         while not self._closed:
             with suppress(queue.Empty):
-                reply: Played | Failure | None = self._replies.get(timeout=_POLL_SECONDS)
-                if reply is not None:
-                    return reply
-                status = _status(process.wait())
+                if reply := self._replies.get(timeout=_POLL_SECONDS):
+                    return _Attempt(reply, log)
                 self._stop()
+                status = _status(process.wait())
                 if log.side == NOBODY:
                     raise KoiKoiError(f"a worker ended ({status}) while no agent was running")
-                return chunk.failure(log, f"killed its worker ({status})")
+                return _Attempt(chunk.failure(log, f"killed its worker ({status})"), log)
             if log.call != call or log.compiling or log.side == NOBODY:
                 call, since = log.call, time.monotonic()
             limit = self.time_limit if log.games else max(self.time_limit, LOADING_LIMIT)
             if time.monotonic() - since > limit:
-                self._timed_out = True
                 failure = chunk.failure(log, f"ran past the time limit of {limit:g} s")
                 self._stop()
-                return failure
+                return _Attempt(failure, log, timed_out=True)
         self._stop()
         raise KoiKoiError("the worker was closed")
 
     def _start(self) -> "subprocess.Popen[bytes]":
-        self._process = subprocess.Popen(
+        process = self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             cwd=self.folder if self.folder.is_dir() else None,
-            env={**_ONE_THREAD, **os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+            env={**_ENVIRONMENT, **os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
             start_new_session=True,  # Ctrl-C is for the caller, and no failure of an agent's.
         )
-        self._replies = _inbox(self._process.stdout)
-        return self._process
+        self._replies = queue.SimpleQueue()
+        threading.Thread(target=_forward, args=(process.stdout, self._replies), daemon=True).start()
+        return process
 
     def _stop(self) -> None:
         process, self._process = self._process, None
@@ -131,18 +141,12 @@ def _send(message: object, pipe: IO[bytes]) -> None:
     pipe.flush()
 
 
-def _inbox(pipe: Any) -> "queue.SimpleQueue[Any]":
-    """The messages from a pipe, then None."""
-    messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
-
-    def read() -> None:
-        with pipe, suppress(EOFError, pickle.UnpicklingError):
-            while True:
-                messages.put(pickle.load(pipe))
-        messages.put(None)
-
-    threading.Thread(target=read, daemon=True).start()
-    return messages
+def _forward(pipe: IO[bytes], messages: "queue.SimpleQueue[Any]") -> None:
+    """Pass on the messages from a pipe, and None when it ends."""
+    with pipe, suppress(EOFError, pickle.UnpicklingError):
+        while True:
+            messages.put(pickle.load(pipe))
+    messages.put(None)
 
 
 def serve() -> None:

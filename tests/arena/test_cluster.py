@@ -1,0 +1,75 @@
+"""Ray can probe cloud metadata addresses as it starts, even with usage statistics off.
+
+So the test runs this file as a script, in a network namespace that has nothing but loopback.
+"""
+
+import importlib.util
+import json
+import os
+import shutil
+import socket
+import struct
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from koikoi_agents import tournament
+
+# With a process namespace of its own too, nothing that Ray starts can outlive the script.
+ISOLATED = ["unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--kill-child"]
+OPTIONS = {"deals": 12, "chunk": 4}
+
+
+def test_a_ray_cluster_gives_the_same_result_and_names_a_crash(user, tmp_path):
+    if not importlib.util.find_spec("ray"):
+        pytest.skip("Ray is not installed")
+    if not shutil.which("unshare") or subprocess.run([*ISOLATED, "true"]).returncode:
+        pytest.skip("cannot make a network namespace, and Ray must not reach a real network")
+
+    agents = ["random", user("Wayward"), user("Faulty:fault=crash")]
+    with tempfile.TemporaryDirectory() as short_path:  # Socket paths have a length limit.
+        environment = os.environ | {
+            "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # keeps Ray on 127.0.0.1
+            "RAY_TMPDIR": short_path,
+        }
+        script = [*ISOLATED, sys.executable, __file__, *agents]
+        subprocess.run(script, env=environment, cwd=tmp_path, check=True, timeout=600)
+
+    on_cluster = json.loads((tmp_path / "cup" / "results.json").read_text())
+    here = tournament(agents[:2], workers=1, **OPTIONS).to_dict()
+    assert on_cluster["standings"] == here["standings"]
+    assert on_cluster["pairings"] == here["pairings"]
+    assert [(each["agent"], each["problem"]) for each in on_cluster["failures"]] == [
+        (agents[2], "killed its worker (Killed)")
+    ] * 2
+
+
+def bring_up_loopback_alone():
+    import fcntl  # not on Windows
+
+    routes = Path("/proc/net/route").read_text().splitlines()[1:]
+    if routes or [name for _, name in socket.if_nameindex()] != ["lo"]:
+        sys.exit("this is not an empty network namespace")
+    set_interface_flags, up = 0x8914, 1
+    with socket.socket() as handle:
+        fcntl.ioctl(handle, set_interface_flags, struct.pack("16sH22x", b"lo", up))
+
+
+def play_on_a_new_cluster(agents):
+    from ray.cluster_utils import Cluster
+
+    node = {"num_cpus": 2, "num_gpus": 0, "include_dashboard": False}
+    cluster = Cluster(initialize_head=True, head_node_args=node)
+    try:
+        tournament(agents, ray=cluster.address, out="cup", **OPTIONS)
+    finally:
+        cluster.shutdown()
+
+
+if __name__ == "__main__":
+    bring_up_loopback_alone()
+    play_on_a_new_cluster(sys.argv[1:])
