@@ -73,14 +73,13 @@ class ModelAgent(BatchAgent):
         parts: dict[str, Any] = {"observation": observations, "action_mask": masks}
         parts = {key: parts[key] for key in self._keys}
         inputs = np.hstack(list(parts.values())) if self._flat else parts
-        actions: Ints
         if self._masked:
             actions, _ = self.model.predict(inputs, deterministic=True, action_masks=masks != 0)
         elif (preferences := self._preferences(inputs)) is not None:
             actions = np.where(masks, preferences, -np.inf).argmax(axis=1)
         else:
             actions, _ = self.model.predict(inputs, deterministic=True)
-        return actions
+        return np.asarray(actions)
 
     def _preferences(self, inputs: Any) -> Any:
         """The logits or action values of a model that knows no masks, if it shows them."""

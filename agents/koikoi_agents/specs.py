@@ -106,9 +106,9 @@ def _from_text(target: str, options: dict[str, str], seed: int) -> Agent:
         return from_zip(path, _parse_options(target, ZipOptions, options))
     if path.suffix.lower() == ".safetensors" or (_exists(target) and path.is_dir()):
         _parse_options(target, Settings, options)
-        network_agent = pkgutil.resolve_name("koikoi_agents.network.agent:NetworkAgent")
-        agent = network_agent.from_path(path, seed)
-        return agent
+        from koikoi_agents.network.agent import NetworkAgent  # Only weights need it.
+
+        return NetworkAgent.from_path(path, seed)
 
     named = _CLASS.fullmatch(target)
     source, class_name = named.groups() if named else (target, "")
