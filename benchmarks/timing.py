@@ -1,0 +1,50 @@
+"""Timing workloads in turn, and laying the results out."""
+
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import median
+from typing import TypeVar
+
+# Does a short piece of work, and returns how many decisions (or rounds) that was.
+Workload = Callable[[], int]
+_Key = TypeVar("_Key")
+
+
+@dataclass(frozen=True)
+class Schedule:
+    passes: int = 5
+    seconds: float = 0.3  # for each workload in each pass
+    share: float = 1.0  # of the runs that have a fixed size
+
+    def rates(self, workloads: Mapping[_Key, Workload]) -> dict[_Key, float]:
+        """Median work a second. Workloads take turns, so a slow spell falls on all alike."""
+        for workload in workloads.values():
+            workload()  # Compiles, and fills the caches.
+        passes = [[self._rate(work) for work in workloads.values()] for _ in range(self.passes)]
+        return dict(zip(workloads, map(median, zip(*passes, strict=True)), strict=True))
+
+    def _rate(self, workload: Workload) -> float:
+        done, start = 0, time.perf_counter()
+        while (elapsed := time.perf_counter() - start) < self.seconds:
+            done += workload()
+        return done / elapsed
+
+
+def table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    rule = ["---", *["---:"] * (len(header) - 1)]
+    lines = [f"| {' | '.join(cells)} |" for cells in (header, rule, *rows)]
+    return "\n".join([f"### {title}", "", *lines])
+
+
+def figure(value: float) -> str:
+    """Three significant digits, which is more than a timing can promise."""
+    return f"{float(f'{value:.3g}'):,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def at_least(target: float | None, value: float) -> str:
+    return "" if target is None else f"{target:,}: {'met' if value >= target else 'MISSED'}"
+
+
+def under(target: float, value: float) -> str:
+    return f"under {target}: {'met' if value < target else 'MISSED'}"

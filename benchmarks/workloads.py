@@ -1,0 +1,128 @@
+"""Our side of each comparison: random legal play, counting decisions only."""
+
+import random
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+import koikoi_agents
+from benchmarks.timing import Workload
+from koikoi_env import BatchEnv, Game
+from koikoi_env.core.batch import random_playouts
+from koikoi_env.core.chance import random_action
+from koikoi_env.core.jit import Ints, Masks, kernel
+from koikoi_env.core.state import NUM_ACTIONS
+from koikoi_env.seeds import spawn_seeds
+
+
+def aec_loop(env: Any, space_samples: bool = False) -> Workload:
+    """PettingZoo's standard loop, for our environment and theirs alike."""
+    rng = random.Random(0)
+    env.reset(seed=0)
+
+    def episode() -> int:
+        decisions = 0
+        env.reset()
+        for agent in env.agent_iter():
+            observation, _, terminated, truncated, _ = env.last()
+            if terminated or truncated:
+                env.step(None)
+                continue
+            mask = observation["action_mask"]
+            if space_samples:
+                env.step(env.action_space(agent).sample(mask))
+            else:
+                env.step(rng.choice(mask.nonzero()[0].tolist()))
+            decisions += 1
+        return decisions
+
+    return episode
+
+
+def playouts(preset: str) -> Workload:
+    game, streams = Game(preset, seed=0), spawn_seeds(0, 1)
+    matches = 1 + 5000 // game.rules.rounds
+    return lambda: random_playouts(game.packed, game.rules.packed, streams, matches)
+
+
+def arena(deals: int, workers: int | None = None) -> Workload:
+    """Counts rounds: a deal is played from both seats. Starting workers is part of the time."""
+
+    def duel() -> int:
+        koikoi_agents.duel("greedy", "random", deals=deals, seed=0, workers=workers)
+        return 2 * deals
+
+    return duel
+
+
+class RandomPlayer:
+    """Draws from masks in compiled code, as Pgx's does. Its time counts against the environment."""
+
+    def __init__(self, games: int) -> None:
+        self._stream = spawn_seeds(0, 1)
+        self._actions = np.empty(games, np.int64)
+
+    def act(self, masks: Masks) -> Ints:
+        _draw(masks, self._stream, self._actions)
+        return self._actions
+
+
+@kernel
+def _draw(masks: Masks, stream: Ints, actions: Ints) -> None:
+    for row in range(len(masks)):
+        legal = 0
+        for action in range(NUM_ACTIONS):
+            legal |= masks[row, action] << action
+        actions[row] = random_action(stream, 0, legal)
+
+
+def batch_env(games: int, **settings: Any) -> Workload:
+    env, player = BatchEnv(games, seed=0, **settings), RandomPlayer(games)
+    masks = env.reset().action_mask
+
+    def step() -> int:
+        nonlocal masks
+        masks = env.step(player.act(masks)).action_mask
+        return games
+
+    return step
+
+
+def buffer_fill(games: int) -> Workload:
+    """Only writes zeros over a batch's observations, on one core."""
+    observations = BatchEnv(games).reset().observation.view(np.uint8)
+
+    def fill() -> int:
+        observations.fill(0)
+        return games
+
+    return fill
+
+
+def gymnasium_vector(games: int, native: bool) -> Workload:
+    """Same-step autoreset, so that every step is a decision of the learner's."""
+    mode = {"autoreset_mode": gymnasium.vector.AutoresetMode.SAME_STEP}
+    settings: dict[str, Any] = (
+        mode if native else {"vectorization_mode": "sync", "vector_kwargs": mode}
+    )
+    env = gymnasium.make_vec("KoiKoi-v0", games, opponent=koikoi_agents.load("greedy"), **settings)
+    return _stepping(env, env.reset(seed=0)[0])
+
+
+def sb3_vector(games: int) -> Workload:
+    from koikoi_training.sb3.vec_env import KoiKoiVecEnv  # Imports torch.
+
+    env = KoiKoiVecEnv(games, koikoi_agents.load("greedy"), seed=0)
+    return _stepping(env, env.reset())
+
+
+def _stepping(env: Any, observation: Any) -> Workload:
+    player = RandomPlayer(env.num_envs)
+
+    def step() -> int:
+        nonlocal observation
+        observation = env.step(player.act(observation["action_mask"]))[0]
+        return int(env.num_envs)
+
+    return step
