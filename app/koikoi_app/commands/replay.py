@@ -8,6 +8,7 @@ from pathlib import Path
 
 from koikoi_env import Game
 from koikoi_env.actions import action_name
+from koikoi_env.pictures import save_gif
 from koikoi_env.records import Record, RecordError, read_records
 from koikoi_env.records.reader import record_files
 from koikoi_env.settings import whole_number
@@ -23,10 +24,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--table", action="store_true", help="print the table, both hands open, before every move"
     )
     parser.add_argument("--game", metavar="N", help="show only the Nth good game of each file")
+    parser.add_argument(
+        "--gif", metavar="OUT", help="save one file's first game, or --game N, as a new GIF"
+    )
+    parser.add_argument("--seat", default="0", metavar="0|1", help="whose view the GIF shows")
 
 
 def run(args: argparse.Namespace) -> int:
     chosen = None if args.game is None else whole_number("--game", args.game, 1)
+    if args.gif and sum(len(record_files(name)) for name in args.files) != 1:
+        raise RecordError("--gif takes a single file of records")
     tally: Counter[str] = Counter()
     for name in args.files:
         try:
@@ -47,7 +54,11 @@ def _replay_file(path: Path, args: argparse.Namespace, chosen: int | None) -> Co
     for number, record in enumerate(read_records(path, on_error=lambda e: _report(e, tally)), 1):
         tally[_status(record)] += 1
         tally["rounds"] += len(record.rounds)
-        if number == chosen or (chosen is None and (args.show or args.table)):
+        if args.gif:
+            if number == (chosen or 1):
+                save_gif(record, args.gif, args.seat)
+                print(f"Saved game {number} as {args.gif}")
+        elif number == chosen or (chosen is None and (args.show or args.table)):
             print(f"{path}, game {number}")
             _show(record, args.table)
     if number:

@@ -4,9 +4,9 @@ import { focusChoice, listen } from "./controls.js";
 import { $, $$, set } from "./dom.js";
 import { openHelp } from "./help.js";
 import { pace, pause, switchPace } from "./pace.js";
-import { narrate, showHint, showPrompt, showRetry } from "./prompt.js";
+import { narrate, showAwaitingHint, showHint, showPrompt, showRetry } from "./prompt.js";
 import { showResult } from "./result.js";
-import { ask, Refusal } from "./server.js";
+import { ask } from "./server.js";
 import { openSetup, readSetup, translateSetup } from "./setup.js";
 import { clearField, offerCards, showTable } from "./table.js";
 import { say, switchLanguage, translatePage } from "./text.js";
@@ -19,7 +19,7 @@ let state = { revision: null, match: null };
 let running = null; // The exchange on show. A new match takes its place, and so ends it.
 let noticeTimer;
 
-const explain = (error) => (error instanceof Refusal ? error.message : say("unreachable"));
+const explain = (error) => (error.unreachable ? say("unreachable") : error.message);
 
 function notify(text) {
   set($("#notice"), { textContent: text, hidden: false });
@@ -90,13 +90,13 @@ function send(path, body = {}) {
 
 async function hint() {
   const { revision } = state;
+  const stillWanted = () => !running && revision === state.revision;
+  showAwaitingHint();
   try {
     const reply = await ask("hint", { revision });
-    if (running || revision !== state.revision) return;
-    showHint(reply);
+    if (stillWanted()) showHint(reply);
   } catch (error) {
-    if (!error.stale) notify(explain(error));
-    else if (!running && revision === state.revision) follow(catchUp(error));
+    if (stillWanted()) follow(Promise.reject(error));
   }
 }
 

@@ -51,6 +51,10 @@ export function showSelected(card) {
   $("#aside").textContent = say("ask.tap_again", { card: cardName(card) });
 }
 
+export function showAwaitingHint() {
+  $("#aside").textContent = say("ask.wait", { name: agentName("champion") });
+}
+
 /** Put the champion's value on each choice, and ring the one that it would take. */
 export function showHint({ action, values, trained }) {
   for (const [choice, value] of Object.entries(values)) {

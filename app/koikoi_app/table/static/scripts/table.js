@@ -93,10 +93,14 @@ function showPlate(match, table, seat) {
   $(`#seat-${seat}`).classList.toggle("to-move", table.player === seat && table.phase !== "over");
   fill(
     $(`#seat-${seat} .plate`),
-    make("h2", make("span.name", seat ? agentName(match.opponent) : say("you")), make("span.score", signed(table.scores[seat]))),
+    make(
+      "h2",
+      make("span.name", seat ? agentName(match.opponent) : say("you")),
+      make("span.score", signed(table.scores[seat])),
+      table.dealer === seat && make("span.badge", say("dealer")),
+    ),
     make(
       "p.badges",
-      table.dealer === seat && make("span.badge", say("dealer")),
       calls > 0 && make("span.badge.called", say("koikoi"), calls > 1 && ` ×${calls}`),
       made.length > 0 && make("span.badge.made", say("yaku_total", { points: points(table.totals[seat]) })),
       near && table.phase !== "over" && make("span.badge.near", say("one_short", { yaku: yakuName(near.key) })),
