@@ -7,7 +7,7 @@ from koikoi_env.errors import shown, unknown
 from koikoi_env.records.errors import RecordError
 from koikoi_env.settings import normal, whole_number
 
-_SCORE_LIMIT = 2**62
+_SCORE_LIMIT = 10**12
 
 
 def table(what: str, value: object, keys: Sequence[str], optional: Sequence[str] = ()) -> Any:
@@ -16,14 +16,7 @@ def table(what: str, value: object, keys: Sequence[str], optional: Sequence[str]
         raise RecordError(f"{what} must be a JSON object, not {shown(value)}")
     known = (*keys, *optional)
     if not value.keys() <= set(known):
-        spellings = {normal(key): key for key in known}
-        given, value = value, {}
-        for key, item in given.items():
-            if normal(key) not in spellings:
-                raise unknown("key", key, known)
-            if spellings[normal(key)] in value:
-                raise RecordError(f"{shown(key)} is given twice")
-            value[spellings[normal(key)]] = item
+        value = _respelt(value, known)
     for key in keys:
         if key not in value:
             raise RecordError(f"{what} has no {key!r}")
@@ -42,3 +35,16 @@ def points_pair(what: str, value: object) -> tuple[int, int]:
         whole_number(what, points, -_SCORE_LIMIT, _SCORE_LIMIT) for points in array(what, value, 2)
     )
     return first, second
+
+
+def _respelt(given: dict[str, Any], known: Sequence[str]) -> dict[str, Any]:
+    spellings = {normal(key): key for key in known}
+    result: dict[str, Any] = {}
+    for key, value in given.items():
+        spelling = spellings.get(normal(key))
+        if spelling is None:
+            raise unknown("key", key, known)
+        if spelling in result:
+            raise RecordError(f"{shown(key)} is given twice")
+        result[spelling] = value
+    return result

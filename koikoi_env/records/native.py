@@ -1,12 +1,12 @@
 """Reading this project's own format, which `Record.to_json` writes."""
 
+import dataclasses
 import json
 from functools import lru_cache
 from typing import Any
 
 from koikoi_env.core.state import NUM_ACTIONS
 from koikoi_env.deal import Deal
-from koikoi_env.errors import shown
 from koikoi_env.files import check_version
 from koikoi_env.records.errors import RecordError, located
 from koikoi_env.records.fields import array, points_pair, table
@@ -15,6 +15,7 @@ from koikoi_env.rules import Rules
 from koikoi_env.settings import normal, switch, whole_number
 
 _RECORD_KEYS = ("format", "version", "players", "scores", "finished", "rules", "rounds")
+_RULES_KEYS = tuple(field.name for field in dataclasses.fields(Rules))
 _ROUND_KEYS = ("dealer", "hands", "field", "stock", "actions", "points")
 
 
@@ -26,8 +27,6 @@ def from_native(data: dict[str, Any]) -> Record:
     for number, round in enumerate(array("rounds", data["rounds"]), 1):
         with located(round=number):
             rounds.append(_round(round))
-    if not isinstance(data["rules"], dict):  # A name would make `Rules.load` open a file.
-        raise RecordError(f"rules must be a JSON object, not {shown(data['rules'])}")
     forfeit = data.get("forfeit")
     return Record(
         rules=_rules(json.dumps(data["rules"])),
@@ -49,7 +48,7 @@ def _check_header(data: dict[str, Any]) -> None:
 @lru_cache(maxsize=16)
 def _rules(text: str) -> Rules:
     """Cached, since a file's games mostly share their rules and validating them is slow."""
-    return Rules.load(json.loads(text))
+    return Rules.from_table(table("rules", json.loads(text), _RULES_KEYS))
 
 
 def _round(data: Any) -> RecordedRound:

@@ -15,7 +15,7 @@ from koikoi_env.records.koikoi_ai import from_koikoi_ai, is_koikoi_ai
 from koikoi_env.records.native import from_native
 from koikoi_env.records.record import Record
 
-SIZE_LIMIT = 2_000_000  # Characters in one game's JSON. A match of 1,000 rounds takes a fifth.
+SIZE_LIMIT = 2_000_000  # Characters in one game's JSON. A match of 1,000 rounds takes an eighth.
 SUFFIXES = (".json", ".jsonl")
 
 ErrorHandler = Callable[[RecordError], object]

@@ -52,6 +52,7 @@ def plus_one(points):
         (["rules", "starting_points"], 1, "the match was over before this round"),
         (["rules", "rounds"], -1, "rounds must be a whole number"),
         (["rules"], "house", "rules must be a JSON object"),
+        (["rules"], {"rounds": 3}, "rules has no 'starting_points'"),
         (["score"], 1, "did you mean 'scores'"),
         (["Scores"], [0, 0], "given twice"),
         (["format"], "chess", "not a game record"),
