@@ -75,7 +75,7 @@ class Game:
     ) -> None:
         self.rules = rules if isinstance(rules, Rules) else Rules.load(rules)
         self.packed = np.zeros(at.STATE_SIZE, np.int64)
-        self._deals = tuple(deals)
+        self._deals = (deals,) if isinstance(deals, Deal) else tuple(deals)
         self._history: list[Round] = []
         self._actions: list[int] = []
         self._check_deals(dealer)

@@ -14,7 +14,7 @@ from koikoi_env.core import state as at
 from koikoi_env.core.cardsets import NUM_CARDS, count, lowest, month_of, months_of, whole_month
 from koikoi_env.core.jit import Floats, Ints, kernel
 
-# Cards that play the same part, and how many are worth telling apart. The last is the round's month.
+# Cards that play the same part, and how far to count them. The last group is the round's month.
 _CURTAIN, _MOON = sets.FLOWER_VIEWING ^ sets.SAKE_CUP, sets.MOON_VIEWING ^ sets.SAKE_CUP
 GROUPS, _DEPTHS = np.array([
     (sets.DRY_BRIGHTS, 4), (sets.RAIN_MAN, 1), (_CURTAIN, 1), (_MOON, 1), (sets.SAKE_CUP, 1),
@@ -27,7 +27,6 @@ _SCALES = np.float32(1.5) / np.sqrt(_DEPTHS + 1, dtype=np.float32)
 SUMMARY_SIZE = 272
 MOVE_SIZE = 96
 SECRET_SIZE = 112
-_ROW_MULTIPLE = 256
 
 
 class Features(NamedTuple):
@@ -39,18 +38,25 @@ class Features(NamedTuple):
     actions: Ints  # the action of each move. Rows of `moves` beyond these are padding.
 
 
-def features(observations: Floats) -> Features:
-    observations = np.require(observations, np.float32, ["C", "W"])
-    size = len(observations)
-    summary = np.zeros((size, SUMMARY_SIZE), np.float32)
-    places = np.empty((size, _PLACES), np.int64)
-    legal = _summarise_all(observations, places, summary)
-    # Matrix libraries compile a routine for each new shape, so keep the shapes few.
-    rows = legal if size < _ROW_MULTIPLE else -(-legal // _ROW_MULTIPLE) * _ROW_MULTIPLE
+def features(observations: Floats, row_multiple: int = 1) -> Features:
+    """`moves` is padded to a multiple of `row_multiple` rows."""
+    summary, places, legal = _summaries(observations)
+    rows = -(-legal // row_multiple) * row_multiple
     moves = np.zeros((rows, MOVE_SIZE), np.float32)
     owners, actions = np.zeros(rows, np.int64), np.empty(legal, np.int64)
     _describe_all_moves(places, moves, owners, actions)
     return Features(summary, moves, owners, actions)
+
+
+def summary_features(observations: Floats) -> Floats:
+    return _summaries(observations)[0]
+
+
+def _summaries(observations: Floats) -> tuple[Floats, Ints, int]:
+    observations = np.require(observations, np.float32, ["C", "W"])
+    summary = np.zeros((len(observations), SUMMARY_SIZE), np.float32)
+    places = np.empty((len(observations), _PLACES), np.int64)
+    return summary, places, _summarise_all(observations, places, summary)
 
 
 def secret_features(observations: Floats, opponent_hands: Ints) -> Floats:

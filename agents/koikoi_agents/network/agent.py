@@ -1,0 +1,88 @@
+"""Agents that play trained weights with NumPy alone."""
+
+import warnings
+from abc import abstractmethod
+
+import numpy as np
+
+from koikoi_agents.network.evaluate import policy_logits
+from koikoi_agents.network.search import look_ahead
+from koikoi_agents.network.weights import Weights
+from koikoi_env import KoiKoiError, Rules, View
+from koikoi_env.agent import BatchAgent
+from koikoi_env.core.jit import Ints
+from koikoi_env.files import PathLike
+from koikoi_env.settings import whole_number
+from koikoi_env.view import ViewBatch
+
+LOOK_AHEAD_TURNS = 3
+
+
+class NetworkAgent(BatchAgent):
+    """Takes the move that its network scores highest."""
+
+    def __init__(self, name: str, seed: int | None) -> None:
+        super().__init__(seed)
+        self.__name__ = name  # as results and warnings call it
+        self._checked: set[Rules] = set()
+
+    @staticmethod
+    def from_path(path: PathLike, seed: int | None = 0) -> "NetworkAgent":
+        """From a weights file or a run folder."""
+        return TrainedAgent(Weights.load(path), str(path), seed)
+
+    @abstractmethod
+    def weights(self, rules: Rules) -> Weights:
+        """The weights that play under these rules."""
+
+    def weights_sha256(self, rules: Rules) -> str:
+        return self.weights(rules).sha256
+
+    def trained_for(self, rules: Rules) -> bool:
+        return self.weights(rules).rules == rules
+
+    def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
+        observations, _ = views.observe()
+        actions: Ints = policy_logits(self._playing_weights(views.rules), observations).argmax(1)
+        return actions
+
+    def action_values(self, view: View, worlds: int = 256) -> dict[int, float]:
+        """What each legal action is expected to bring from here on, judged from the view alone.
+
+        In points, or from -1 to 1 for weights trained to win. The same view gives the same values.
+        """
+        actions = view.legal_actions()
+        if not actions:
+            raise KoiKoiError(f"seat {view.seat} has no move to make")
+        values = look_ahead(
+            self._playing_weights(view.rules),
+            view,
+            np.array(actions),
+            whole_number("worlds", worlds, 1, 100_000),
+            LOOK_AHEAD_TURNS,
+            stream=np.zeros(1, np.int64),
+        )
+        return dict(zip(actions, values.mean(1).tolist(), strict=True))
+
+    def _playing_weights(self, rules: Rules) -> Weights:
+        weights = self.weights(rules)
+        if rules not in self._checked:
+            self._checked.add(rules)
+            if not self.trained_for(rules):
+                warnings.warn(
+                    f"{self.__name__} was trained for {weights.rules.name}, not {rules.name}, "
+                    "and may play worse here",
+                    stacklevel=1,
+                )
+        return weights
+
+
+class TrainedAgent(NetworkAgent):
+    """Plays one set of weights under any rules."""
+
+    def __init__(self, weights: Weights, name: str = "the network", seed: int | None = 0) -> None:
+        super().__init__(name, seed)
+        self._weights = weights
+
+    def weights(self, rules: Rules) -> Weights:
+        return self._weights

@@ -1,0 +1,39 @@
+"""`champion`: the shipped weights, one network for each preset and objective."""
+
+import dataclasses
+from functools import cache, lru_cache
+from pathlib import Path
+
+from koikoi_agents.network.agent import NetworkAgent
+from koikoi_agents.network.weights import Weights
+from koikoi_env import Rules
+from koikoi_env.envs.batch import REWARDS
+from koikoi_env.settings import Settings, setting
+
+FOLDER = Path(__file__).parent / "champions"
+
+
+@dataclasses.dataclass(frozen=True)
+class ChampionOptions(Settings):
+    objective: str = setting("points", choices=REWARDS)
+
+
+class Champion(NetworkAgent):
+    """Plays with the shipped weights that were trained nearest to the rules in force."""
+
+    def __init__(self, options: ChampionOptions, seed: int | None = 0) -> None:
+        super().__init__("champion", seed)
+        self._options = options
+
+    def weights(self, rules: Rules) -> Weights:
+        return champion_weights(rules, self._options.objective)
+
+
+@lru_cache(maxsize=64)
+def champion_weights(rules: Rules, objective: str = "points") -> Weights:
+    return min(_shipped(objective), key=lambda weights: len(rules.differences(weights.rules)))
+
+
+@cache
+def _shipped(objective: str) -> list[Weights]:
+    return [Weights.load(path) for path in sorted(FOLDER.glob(f"*.{objective}.safetensors"))]

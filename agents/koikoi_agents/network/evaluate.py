@@ -1,0 +1,55 @@
+"""Running weights on NumPy: the policy on observations, and the critic on whole games."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from koikoi_agents.network.features import (
+    features,
+    opponent_hands,
+    secret_features,
+    summary_features,
+)
+from koikoi_agents.network.model import Model
+from koikoi_agents.network.weights import Weights
+from koikoi_env import Rules
+from koikoi_env.core import state as at
+from koikoi_env.core.jit import Floats, Ints
+from koikoi_env.view import observe_batch
+
+_ROWS_AT_ONCE = 256  # keeps the layers in the processor's cache
+
+
+def policy_logits(weights: Weights, observations: Floats) -> Floats:
+    """A row of 50 logits for each observation; an illegal action has minus infinity."""
+    model = Model(weights.arrays)
+    logits = np.full((len(observations), at.NUM_ACTIONS), -np.inf, np.float32)
+    for rows in _slices(len(observations)):
+        summary, moves, owners, actions = features(observations[rows])
+        logits[rows][owners, actions] = model.move_scores(model.context(summary), moves, owners)
+    return logits
+
+
+def expected_results(weights: Weights, rules: Rules, states: Ints) -> Floats:
+    """How the critic, seeing both hands, expects each match to end for seat 0.
+
+    In points, or from -1 to 1 for weights trained to win. Between rounds it is the standing.
+    """
+    results: Floats = states[:, at.SCORE].astype(np.float32)
+    live = np.flatnonzero(states[:, at.PHASE] < at.ROUND_OVER)
+    if weights.objective == "win":
+        results = np.sign(results)
+        results[live] = 0
+    model = Model(weights.arrays)
+    for rows in _slices(len(live)):
+        games = states[live[rows]]
+        players = games[:, at.PLAYER].copy()
+        observations, _ = observe_batch(games, rules, players)
+        context = model.context(summary_features(observations))
+        values = model.value(context, secret_features(observations, opponent_hands(games)))
+        results[live[rows]] += values * weights.reward_scale * (1 - 2 * players)
+    return results
+
+
+def _slices(size: int) -> Iterator[slice]:
+    return (slice(start, start + _ROWS_AT_ONCE) for start in range(0, size, _ROWS_AT_ONCE))

@@ -1,0 +1,84 @@
+"""Look-ahead: try each action in sampled worlds, let the network play on, and ask its critic."""
+
+import numpy as np
+
+from koikoi_agents.network.evaluate import expected_results, policy_logits
+from koikoi_agents.network.model import Model
+from koikoi_agents.network.weights import Weights
+from koikoi_env import OBSERVATION_LAYOUT, View
+from koikoi_env.core import state as at
+from koikoi_env.core.batch import advance_all, find_legal
+from koikoi_env.core.cardsets import count
+from koikoi_env.core.chance import random_action, random_below
+from koikoi_env.core.jit import Floats, Ints, kernel
+from koikoi_env.core.match import is_lucky, is_misdeal
+from koikoi_env.core.worlds import sample_world, unseen_cards
+from koikoi_env.view import observe_batch
+
+_SWAPS = 64
+_CHANCE_STEPS = 2**24
+
+
+def look_ahead(
+    weights: Weights, view: View, actions: Ints, worlds: int, turns: int, stream: Ints
+) -> Floats:
+    """What each action brings the view's seat (rows) in each world (columns).
+
+    After the action, both seats play the network's choice from their own observations, until
+    `turns` turns or the round are over. Every action meets the same worlds, so that luck cancels.
+    """
+    rules, options = view.rules, view.rules.packed
+    sampled = np.zeros((worlds, at.STATE_SIZE), np.int64)
+    _sample_likely_worlds(view.packed, options, _hand_odds(weights, view), stream, sampled)
+    states = np.tile(sampled, (len(actions), 1))
+    rows, chosen = np.arange(len(states)), np.repeat(actions, worlds)
+    last_turn = view.packed[at.TURN] + turns
+    while len(rows):
+        advance_all(states, options, rows, chosen)
+        live = (states[rows, at.PHASE] != at.MATCH_OVER) & (states[rows, at.ROUND] == view.round)
+        rows = rows[live & (states[rows, at.TURN] < last_turn)]
+        legal = np.empty(len(rows), np.int64)
+        find_legal(states, rows, legal)
+        chosen = np.log2(legal).astype(np.int64)  # right wherever only one action is legal
+        choices = np.flatnonzero(legal & (legal - 1))
+        games = states[rows[choices]]
+        observations, _ = observe_batch(games, rules, games[:, at.PLAYER].copy())
+        chosen[choices] = policy_logits(weights, observations).argmax(1)
+
+    results = expected_results(weights, rules, states) * (1 - 2 * view.seat)
+    if weights.objective == "points":
+        results -= view.scores[view.seat]
+    return results.reshape(len(actions), worlds)
+
+
+def _hand_odds(weights: Weights, view: View) -> Floats:
+    """The odds, by the belief head, that each card is in the opponent's hand."""
+    observation, _ = view.observe()
+    logits = Model(weights.arrays).belief(observation[None])[0]
+    shares = np.exp(logits.clip(-30, 30)) * observation[OBSERVATION_LAYOUT["unseen"]]
+    chances = (shares / shares.sum() * view.hand_sizes[1 - view.seat]).clip(0.001, 0.95)
+    odds: Floats = (chances / (1 - chances)).astype(np.float32)
+    return odds
+
+
+@kernel
+def _sample_likely_worlds(view: Ints, rules: Ints, odds: Floats, stream: Ints, out: Ints) -> None:
+    """Uniform worlds, tilted towards likely hands by Metropolis swaps between hand and stock."""
+    opponent = 1 - view[at.SEAT]
+    played = view[at.PLAYED + opponent]
+    for i in range(len(out)):
+        world = out[i]
+        sample_world(view, rules, stream, 0, world)
+        hand = world[at.HAND + opponent]
+        stock_size = count(unseen_cards(view, view[at.SEAT])) - count(hand)
+        for _ in range(_SWAPS if hand else 0):
+            place = at.STATE_SIZE - 1 - random_below(stream, 0, stock_size)
+            leaving, entering = random_action(stream, 0, hand), world[place]
+            swapped = hand ^ 1 << leaving ^ 1 << entering
+            chance = random_below(stream, 0, _CHANCE_STEPS) / _CHANCE_STEPS
+            ruled_out = is_lucky(rules, swapped | played) or is_misdeal(
+                rules, swapped | played, 0, 0
+            )
+            if chance * odds[leaving] < odds[entering] and not ruled_out:
+                hand, world[place] = swapped, leaving
+        world[at.HAND + opponent] = hand

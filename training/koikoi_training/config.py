@@ -1,0 +1,154 @@
+"""Training configs. configs/train/ explains each setting and holds the defaults."""
+
+import dataclasses
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from koikoi_agents.network.weights import Weights
+from koikoi_env import KoiKoiError, Rules, settings
+from koikoi_env.core.jit import Floats
+from koikoi_env.envs.batch import REWARDS
+from koikoi_env.errors import shown
+from koikoi_env.files import PathLike
+from koikoi_env.settings import Settings, setting
+
+ITSELF = "self"
+MAX_ROLLOUT = 2**21  # decisions held in memory at once, at about 2 KB each
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Config(Settings):
+    """The settings that every trainer has."""
+
+    trainer: str = setting()
+    rules: Rules
+    objective: str = setting(choices=REWARDS)
+    opponent: str = setting()
+    seed: int = setting(high=2**63 - 1)
+    minutes: float = setting(low=0.001, high=1_000_000)
+    steps: int = setting(high=10**15)
+
+    init: str = setting()
+    imitate: tuple[str, ...]
+    imitation_epochs: int = setting(low=1, high=1000)
+    width: int = setting(low=16, high=2048)
+
+    games: int = setting(low=2, high=MAX_ROLLOUT)
+    horizon: int = setting(low=2, high=4096)
+    batch_size: int = setting(low=2, high=MAX_ROLLOUT)
+    epochs: int = setting(low=1, high=100)
+    learning_rate: float = setting(low=1e-9, high=1000)
+    entropy: float = setting(high=10)
+    gae_lambda: float = setting(high=1)
+    clip: float = setting(low=0.001, high=10)
+    value_weight: float = setting(high=1000)
+    reward_scale: float = setting(low=0.001, high=100_000)
+
+    evaluate_against: tuple[str, ...]
+    evaluations: int = setting(low=1, high=10_000)
+    evaluation_deals: int = setting(low=2, high=1_000_000)
+    checkpoint_seconds: float = setting(high=86_400)
+    device: str = setting(choices=("auto", "cpu", "cuda"))
+    threads: int = setting(high=1024)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "rules", Rules.load(self.rules))
+        for key in ("imitate", "evaluate_against"):
+            object.__setattr__(self, key, _texts(key, getattr(self, key)))
+        if settings.normal(self.opponent) == ITSELF:
+            object.__setattr__(self, "opponent", ITSELF)
+        if not self.batch_size <= self.games * self.horizon <= MAX_ROLLOUT:
+            raise KoiKoiError(
+                f"games times horizon must be from batch_size ({self.batch_size:,}) "
+                f"to {MAX_ROLLOUT:,}, not {self.games * self.horizon:,}"
+            )
+
+    def weights(self, arrays: dict[str, Floats]) -> Weights:
+        """A network's arrays, labelled as trained under this config."""
+        return Weights(arrays, self.rules, self.objective, self.reward_scale)
+
+    def to_dict(self) -> dict[str, Any]:
+        table = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        return table | {"rules": self.rules.to_dict()}
+
+    def to_toml(self) -> str:
+        """Every setting, as a file that `load_config` takes back."""
+        return "\n".join(_toml_lines({"version": settings.FILE_VERSION, **self.to_dict()})) + "\n"
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class SelfPlayConfig(Config):
+    precision: str = setting(choices=("auto", "float32", "bfloat16"))
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class SB3Config(Config):
+    pool_size: int = setting(low=1, high=1000)
+    snapshot_every: int = setting(low=1, high=1_000_000)
+
+
+_CONFIGS: dict[str, type[Config]] = {"selfplay": SelfPlayConfig, "sb3": SB3Config}
+
+
+def load_config(source: PathLike | Config, **overrides: Any) -> Config:
+    """A config from a shipped name or a file. `rules` may be given whole, or as changes."""
+    if isinstance(source, Config):
+        config = source
+    else:
+        path = settings.find_config("train", source, "config")
+        table = settings.read_toml(path)
+        try:
+            config = _resolve(
+                table, path.parent, is_root=path.stem in _CONFIGS and _is_shipped(path)
+            )
+        except KoiKoiError as error:
+            raise KoiKoiError(f"{path}: {error}") from None
+    return _changed(config, settings.normal_keys(overrides))
+
+
+def _is_shipped(path: Path) -> bool:
+    return path in settings.shipped("train").values()
+
+
+def _resolve(table: dict[str, Any], folder: Path, is_root: bool) -> Config:
+    if is_root:
+        return _CONFIGS[table["trainer"]].from_table(table)
+    if "base" not in table and "trainer" not in table:
+        raise KoiKoiError('name a config to start from, as in base = "selfplay" or base = "sb3"')
+    base = table.pop("base") if "base" in table else table["trainer"]
+    config = load_config(settings.choice("base config", base, settings.shipped("train")))
+    # A rules file beside the config is found wherever the command is run.
+    if isinstance(table.get("rules"), str) and (folder / table["rules"]).is_file():
+        table["rules"] = folder / table["rules"]
+    return _changed(config, table)
+
+
+def _changed(config: Config, changes: dict[str, Any]) -> Config:
+    if settings.normal(changes.pop("trainer", config.trainer)) != config.trainer:
+        raise KoiKoiError(f"trainer is {config.trainer} in this config; choose another base")
+    if "minutes" in changes:
+        changes.setdefault("steps", 0)  # Otherwise the base's fixed length would overrule it.
+    table = config.to_dict()
+    if isinstance(changes.get("rules"), Mapping) and "base" in changes["rules"]:
+        del table["rules"]
+    return type(config).from_table(settings.merged(table, changes))
+
+
+def _texts(key: str, value: object) -> tuple[str, ...]:
+    items = [value] if isinstance(value, str | Path) else value
+    if not isinstance(items, list | tuple) or not all(isinstance(i, str | Path) for i in items):
+        raise KoiKoiError(f"{key} must be a list of text, not {shown(value)}")
+    return tuple(filter(None, (str(item).strip() for item in items)))
+
+
+def _toml_lines(table: Mapping[str, Any], prefix: str = "") -> list[str]:
+    lines = []
+    for key, value in table.items():
+        if isinstance(value, Mapping):
+            lines += _toml_lines(value, f"{prefix}{key}.")
+        else:
+            lines.append(f"{prefix}{key} = {json.dumps(value, ensure_ascii=False)}")
+    return lines

@@ -1,0 +1,79 @@
+"""The card-scoring network as a policy for sb3-contrib's `MaskablePPO`."""
+
+from typing import Any
+
+import torch
+from gymnasium import spaces
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.type_aliases import Schedule
+from torch import Tensor, nn
+
+from koikoi_env import KoiKoiError
+from koikoi_env.core import observation
+from koikoi_training.network import Network
+
+
+class CardScoringPolicy(MaskableActorCriticPolicy):
+    """Use as `MaskablePPO(CardScoringPolicy, env)`, on observations that are not normalised.
+
+    `policy_kwargs` may set the trunk's `width`, and `reward_scale`, the size of a typical return.
+    """
+
+    def __init__(
+        self,
+        observation_space: spaces.Space[Any],
+        *args: Any,
+        width: int = 128,
+        reward_scale: float = 6.0,
+        **kwargs: Any,
+    ) -> None:
+        is_dict = isinstance(observation_space, spaces.Dict)
+        inner = observation_space.get("observation") if is_dict else observation_space  # type: ignore[attr-defined]
+        if getattr(inner, "shape", None) != (observation.SIZE,):
+            raise KoiKoiError(f"CardScoringPolicy reads Koi-Koi observations, not {inner}")
+        if "net_arch" in kwargs and kwargs["net_arch"] != []:
+            raise KoiKoiError("CardScoringPolicy takes a width, not a net_arch")
+        self._size = {"width": width, "reward_scale": reward_scale}
+        kwargs |= {"features_extractor_class": _Observation, "net_arch": []}
+        super().__init__(observation_space, *args, **kwargs)
+
+    @property
+    def network(self) -> Network:
+        return self.mlp_extractor.network  # type: ignore[return-value]
+
+    def _build(self, lr_schedule: Schedule) -> None:
+        self.mlp_extractor = _Heads(**self._size)  # type: ignore[assignment, arg-type]
+        self.action_net = self.value_net = nn.Identity()  # type: ignore[assignment]
+        options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
+        self.optimizer = self.optimizer_class(self.parameters(), **options)
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        return super()._get_constructor_parameters() | self._size
+
+
+class _Observation(BaseFeaturesExtractor):
+    def __init__(self, observation_space: spaces.Space[Any]) -> None:
+        super().__init__(observation_space, observation.SIZE)
+
+    def forward(self, observations: dict[str, Tensor] | Tensor) -> Tensor:
+        return observations["observation"] if isinstance(observations, dict) else observations
+
+
+class _Heads(nn.Module):
+    """Takes the place of SB3's MLP, and gives finished logits and values."""
+
+    def __init__(self, width: int, reward_scale: float) -> None:
+        super().__init__()
+        self.network = Network(width)
+        self._reward_scale = reward_scale
+
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        logits, context = self.network(observations.cpu().numpy())
+        return logits, torch.unsqueeze(self.network.value(context), 1) * self._reward_scale
+
+    def forward_actor(self, observations: Tensor) -> Tensor:
+        return self.forward(observations)[0]
+
+    def forward_critic(self, observations: Tensor) -> Tensor:
+        return self.forward(observations)[1]

@@ -1,0 +1,88 @@
+"""`koikoi train sb3`: MaskablePPO against a fixed agent, or against a pool of its own snapshots."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
+
+import koikoi_agents
+from koikoi_env import KoiKoiError
+from koikoi_training.cluster import Cluster
+from koikoi_training.config import ITSELF, SB3Config
+from koikoi_training.network import Network
+from koikoi_training.sb3.policy import CardScoringPolicy
+from koikoi_training.sb3.pool import SnapshotPool
+from koikoi_training.sb3.vec_env import KoiKoiVecEnv
+
+
+class SB3Trainer:
+    def __init__(self, config: SB3Config, start: Network, cluster: Cluster) -> None:
+        if cluster.size > 1:
+            raise KoiKoiError("the sb3 trainer runs in one process; use selfplay under torchrun")
+        self._config = config
+        self._pool = SnapshotPool(config.pool_size, config.weights(start.arrays()))
+        opponent = self._pool if config.opponent == ITSELF else koikoi_agents.load(config.opponent)
+        self._model = MaskablePPO(
+            CardScoringPolicy,
+            KoiKoiVecEnv(config.games, opponent, config.rules, reward=config.objective),
+            n_steps=config.horizon,
+            batch_size=config.batch_size,
+            n_epochs=config.epochs,
+            gamma=1.0,
+            gae_lambda=config.gae_lambda,
+            clip_range=config.clip,
+            vf_coef=config.value_weight / config.reward_scale**2,
+            policy_kwargs={"width": start.width, "reward_scale": config.reward_scale},
+            seed=config.seed % 2**32,
+            device=cluster.device,
+        )
+        self._model.set_logger(Logger(None, []))
+        assert isinstance(self._model.policy, CardScoringPolicy)
+        self.network = self._model.policy.network
+        self.network.load_arrays(start.arrays())
+
+    def iterate(self, iteration: int, remaining: float) -> dict[str, float]:
+        """Collect one rollout and learn from it. `remaining` falls from 1 to 0 over a run."""
+        config, model = self._config, self._model
+        if config.opponent == ITSELF:
+            if iteration and iteration % config.snapshot_every == 0:
+                self._pool.snapshots.append(config.weights(self.network.arrays()))
+            self._pool.choose(np.random.default_rng([config.seed, iteration]))
+        model.lr_schedule = lambda _: config.learning_rate * remaining
+        model.ent_coef = config.entropy * remaining
+        try:
+            model.learn(config.games * config.horizon, reset_num_timesteps=False, log_interval=0)
+        except ValueError as error:
+            if "logits" in str(error):  # how torch's distributions report a NaN
+                raise FloatingPointError("the policy is no longer finite") from error
+            raise
+
+        logged = model.logger.name_to_value
+        return {
+            "policy_loss": float(logged["train/policy_gradient_loss"]),
+            "value_loss": float(logged["train/value_loss"]) / config.reward_scale**2,
+            "entropy": -float(logged["train/entropy_loss"]),
+            "kl": float(logged["train/approx_kl"]),
+        }
+
+    def state_dict(self) -> dict[str, Any]:
+        return {
+            "optimizer": self._model.policy.optimizer.state_dict(),
+            "pool": [
+                {name: torch.tensor(array) for name, array in snapshot.arrays.items()}
+                for snapshot in self._pool.snapshots
+            ],
+            "steps": self._model.num_timesteps,
+        }
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._model.policy.optimizer.load_state_dict(state["optimizer"])
+        self._model.num_timesteps = state["steps"]
+        # The games in progress are not kept, so deal new ones rather than the run's first again.
+        self._model.set_random_seed((self._config.seed + state["steps"]) % 2**32)
+        self._pool.snapshots.clear()
+        for tensors in state["pool"]:
+            arrays = {name: tensor.numpy() for name, tensor in tensors.items()}
+            self._pool.snapshots.append(self._config.weights(arrays))
