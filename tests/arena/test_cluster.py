@@ -17,6 +17,7 @@ from pathlib import Path
 import pytest
 
 from koikoi_agents import tournament
+from koikoi_env import KoiKoiError
 
 # With a process namespace of its own too, nothing that Ray starts can outlive the script.
 ISOLATED = ["unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--kill-child"]
@@ -70,6 +71,13 @@ def play_on_a_new_cluster(agents):
         cluster.shutdown()
 
 
+def check_that_a_wrong_address_is_refused():
+    for address, cause in (("127.0.0.1:6379", "cannot reach"), ("127.0.0.1", "HOST:PORT")):
+        with pytest.raises(KoiKoiError, match=cause):
+            tournament(["random", "greedy"], ray=address)
+
+
 if __name__ == "__main__":
     bring_up_loopback_alone()
+    check_that_a_wrong_address_is_refused()
     play_on_a_new_cluster(sys.argv[1:])

@@ -2,6 +2,7 @@
 
 import random
 import sys
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from enum import IntEnum
@@ -105,5 +106,5 @@ def _parts(holder: Any) -> list[Any]:
     if not hasattr(holder, "__dict__"):
         return []
     # By name, since pickling a class may reorder its attributes.
-    attributes = {**vars(type(holder)), **vars(holder)}
+    attributes = ChainMap(vars(holder), *(dict(vars(kind)) for kind in type(holder).__mro__[:-1]))
     return [attributes[name] for name in sorted(attributes)]

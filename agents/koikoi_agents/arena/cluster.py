@@ -2,6 +2,7 @@
 
 import logging
 import os
+import socket
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +18,7 @@ from koikoi_agents.arena.plan import release
 from koikoi_agents.arena.pools import Pool
 from koikoi_agents.arena.worker import Worker
 from koikoi_env import KoiKoiError
+from koikoi_env.errors import shown
 
 
 @contextmanager
@@ -58,6 +60,8 @@ def _connection(address: str) -> Iterator[None]:
     if ray.is_initialized():
         yield
         return
+    if address != "auto":
+        _check_reachable(address)
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     try:
         # Ray would print the workers' output on stdout, which is for results.
@@ -68,6 +72,17 @@ def _connection(address: str) -> Iterator[None]:
         yield
     finally:
         ray.shutdown()
+
+
+def _check_reachable(address: str) -> None:
+    """Ray itself retries a mistyped address for many minutes."""
+    host, _, port = address.removeprefix("ray://").rpartition(":")
+    if not host or not port.isdecimal() or int(port) > 65535:
+        raise KoiKoiError(f"ray must be HOST:PORT or auto, not {shown(address)}")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+    except (OSError, UnicodeError) as error:
+        raise KoiKoiError(f"cannot reach a Ray cluster at {address}: {error}") from None
 
 
 def _play_on_node(chunk: Chunk, time_limit: float, folder: Path, wanted: str) -> Outcome:

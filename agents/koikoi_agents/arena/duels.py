@@ -172,6 +172,4 @@ def _records(chunk: Chunk, played: Played) -> Iterator[Record]:
 
 
 def progress_bar(deals: int, wanted: bool, done: int = 0) -> "tqdm[Any]":
-    """A bar on stderr, if that is a terminal or a notebook's."""
-    disable = None if wanted else True
-    return tqdm(total=deals, initial=done, unit=" deals", leave=False, disable=disable)
+    return tqdm(total=deals, initial=done, unit=" deals", leave=False, disable=not wanted)

@@ -22,15 +22,17 @@ class Entrant:
     name: str
     fingerprint: str | None
     spec: str | None = None
-    pickled: bytes | None = None
+    pickled: bytes = b""
     uncopyable: Agent | None = None
 
     def make(self, seed: int) -> Agent:
         """An instance that remembers nothing, unless the agent cannot be copied."""
         if self.spec is not None:
             return specs.load(self.spec, seed)
+        if self.uncopyable is not None:
+            return self.uncopyable
         try:
-            agent: Agent = pickle.loads(self.pickled) if self.pickled else self.uncopyable
+            agent: Agent = pickle.loads(self.pickled)
         except ImportError as error:
             raise KoiKoiError(f"{error}: make it importable, or pass workers=1") from error
         return agent

@@ -44,7 +44,9 @@ def tournament(
 
     An agent that fails is not rated, and is listed in the result's `failures`.
     """
-    options = read_file(agents) if isinstance(agents, str | os.PathLike) else {"agents": agents}
+    options: dict[str, Any] = (
+        read_file(agents) if isinstance(agents, str | os.PathLike) else {"agents": agents}
+    )
     given = {"deals": deals, "rules": rules, "seed": seed, "time_limit": time_limit, "chunk": chunk}
     options |= {key: value for key, value in given.items() if value is not None}
     lineup, time_limit = lineup_of(options.pop("agents")), options.pop("time_limit", None)

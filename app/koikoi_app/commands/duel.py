@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 
 from koikoi_agents import duel
 from koikoi_agents.arena.plan import DEFAULT_DEALS
@@ -54,7 +55,7 @@ def run(args: argparse.Namespace) -> int:
         ray=args.ray,
         time_limit=args.time_limit,
         chunk=args.chunk,
-        progress=True,
+        progress=sys.stderr.isatty(),
     )
     print(json.dumps(result.to_dict(), indent=2) if args.json else result)
     return 0

@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
     for key in ("deals", "seed", "time_limit", "chunk", "out", "workers", "ray"):
         if getattr(args, key) is not None:
             options[key] = getattr(args, key)
-    result = tournament(**options, progress=True)
+    result = tournament(**options, progress=sys.stderr.isatty())
 
     print(json.dumps(result.to_dict(), indent=2) if args.json else result)
     if args.out:
