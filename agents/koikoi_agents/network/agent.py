@@ -5,12 +5,14 @@ from abc import abstractmethod
 
 import numpy as np
 
-from koikoi_agents.network.evaluate import policy_logits
+from koikoi_agents.network.evaluate import best_actions, policy_logits
 from koikoi_agents.network.search import look_ahead
 from koikoi_agents.network.weights import Weights
 from koikoi_env import KoiKoiError, Rules, View
+from koikoi_env.actions import checked_action
 from koikoi_env.agent import BatchAgent
-from koikoi_env.core.jit import Ints
+from koikoi_env.core.cardsets import pack
+from koikoi_env.core.jit import Floats, Ints
 from koikoi_env.files import PathLike
 from koikoi_env.settings import whole_number
 from koikoi_env.view import ViewBatch
@@ -43,8 +45,7 @@ class NetworkAgent(BatchAgent):
 
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
         observations, _ = views.observe()
-        actions: Ints = policy_logits(self._playing_weights(views.rules), observations).argmax(1)
-        return actions
+        return best_actions(policy_logits(self._playing_weights(views.rules), observations))
 
     def action_values(self, view: View, worlds: int = 256) -> dict[int, float]:
         """What each legal action is expected to bring from here on, judged from the view alone.
@@ -54,15 +55,20 @@ class NetworkAgent(BatchAgent):
         actions = view.legal_actions()
         if not actions:
             raise KoiKoiError(f"seat {view.seat} has no move to make")
-        values = look_ahead(
+        values = self.sampled_values(view, actions, worlds)
+        return dict(zip(actions, values.mean(1).tolist(), strict=True))
+
+    def sampled_values(self, view: View, actions: list[int], worlds: int = 256) -> Floats:
+        """What each of some legal actions (rows) brings in each of the same worlds (columns)."""
+        legal = pack(view.legal_actions())
+        return look_ahead(
             self._playing_weights(view.rules),
             view,
-            np.array(actions),
+            np.array([checked_action(action, legal) for action in actions], np.int64),
             whole_number("worlds", worlds, 1, 100_000),
             LOOK_AHEAD_TURNS,
             stream=np.zeros(1, np.int64),
         )
-        return dict(zip(actions, values.mean(1).tolist(), strict=True))
 
     def _playing_weights(self, rules: Rules) -> Weights:
         weights = self.weights(rules)

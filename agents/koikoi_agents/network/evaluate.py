@@ -18,6 +18,7 @@ from koikoi_env.core.jit import Floats, Ints
 from koikoi_env.view import observe_batch
 
 _ROWS_AT_ONCE = 256  # keeps the layers in the processor's cache
+_ROUNDING = 1e-4
 
 
 def policy_logits(weights: Weights, observations: Floats) -> Floats:
@@ -28,6 +29,12 @@ def policy_logits(weights: Weights, observations: Floats) -> Floats:
         summary, moves, owners, actions = features(observations[rows])
         logits[rows][owners, actions] = model.move_scores(model.context(summary), moves, owners)
     return logits
+
+
+def best_actions(logits: Floats) -> Ints:
+    """The highest logit's action. Twin chaff cards differ by rounding alone; the lower id wins."""
+    actions: Ints = (logits >= logits.max(1, keepdims=True) - _ROUNDING).argmax(1)
+    return actions
 
 
 def expected_results(weights: Weights, rules: Rules, states: Ints) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from koikoi_agents.network.evaluate import expected_results, policy_logits
+from koikoi_agents.network.evaluate import best_actions, expected_results, policy_logits
 from koikoi_agents.network.model import Model
 from koikoi_agents.network.weights import Weights
 from koikoi_env import OBSERVATION_LAYOUT, View
@@ -43,7 +43,7 @@ def look_ahead(
         choices = np.flatnonzero(legal & (legal - 1))
         games = states[rows[choices]]
         observations, _ = observe_batch(games, rules, games[:, at.PLAYER].copy())
-        chosen[choices] = policy_logits(weights, observations).argmax(1)
+        chosen[choices] = best_actions(policy_logits(weights, observations))
 
     results = expected_results(weights, rules, states) * (1 - 2 * view.seat)
     if weights.objective == "points":

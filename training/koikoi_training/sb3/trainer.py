@@ -53,7 +53,8 @@ class SB3Trainer:
         model.lr_schedule = lambda _: config.learning_rate * remaining
         model.ent_coef = config.entropy * remaining
         try:
-            model.learn(config.games * config.horizon, reset_num_timesteps=False, log_interval=0)
+            # One rollout never reaches that interval, so SB3 leaves its log for us to read.
+            model.learn(config.games * config.horizon, reset_num_timesteps=False, log_interval=2)
         except ValueError as error:
             if "logits" in str(error):  # how torch's distributions report a NaN
                 raise FloatingPointError("the policy is no longer finite") from error
