@@ -66,7 +66,7 @@ export function showHint({ action, values, trained }) {
 }
 
 function showDecision({ table, stakes, opponent }) {
-  const made = table.progress[0].filter((yaku) => yaku.points).map((yaku) => `${yakuName(yaku.key)} ${yaku.points}`);
+  const made = table.progress[0].filter((yaku) => yaku.points).map((yaku) => `${yakuName(yaku.key)}\u00a0${yaku.points}`);
   const choice = (action, key, title, note) => {
     const element = make("button.choice", make("b", title), make("small", note), make("span.worth"));
     element.dataset.action = action;

@@ -5,12 +5,13 @@ import { $, $$, fill, make } from "./dom.js";
 import { agentName, plantName, points, say, signed, yakuName } from "./text.js";
 
 const KINDS = ["bright", "animal", "ribbon", "chaff"];
+const DEALT = 8;
 
 // A field card keeps its place until it is captured, as on a real table.
-let places = [];
+let places = Array(DEALT).fill(null);
 
 export function clearField() {
-  places = [];
+  places = Array(DEALT).fill(null);
 }
 
 /** Show a table. `event` is the step of a move that it stands for, if it is mid-move. */
@@ -62,7 +63,7 @@ function showMiddle(table, event) {
   for (const card of table.field.filter((card) => !places.includes(card))) {
     places[places.includes(null) ? places.indexOf(null) : places.length] = card;
   }
-  while (places.length > 8 && places.at(-1) === null) places.pop();
+  while (places.length > DEALT && places.at(-1) === null) places.pop();
   fill($("#field"), places.map((card) => make("div.slot", card !== null && plainCard(card))));
 
   if (!$("#stock").firstChild) fill($("#stock"), picture("back"));
