@@ -1,0 +1,134 @@
+"""The position file: its keys, and its card names turned into cards."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from koikoi_env import settings
+from koikoi_env.card_names import cards_named, split_names
+from koikoi_env.cards import CARDS
+from koikoi_env.core import state as at
+from koikoi_env.core.cardsets import pack
+from koikoi_env.errors import KoiKoiError, shown
+from koikoi_env.files import PathLike, read_text
+from koikoi_env.position.checks import check, own_total
+from koikoi_env.position.position import OPPONENT, YOU, Position
+from koikoi_env.rules import Rules, RulesLike
+from koikoi_env.settings import whole_number
+from koikoi_env.view import View
+
+_PLACES = ("hand", "field", "pile", "opponent_pile", "played", "drawn")
+_KEYS = (
+    *_PLACES, "decide", "calls", "opponent_calls", "opponent_discarded", "total_before",
+    "dealer", "round", "score", "rules",
+)  # fmt: skip
+_QUESTIONS = {"played": at.PICKING_FOR_PLAYED, "drawn": at.PICKING_FOR_DRAWN, "decide": at.DECIDING}
+_DEALERS = {"me": YOU, "you": YOU, "opponent": OPPONENT}
+_LOST_ZERO = re.compile(r"^[^#\n]*?(?<![\d.])(\d+\.[1-4]0+)\b", re.MULTILINE)
+_MOST_POINTS = 10**12
+
+
+def read_position(path: PathLike, rules: "RulesLike | None" = None, /, **overrides: Any) -> View:
+    """The view of the player in a position file. `rules` and `overrides` go before the file's."""
+    table = settings.read_toml(path)
+    try:
+        if code := _LOST_ZERO.search(read_text(path, settings.FILE_LIMIT)):
+            cards_named(code[1])  # Refuses 1.10, which TOML has read as 1.1.
+        if isinstance(table.get("rules"), str):
+            beside = Path(path).expanduser().parent / table["rules"]
+            if table["rules"].lower().endswith(".toml") and beside.is_file():
+                table["rules"] = beside
+        table["rules"] = Rules.load(rules or table.get("rules", "standard"), **overrides)
+        return view_from_table(table)
+    except KoiKoiError as error:
+        raise KoiKoiError(f"{path}: {error}") from None
+
+
+def view_from_table(table: Mapping[str, Any]) -> View:
+    """Seat 0's view of a position given by the keys of a file. An impossible one is refused."""
+    settings.check_keys(table, _KEYS)
+    for key in ("hand", "field"):
+        if key not in table:
+            raise KoiKoiError(f"{key} is missing: a position needs at least hand and field")
+    places = _place_cards({key: _names(key, table.get(key, [])) for key in _PLACES})
+    laid = places["field"] | places["pile"] | places["opponent_pile"]
+    calls, opponent_calls = (
+        whole_number(key, table.get(key, 0), 0, at.HAND_SIZE - 1)
+        for key in ("calls", "opponent_calls")
+    )
+    position = Position(
+        rules=Rules.load(table.get("rules", "standard")),
+        phase=_phase(places, settings.switch("decide", table.get("decide", False))),
+        hand=places["hand"],
+        field=places["field"],
+        piles=(places["pile"], places["opponent_pile"]),
+        pending=places["played"] | places["drawn"],
+        opponent_discarded=_discards(table.get("opponent_discarded", []), laid, places["field"]),
+        calls=(calls, opponent_calls),
+        round=whole_number("round", table.get("round", 1), 1),
+        score=whole_number("score", table.get("score", 0), -_MOST_POINTS, _MOST_POINTS),
+    )
+    check(position)
+    if "dealer" in table:
+        _check_dealer(position, settings.choice("dealer", table["dealer"], _DEALERS))
+    before = table.get("total_before")
+    before = None if before is None else whole_number("total_before", before)
+    return position.view(own_total(position, before))
+
+
+def _names(key: str, value: object) -> list[tuple[int, ...]]:
+    """What each name in a key's value can mean."""
+    names = []
+    for item in value if isinstance(value, list | tuple) else [value]:
+        if not isinstance(item, str | float):
+            raise KoiKoiError(f"{key}: {shown(item)} is not a card; give a name or a code like 8.1")
+        names += split_names(str(item))
+    try:
+        return [cards_named(name) for name in names]
+    except KoiKoiError as error:
+        raise KoiKoiError(f"{key}: {error}") from None
+
+
+def _place_cards(named: Mapping[str, list[tuple[int, ...]]]) -> dict[str, int]:
+    """Exact cards are placed first, so that a chaff name takes a card that is still free."""
+    places: dict[int, str] = {}
+    entries = [(key, cards) for key in named for cards in named[key]]
+    for key, cards in sorted(entries, key=lambda entry: len(entry[1])):
+        free, first = [card for card in cards if card not in places], CARDS[cards[0]]
+        if free:
+            places[free[0]] = key
+        elif len(cards) > 1:
+            raise KoiKoiError(f"{key}: one {first.name.en} too many; the deck has {len(cards)}")
+        else:
+            where = key if places[first.id] == key else f"{places[first.id]} and in {key}"
+            raise KoiKoiError(f"{first} is given twice, in {where}")
+    return {key: pack(card for card in places if places[card] == key) for key in named}
+
+
+def _discards(value: object, laid: int, field: int) -> int:
+    """Discards name cards that are placed already. A chaff name means one on the field first."""
+    discarded = 0
+    for cards in sorted(_names("opponent_discarded", value), key=len):
+        found = [card for card in cards if (laid & ~discarded) >> card & 1]
+        if not found:
+            problem = "given twice" if discarded & pack(cards) else "not on the field or in a pile"
+            raise KoiKoiError(f"opponent_discarded: {CARDS[cards[0]].name.en} is {problem}")
+        discarded |= 1 << max(found, key=lambda card: field >> card & 1)
+    return discarded
+
+
+def _phase(places: Mapping[str, int], decide: bool) -> int:
+    given = {"played": places["played"], "drawn": places["drawn"], "decide": int(decide)}
+    asked = [key for key in given if given[key]]
+    if len(asked) > 1:
+        raise KoiKoiError(f"{' and '.join(asked)} are different moments of a turn: give one")
+    if asked and given[asked[0]].bit_count() > 1:
+        raise KoiKoiError(f"{asked[0]} is the one card that waits for your pick, not several")
+    return _QUESTIONS[asked[0]] if asked else at.PLAYING
+
+
+def _check_dealer(position: Position, dealer: str) -> None:
+    if _DEALERS[dealer] != position.dealer:
+        fault = "lack two cards" if position.dealer == YOU else "have two cards too many"
+        raise KoiKoiError(f"dealer is {dealer!r}, but then the field and the piles {fault}")
