@@ -27,7 +27,6 @@ from koikoi_env.actions import checked_action
 from koikoi_env.agent import BatchAgent
 from koikoi_env.core.jit import Ints
 from koikoi_env.game_batch import GameBatch
-from koikoi_env.seeds import spawn_seeds
 
 # All that is kept of a deal: side 0's mean points over its two matches, and its wins and draws.
 PAIR = np.dtype([("points", "<f4"), ("wins", "i1"), ("draws", "i1")])
@@ -118,7 +117,7 @@ class _Referee:
         self._clock = _Clock(log)
 
     def play(self) -> None:
-        with event.install_listener(_COMPILER, self._clock):
+        with chance.keeping_globals(), event.install_listener(_COMPILER, self._clock):
             for leg in (0, 1):
                 with self._fresh_agents(leg) as agents:
                     self._play_leg(leg, agents)
@@ -127,16 +126,16 @@ class _Referee:
     def _fresh_agents(self, leg: int) -> Iterator[list[Agent]]:
         """New instances for each leg, so that none has seen the other seat's cards."""
         plan, first = self.chunk.plan, self.chunk.deals.start
-        seeds = spawn_seeds(plan.seed, 5, Purpose.INSTANCES, first, leg) % 2**32
+        seeds = chance.instance_seeds(plan.seed, first, leg, 5)
         agents = []
         with ExitStack() as stack:
             for side, entrant in enumerate(self.chunk.sides):
                 self.log.wait_for(side)
-                agents.append(chance.seeded_make(entrant.make, seeds.item(side)))
+                agents.append(chance.seeded_make(entrant.make, seeds[side]))
                 entrant.check(agents[side], plan.rules)
-                stack.enter_context(chance.seeded_generators(agents[side], seeds.item(2 + side)))
+                stack.enter_context(chance.seeded_generators(agents[side], seeds[2 + side]))
             self.log.wait_for(NOBODY)
-            stack.enter_context(chance.seeded_globals(seeds.item(4)))
+            chance.seed_globals(seeds[4])
             yield agents
 
     def _play_leg(self, leg: int, agents: list[Agent]) -> None:
@@ -150,7 +149,7 @@ class _Referee:
         while moved:
             moved = False
             for side, agent in enumerate(agents):
-                while len(rows := self.games.waiting(seats[side])):
+                if len(rows := self.games.waiting(seats[side])):
                     self._move(side, agent, rows, streams[side])
                     moved = True
 

@@ -12,6 +12,7 @@ from typing import Any
 import cloudpickle
 
 from koikoi_agents import specs
+from koikoi_agents.arena.chance import keeping_globals
 from koikoi_env import Agent, KoiKoiError, Rules
 
 
@@ -55,7 +56,7 @@ class Entrant:
 
 def enter(source: Any, rules: Rules, name: str | None = None) -> Entrant:
     """Load a spec or an object once, so that a mistake in it shows before play starts."""
-    with redirect_stdout(sys.stderr):
+    with redirect_stdout(sys.stderr), keeping_globals():
         agent = specs.load(source)
     fingerprint = specs.fingerprint(agent, rules)
     if isinstance(source, str | os.PathLike):
