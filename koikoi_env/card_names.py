@@ -114,7 +114,8 @@ def _key(name: str) -> str:
 
 @cache
 def _cards_by_key() -> dict[str, tuple[int, ...]]:
-    aliases, names = defaultdict(list), defaultdict(list)
+    aliases: dict[str, list[int]] = defaultdict(list)
+    names: dict[str, list[int]] = defaultdict(list)
     for card in CARDS:
         for key in _aliases(card):
             aliases[key].append(card.id)

@@ -169,7 +169,8 @@ def _check_calls(position: Position, seat: int) -> None:
 
 def _can_have_risen(position: Position, pile: int, times: int) -> bool:
     """Whether some order of captures raises the total so often. A huge search answers yes."""
-    stack, seen = [(pile, times)], set()
+    stack = [(pile, times)]
+    seen: set[tuple[int, int]] = set()
     while stack:
         cards, rises = step = stack.pop()
         if not rises or len(seen) > _MOST_PILES_SEARCHED:
