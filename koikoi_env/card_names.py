@@ -80,7 +80,7 @@ def cards_named(name: str) -> tuple[int, ...]:
 
 def split_names(text: str) -> list[str]:
     """The names in a list. Commas part them, and so do spaces where no word is English."""
-    names = []
+    names: list[str] = []
     for part in re.split(r"[,;、\n]", unicodedata.normalize("NFKC", text)):
         words = part.split()
         is_one_name = re.search("[A-Za-z]", part) or _key(part) in _cards_by_key()
