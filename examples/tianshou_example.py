@@ -1,5 +1,7 @@
 """Masked DQN against a random player with Tianshou: `pip install tianshou`, then run this."""
 
+import logging
+
 import numpy as np
 import torch
 from tianshou.algorithm import DQN
@@ -15,6 +17,7 @@ from tianshou.utils.net.common import Net
 import koikoi_env
 
 ENVS = 32
+STEPS = 4000  # enough to show the wiring; learning to play takes far more
 LONGEST_ROUND = 64  # decisions: at most four in each of 16 turns
 
 
@@ -23,6 +26,7 @@ def make_env() -> PettingZooEnv:
 
 
 def main() -> None:
+    logging.getLogger("tianshou").setLevel(logging.ERROR)  # It warns of two-seat returns.
     np.random.seed(0)
     torch.manual_seed(0)
     env = make_env()
@@ -49,7 +53,7 @@ def main() -> None:
         OffPolicyTrainerParams(
             training_collector=collector,
             max_epochs=1,
-            epoch_num_steps=40_000,
+            epoch_num_steps=STEPS,
             collection_step_num_env_steps=None,
             collection_step_num_episodes=2 * ENVS,
             update_step_num_gradient_steps_per_sample=0.006,
@@ -59,7 +63,7 @@ def main() -> None:
     )
 
     envs.seed(10**6)
-    points = Collector(both, envs).collect(n_episode=2000, reset_before_collect=True).returns[:, 0]
+    points = Collector(both, envs).collect(n_episode=200, reset_before_collect=True).returns[:, 0]
     margin = 1.96 * points.std() / len(points) ** 0.5
     print(f"Points a round against random: {points.mean():+.2f} ± {margin:.2f}")
 

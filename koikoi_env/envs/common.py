@@ -35,7 +35,7 @@ class CopiedWhole:
         return copy.deepcopy(self)
 
 
-def observation_space() -> spaces.Dict:
+def observation_space() -> spaces.Space[Any]:
     return spaces.Dict(
         observation=spaces.Box(-1, 1, (observation.SIZE,), np.float32),
         action_mask=spaces.Box(0, 1, (NUM_ACTIONS,), np.int8),

@@ -8,6 +8,7 @@ import numpy as np
 from koikoi_env.actions import as_action, checked_actions, refusal
 from koikoi_env.agent import Agent
 from koikoi_env.core import state as at
+from koikoi_env.core.batch import advance_all
 from koikoi_env.core.jit import Flags, Floats, Ints
 from koikoi_env.envs import opponent as other
 from koikoi_env.envs.batch import MAX_ENVS
@@ -77,7 +78,7 @@ class SeatBatch:
             self.terms.warn_of_forfeit(refusal(actions.item(first), offered.item(first)))
 
         moving = np.flatnonzero(~(self.done | forfeited | games.over))
-        games.play(moving, actions[moving])
+        advance_all(games.states, games.rules.packed, moving, actions[moving])
         self._let_opponent_play()
 
         scores = games.scores(self.seats)
@@ -92,8 +93,9 @@ class SeatBatch:
         return rewards.astype(np.float32), ended
 
     def observe(self, rows: Ints | slice = slice(None)) -> Observation:
-        out, masks = observe_batch(self.states[rows], self.terms.rules, self.seats[rows])
-        masks[self._games.over[rows], at.STOP] = 1
+        states = self.states[rows]
+        out, masks = observe_batch(states, self.terms.rules, self.seats[rows])
+        masks[:, at.STOP] |= states[:, at.PHASE] == at.MATCH_OVER
         masks[self.done[rows]] = 0
         return {"observation": out, "action_mask": masks}
 
