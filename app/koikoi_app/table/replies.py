@@ -125,7 +125,8 @@ def _moved(shown: Json, event: Event) -> Json:
             return {"pending": None, "field": tuple(sorted((*shown["field"], card)))}
         case "collect":
             piles = list(shown["piles"])
-            piles[event.seat] = tuple(sorted((*piles[event.seat], card, *event.captures)))
+            pile = [*piles[event.seat], shown["pending"], *event.captures]
+            piles[event.seat] = tuple(sorted(pile))
             field = tuple(n for n in shown["field"] if n not in event.captures)
             return {"pending": None, "field": field, "piles": tuple(piles)}
     return {}

@@ -79,7 +79,7 @@ def listen(address: str, port: int) -> socket.socket:
                 f"port {port} is busy, perhaps with another table: choose one with --port, "
                 "or let --port 0 find a free one"
             ) from None
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise KoiKoiError(f"cannot listen on {address}, port {port}: {cause}") from None
 
 

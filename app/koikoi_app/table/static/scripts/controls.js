@@ -4,7 +4,13 @@ import { $, $$ } from "./dom.js";
 import { showSelected } from "./prompt.js";
 import { lightMatches } from "./table.js";
 
-const SHORTCUTS = { h: "#hint", s: '[data-action="48"]', k: '[data-action="49"]', n: "#new-match", "?": "#open-help" };
+const SHORTCUTS = {
+  h: "#hint",
+  s: '[data-action="48"]',
+  k: '[data-action="49"]',
+  n: "#new-match",
+  "?": "#open-help",
+};
 const ARROWS = { ArrowLeft: -1, ArrowRight: 1 };
 
 let pointer = "mouse"; // What was used last: a pointer type, or "keyboard".

@@ -149,7 +149,8 @@ const BUTTONS = {
 };
 
 addEventListener("click", ({ target }) => BUTTONS[target.id]?.());
-for (const button of $$("[data-close]")) button.addEventListener("click", () => button.closest("dialog").close());
+for (const button of $$("[data-close]"))
+  button.addEventListener("click", () => button.closest("dialog").close());
 $("#setup form").addEventListener("submit", deal);
 listen((action) => send("move", { action }));
 showWords();

@@ -10,4 +10,5 @@ export function switchPace() {
 }
 
 export const paced = (milliseconds) => milliseconds * FACTORS[pace];
-export const pause = (milliseconds) => new Promise((resume) => setTimeout(resume, paced(milliseconds)));
+export const pause = (milliseconds) =>
+  new Promise((resume) => setTimeout(resume, paced(milliseconds)));

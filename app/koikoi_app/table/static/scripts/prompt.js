@@ -18,9 +18,17 @@ const hintButton = () => set(button("hint", say("hint")), { ariaKeyShortcuts: "H
 
 /** Tell one step of a move. */
 export function narrate(match, event) {
-  const blanks = { name: agentName(match.opponent), card: event.card !== null && cardName(event.card) };
+  const blanks = {
+    name: agentName(match.opponent),
+    card: event.card !== null && cardName(event.card),
+  };
   const kind = event.kind === "collect" ? "capture" : event.kind;
-  show(say(`${event.seat ? "they" : "you"}.${kind}`, { ...blanks, captures: list(event.captures.map(cardName)) }));
+  show(
+    say(`${event.seat ? "they" : "you"}.${kind}`, {
+      ...blanks,
+      captures: list(event.captures.map(cardName)),
+    }),
+  );
   set($("#shout"), { hidden: kind !== "call", textContent: say("koikoi_shout") });
 }
 
@@ -32,10 +40,18 @@ export function showPrompt(match) {
     show(say("ask.wait", { name: agentName(match.opponent) }));
   } else if (waiting !== "person") {
     const over = waiting === "nobody";
-    show(say(over ? "ask.match_over" : "ask.round_over"), "", button("show-result", say("see_result")),
-      button("go-on", say(over ? "play_again" : "next_round"), ".primary"));
+    show(
+      say(over ? "ask.match_over" : "ask.round_over"),
+      "",
+      button("show-result", say("see_result")),
+      button("go-on", say(over ? "play_again" : "next_round"), ".primary"),
+    );
   } else if (table.phase === "play") {
-    show(say("ask.play"), table.last_turn ? recap(match, table.last_turn) : say("ask.play_first"), hintButton());
+    show(
+      say("ask.play"),
+      table.last_turn ? recap(match, table.last_turn) : say("ask.play_first"),
+      hintButton(),
+    );
   } else if (table.phase === "pick") {
     show(say("ask.pick"), say("ask.pick_why", { card: cardName(table.pending) }), hintButton());
   } else {
@@ -66,13 +82,24 @@ export function showHint({ action, values, trained }) {
 }
 
 function showDecision({ table, stakes, opponent }) {
-  const made = table.progress[0].filter((yaku) => yaku.points).map((yaku) => `${yakuName(yaku.key)}\u00a0${yaku.points}`);
+  const made = table.progress[0]
+    .filter((yaku) => yaku.points)
+    .map((yaku) => `${yakuName(yaku.key)}\u00a0${yaku.points}`);
   const choice = (action, key, title, note) => {
-    const element = make("button.choice", make("b", title), make("small", note), make("span.worth"));
+    const element = make(
+      "button.choice",
+      make("b", title),
+      make("small", note),
+      make("span.worth"),
+    );
     element.dataset.action = action;
     return set(element, { ariaKeyShortcuts: key });
   };
-  const onward = { yours: stakes.own_after_call, theirs: stakes.other_after_call, name: agentName(opponent) };
+  const onward = {
+    yours: stakes.own_after_call,
+    theirs: stakes.other_after_call,
+    name: agentName(opponent),
+  };
   show(
     say("ask.decide", { yaku: list(made) }),
     say("ask.decide_why"),
@@ -85,7 +112,9 @@ function showDecision({ table, stakes, opponent }) {
 
 function recap(match, turn) {
   const part = (card, captures) =>
-    captures.length ? say("recap.taking", { card: cardName(card), captures: list(captures.map(cardName)) }) : cardName(card);
+    captures.length
+      ? say("recap.taking", { card: cardName(card), captures: list(captures.map(cardName)) })
+      : cardName(card);
   return say(turn.called ? "recap.called" : "recap", {
     name: agentName(match.opponent),
     played: part(turn.played, turn.played_captures),

@@ -10,7 +10,11 @@ class Refusal extends Error {
 
 /** GET without a body, POST with one. Every failure is a Refusal. */
 export async function ask(path, body) {
-  const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const post = {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+  };
   const response = await fetch(`/api/${path}`, body && post).catch((error) => {
     throw new Refusal(error.message);
   });

@@ -20,7 +20,10 @@ export function showTable(match, table, event = null) {
   sliding(() => {
     $("#round").textContent = say("round_of", { round: table.round, rounds: match.rules.rounds });
     if (match.rules.points.month_cards) {
-      $("#round").append(" · ", say("month_of", { month: table.month, plant: plantName(table.month) }));
+      $("#round").append(
+        " · ",
+        say("month_of", { month: table.month, plant: plantName(table.month) }),
+      );
     }
     showHands(table);
     showMiddle(table, event);
@@ -34,7 +37,10 @@ export function showTable(match, table, event = null) {
 /** Light the field cards that a card would meet, or none for null. */
 export function lightMatches(card) {
   for (const element of $$("#field .card")) {
-    element.classList.toggle("lit", card !== null && monthOf(element.dataset.card) === monthOf(card));
+    element.classList.toggle(
+      "lit",
+      card !== null && monthOf(element.dataset.card) === monthOf(card),
+    );
   }
 }
 
@@ -52,9 +58,15 @@ export function offerCards(table, actions) {
 }
 
 function showHands(table) {
-  fill($("#hand"), table.hand.map((card) => make("div.slot", plainCard(card))));
+  fill(
+    $("#hand"),
+    table.hand.map((card) => make("div.slot", plainCard(card))),
+  );
   const count = table.other_hand_size;
-  fill($("#other-hand"), Array.from({ length: count }, () => make("div.slot", picture("back"))));
+  fill(
+    $("#other-hand"),
+    Array.from({ length: count }, () => make("div.slot", picture("back"))),
+  );
   $("#other-hand").ariaLabel = say("other_hand", { count });
 }
 
@@ -64,7 +76,10 @@ function showMiddle(table, event) {
     places[places.includes(null) ? places.indexOf(null) : places.length] = card;
   }
   while (places.length > DEALT && places.at(-1) === null) places.pop();
-  fill($("#field"), places.map((card) => make("div.slot", card !== null && plainCard(card))));
+  fill(
+    $("#field"),
+    places.map((card) => make("div.slot", card !== null && plainCard(card))),
+  );
 
   if (!$("#stock").firstChild) fill($("#stock"), picture("back"));
   $("#stock-size").textContent = say("stock", { count: table.stock_size });
@@ -103,8 +118,11 @@ function showPlate(match, table, seat) {
     make(
       "p.badges",
       calls > 0 && make("span.badge.called", say("koikoi"), calls > 1 && ` ×${calls}`),
-      made.length > 0 && make("span.badge.made", say("yaku_total", { points: points(table.totals[seat]) })),
-      near && table.phase !== "over" && make("span.badge.near", say("one_short", { yaku: yakuName(near.key) })),
+      made.length > 0 &&
+        make("span.badge.made", say("yaku_total", { points: points(table.totals[seat]) })),
+      near &&
+        table.phase !== "over" &&
+        make("span.badge.near", say("one_short", { yaku: yakuName(near.key) })),
     ),
   );
 }
@@ -112,8 +130,14 @@ function showPlate(match, table, seat) {
 function showPile(pile, seat) {
   const groups = KINDS.map((kind) => {
     const cards = pile.filter((card) => kindOf(card) === kind);
-    const slots = cards.length ? cards.map((card) => make("div.slot", plainCard(card))) : make("div.slot");
-    return make("div.group", make("div.spread", slots), make("p", say(`kinds.${kind}`), " ", make("b", cards.length)));
+    const slots = cards.length
+      ? cards.map((card) => make("div.slot", plainCard(card)))
+      : make("div.slot");
+    return make(
+      "div.group",
+      make("div.spread", slots),
+      make("p", say(`kinds.${kind}`), " ", make("b", cards.length)),
+    );
   });
   fill($(`#seat-${seat} .pile`), groups).ariaLabel = say(seat ? "other_pile" : "your_pile");
 }

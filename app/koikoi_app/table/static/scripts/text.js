@@ -8,7 +8,12 @@ const load = async (name) => (await fetch(`/text/${name}.json`)).json();
 const [en, zh] = await Promise.all([load("en"), load("zh")]);
 const phrases = { en, zh };
 
-let language = localStorage.language in TAGS ? localStorage.language : navigator.language.startsWith("zh") ? "zh" : "en";
+let language =
+  localStorage.language in TAGS
+    ? localStorage.language
+    : navigator.language.startsWith("zh")
+      ? "zh"
+      : "en";
 
 export const hasPhrase = (key) => key in phrases[language];
 
@@ -27,7 +32,8 @@ export const list = (items) => items.join(say("comma"));
 export const cardName = (card) => catalogue.cards[card].name[language];
 export const plantName = (month) => catalogue.cards[4 * month - 4].plant[language];
 export const yakuName = (key) => capital(catalogue.yaku[key].name[language]);
-export const yakuNote = (key) => (hasPhrase(`yaku.${key}`) ? say(`yaku.${key}`) : capital(catalogue.yaku[key].description));
+export const yakuNote = (key) =>
+  hasPhrase(`yaku.${key}`) ? say(`yaku.${key}`) : capital(catalogue.yaku[key].description);
 export const agentName = (name) => (hasPhrase(`agent.${name}`) ? say(`agent.${name}`) : name);
 
 export function switchLanguage() {
