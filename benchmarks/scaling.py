@@ -37,7 +37,9 @@ def duel_sizes(schedule: Schedule) -> str:
         [f"{deals:,}", figure(rate), figure(rate / rates[sizes[0]])]
         for deals, rate in rates.items()
     ]
-    return table("The arena by size, `workers=1`", ["deals", "rounds/s", "times the first row"], rows)
+    return table(
+        "The arena by size, `workers=1`", ["deals", "rounds/s", "times the first row"], rows
+    )
 
 
 def long_run(schedule: Schedule) -> str:
