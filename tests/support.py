@@ -2,7 +2,11 @@
 
 import random
 
+import numpy as np
+
 import oracle
+from koikoi_agents.network.model import weight_shapes
+from koikoi_agents.network.weights import Weights
 from koikoi_env import KOIKOI, Deal, Game, Rules
 from koikoi_env.view import Phase
 from oracle import cards
@@ -81,3 +85,11 @@ def oracle_for(game):
         return (*game.history, game.current_round)[number - 1].deal
 
     return oracle.Match(game.rules.to_dict(), deal_for)
+
+
+def random_weights(seed=0, rules="standard"):
+    rng = np.random.default_rng(seed)
+    arrays = {
+        name: rng.normal(0, 0.2, shape).astype("f4") for name, shape in weight_shapes(16).items()
+    }
+    return Weights(arrays, Rules.load(rules), "points", 6.0)

@@ -13,13 +13,12 @@ from koikoi_env.core import observation
 from koikoi_env.core import state as at
 from koikoi_env.core.batch import step_episodes
 from koikoi_env.core.jit import Flags, Floats, Ints, Masks
-from koikoi_env.errors import KoiKoiError
+from koikoi_env.envs.common import REWARDS, CopiedWhole, ResetNeededError
 from koikoi_env.game_batch import GameBatch
 from koikoi_env.rules import Rules, RulesLike
 from koikoi_env.seeds import spawn_seeds
 from koikoi_env.settings import choice, whole_number
 
-REWARDS = ("points", "win")
 MAX_ENVS = 1_000_000
 # Below this, waking a thread costs more than it saves.
 _GAMES_PER_THREAD = 1024
@@ -35,7 +34,7 @@ class BatchStep(NamedTuple):
     done: Flags
 
 
-class BatchEnv:
+class BatchEnv(CopiedWhole):
     """`num_envs` games that each wait for their `player`, and restart by themselves.
 
     Results do not depend on `threads`, which by default suits the batch and the machine. With
@@ -69,7 +68,7 @@ class BatchEnv:
     def games(self) -> GameBatch:
         """The games themselves, hidden cards included: for critics, never for policies."""
         if self._games is None:
-            raise KoiKoiError("call reset() first")
+            raise ResetNeededError
         return self._games
 
     def reset(self, seed: int | None = None) -> BatchStep:

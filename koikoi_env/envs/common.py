@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from koikoi_env.core import observation
 from koikoi_env.core.jit import Ints
 from koikoi_env.core.state import NUM_ACTIONS
-from koikoi_env.envs.batch import REWARDS
 from koikoi_env.errors import KoiKoiError
 from koikoi_env.rules import Rules
 from koikoi_env.settings import choice
+
+REWARDS = ("points", "win")
 
 Observation = dict[str, NDArray[Any]]
 _Count = TypeVar("_Count", int, Ints)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from koikoi_env.core.jit import Floats, Ints, Masks
-from koikoi_env.envs.batch import REWARDS
+from koikoi_env.envs.common import REWARDS
 from koikoi_env.files import PathLike
 from koikoi_env.records.errors import RecordError
 from koikoi_env.records.reader import ErrorHandler, read_records

@@ -9,7 +9,7 @@ from typing import Any
 from koikoi_agents.network.weights import Weights
 from koikoi_env import KoiKoiError, Rules, settings
 from koikoi_env.core.jit import Floats
-from koikoi_env.envs.batch import REWARDS
+from koikoi_env.envs.common import REWARDS
 from koikoi_env.errors import shown
 from koikoi_env.files import PathLike
 from koikoi_env.settings import Settings, setting

@@ -178,7 +178,7 @@ class _Loop:
         )
         for spec in config.evaluate_against:
             self._results[spec] = result = koikoi_agents.duel(
-                agent, spec, deals=deals, rules=config.rules, seed=seed, workers=1
+                agent, spec, deals=deals, rules=config.rules, seed=seed, workers=1, chunk=1024
             )
             keys = "deals", "points", "points_ci95", "win_rate", "win_rate_ci95"
             self._log(f"against {spec}", {"against": spec} | {k: getattr(result, k) for k in keys})

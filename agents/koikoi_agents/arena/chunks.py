@@ -22,6 +22,8 @@ from koikoi_agents.arena.entrants import Entrant
 from koikoi_agents.arena.failures import Failure
 from koikoi_agents.arena.logbook import NOBODY, Logbook
 from koikoi_agents.arena.plan import Plan
+from koikoi_agents.network.champion import champion_weights
+from koikoi_agents.network.luck import LuckBatch
 from koikoi_env import Agent, IllegalMoveError
 from koikoi_env.actions import checked_action
 from koikoi_env.agent import BatchAgent
@@ -77,7 +79,11 @@ Outcome = Played | Failure
 
 
 def play_chunk(chunk: Chunk, log: Logbook) -> Outcome:
-    games = GameBatch(chunk.plan.rules, chunk.seeds)
+    rules = chunk.plan.rules
+    if chunk.plan.correct_luck:
+        games: GameBatch = LuckBatch(rules, chunk.seeds, champion_weights(rules))
+    else:
+        games = GameBatch(rules, chunk.seeds)
     seats = np.repeat([0, 1], len(chunk.deals))  # side 0's
     referee = _Referee(chunk, games, log)
     try:
@@ -90,11 +96,15 @@ def play_chunk(chunk: Chunk, log: Logbook) -> Outcome:
     scores = games.scores(seats).reshape(2, -1)
     pairs = np.empty(len(chunk.deals), PAIR)
     pairs["points"] = scores.mean(axis=0)
+    if isinstance(games, LuckBatch):
+        as_seat_0, as_seat_1 = games.luck.reshape(2, -1)
+        # Rounded, so that two matches that went alike cancel exactly.
+        pairs["points"] -= ((as_seat_0 - as_seat_1) / 2).round(3)
     pairs["wins"] = (scores > 0).sum(axis=0)
     pairs["draws"] = (scores == 0).sum(axis=0)
 
     if chunk.with_style:
-        style.count(chunk.plan.rules, chunk.seeds, log.actions, seats, referee.tallies)
+        style.count(rules, chunk.seeds, log.actions, seats, referee.tallies)
     actions = tuple(map(log.actions_of, range(len(seats)))) if chunk.with_actions else ()
     return Played(pairs, referee.tallies, actions)
 

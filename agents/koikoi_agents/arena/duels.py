@@ -100,7 +100,7 @@ class DuelResult:
         verdict = f"{self.winner} wins more points" if self.winner else "not separated"
         return (
             f"{self.a} against {self.b}: {self.deals:,} deals from both seats{stopped}, "
-            f"{plan.rules.name}, seed {plan.seed}\n"
+            f"{plan.rules.name}, seed {plan.seed}{plan.luck_note}\n"
             f"  points a match  {self.points_estimate:+.2f}\n"
             f"  matches won     {self.win_estimate:.1%}, "
             f"drawn {self.draw_rate:.1%}, lost {lost:.1%}\n"
@@ -119,6 +119,7 @@ def duel(
     rules: RulesLike = "standard",
     seed: int = 0,
     stop_early: bool = False,
+    correct_luck: bool = False,
     record: PathLike | None = None,
     workers: int | None = None,
     ray: str | None = None,
@@ -128,14 +129,18 @@ def duel(
 ) -> DuelResult:
     """Play `deals` matches between two specs or agent objects, and each again with seats swapped.
 
-    `stop_early` ends the duel once the agents are separated, and `record` names a new file for
-    its games. `workers` is by default one for each core, or each CPU of the cluster at `ray`; a
-    move in a worker may take `time_limit` seconds, by default 60. With `workers=1` and no
-    `time_limit`, play stays in this process. `chunk` is how many deals are played in one batch.
+    `stop_early` ends the duel once the agents are separated, `correct_luck` takes the luck of the
+    cards out of the points, and `record` names a new file for the games.
+
+    `workers` is by default one for each core, or each CPU of the cluster at `ray`; a move in a
+    worker may take `time_limit` seconds, by default 60. With `workers=1` and no `time_limit`,
+    play stays in this process. `chunk` is how many deals are played in one batch.
 
     Raises `AgentFailedError` if an agent raises, moves illegally, hangs or kills its worker.
     """
-    plan = Plan(rules=Rules.load(rules), deals=deals, seed=seed, chunk=chunk)
+    plan = Plan(
+        rules=Rules.load(rules), deals=deals, seed=seed, chunk=chunk, correct_luck=correct_luck
+    )
     if stop_early and not chunk:
         plan = dataclasses.replace(plan, chunk=min(plan.chunk, statistics.FIRST_LOOK))
     first_side = enter(a, plan.rules)

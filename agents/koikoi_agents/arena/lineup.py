@@ -14,7 +14,7 @@ from koikoi_env.files import PathLike
 MAX_AGENTS = 64
 NAME_LIMIT = 200
 _NAME = re.compile(rf"(?=.*\S)[^\x00-\x1f\x7f-\x9f]{{1,{NAME_LIMIT}}}")
-_FILE_KEYS = ("agents", "deals", "seed", "rules", "time_limit", "chunk")
+_FILE_KEYS = ("agents", "deals", "seed", "rules", "correct_luck", "time_limit", "chunk")
 
 Lineup = list[tuple[str | None, Any]]  # a name, if one was given, and a spec or an object
 

@@ -23,6 +23,7 @@ class Plan(Settings):
     deals: int = setting(DEFAULT_DEALS, low=1, high=MAX_DEALS)
     seed: int = setting(0)
     chunk: int = setting(0, high=_MOST_ROUNDS_A_CHUNK)  # deals played together; 0 chooses
+    correct_luck: bool = setting(False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -41,6 +42,11 @@ class Plan(Settings):
         """A bound on what one match can pay."""
         return self.rules.max_payment * self.rules.rounds
 
+    @property
+    def luck_note(self) -> str:
+        """Words to add where a result is described."""
+        return ", points corrected for luck" if self.correct_luck else ""
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "koikoi": release(),
@@ -48,6 +54,7 @@ class Plan(Settings):
             "deals": self.deals,
             "seed": self.seed,
             "chunk": self.chunk,
+            "correct_luck": self.correct_luck,
         }
 
 

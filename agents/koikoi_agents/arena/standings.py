@@ -44,6 +44,7 @@ class TournamentResult:
 
     def __init__(self, plan: Plan, settings: dict[str, Any], pairings: Sequence[Pairing]) -> None:
         self.rules, self.settings = plan.rules, settings
+        self._luck_note = plan.luck_note
         self.failures = [pairing.failure for pairing in pairings if pairing.failure]
         self.duels = [_duel(pairing) for pairing in pairings if not pairing.failure]
         # The games that a failing agent did finish are no fair sample, so none of them is rated.
@@ -65,7 +66,7 @@ class TournamentResult:
     def summary(self) -> str:
         return (
             f"{len(self.settings['agents'])} agents, {self.settings['deals']:,} deals a pairing "
-            f"from both seats, {self.rules.name}, seed {self.settings['seed']}"
+            f"from both seats, {self.rules.name}, seed {self.settings['seed']}{self._luck_note}"
         )
 
     def __str__(self) -> str:

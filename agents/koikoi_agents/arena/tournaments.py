@@ -29,6 +29,7 @@ def tournament(
     deals: int | None = None,
     rules: "RulesLike | None" = None,
     seed: int | None = None,
+    correct_luck: bool | None = None,
     out: PathLike | None = None,
     workers: int | None = None,
     ray: str | None = None,
@@ -48,6 +49,7 @@ def tournament(
         read_file(agents) if isinstance(agents, str | os.PathLike) else {"agents": agents}
     )
     given = {"deals": deals, "rules": rules, "seed": seed, "time_limit": time_limit, "chunk": chunk}
+    given["correct_luck"] = correct_luck
     options |= {key: value for key, value in given.items() if value is not None}
     lineup, time_limit = lineup_of(options.pop("agents")), options.pop("time_limit", None)
     plan = Plan(rules=Rules.load(options.pop("rules", "standard")), **options)

@@ -6,16 +6,18 @@ from pathlib import Path
 
 from koikoi_agents.network.agent import NetworkAgent
 from koikoi_agents.network.weights import Weights
-from koikoi_env import Rules
-from koikoi_env.envs.batch import REWARDS
+from koikoi_env import KoiKoiError, Rules
+from koikoi_env.envs.common import REWARDS
 from koikoi_env.settings import Settings, setting
 
 FOLDER = Path(__file__).parent / "champions"
+NEAREST = "nearest"
 
 
 @dataclasses.dataclass(frozen=True)
 class ChampionOptions(Settings):
     objective: str = setting("points", choices=REWARDS)
+    preset: str = setting(NEAREST, choices=(NEAREST, *Rules.presets()))  # whose weights to play
 
 
 class Champion(NetworkAgent):
@@ -24,9 +26,15 @@ class Champion(NetworkAgent):
     def __init__(self, options: ChampionOptions, seed: int | None = 0) -> None:
         super().__init__("champion", seed)
         self._options = options
+        trained = [path.name.partition(".")[0] for path in _files(options.objective)]
+        if options.preset not in (NEAREST, *trained):
+            raise KoiKoiError(
+                f"champion: objective={options.objective} has weights only for {', '.join(trained)}"
+            )
 
     def weights(self, rules: Rules) -> Weights:
-        return champion_weights(rules, self._options.objective)
+        preset, objective = self._options.preset, self._options.objective
+        return champion_weights(rules if preset == NEAREST else Rules.load(preset), objective)
 
 
 @lru_cache(maxsize=64)
@@ -36,4 +44,8 @@ def champion_weights(rules: Rules, objective: str = "points") -> Weights:
 
 @cache
 def _shipped(objective: str) -> list[Weights]:
-    return [Weights.load(path) for path in sorted(FOLDER.glob(f"*.{objective}.safetensors"))]
+    return [Weights.load(path) for path in _files(objective)]
+
+
+def _files(objective: str) -> list[Path]:
+    return sorted(FOLDER.glob(f"*.{objective}.safetensors"))

@@ -12,7 +12,7 @@ from koikoi_agents.network.features import (
 )
 from koikoi_agents.network.model import Model
 from koikoi_agents.network.weights import Weights
-from koikoi_env import Rules
+from koikoi_env import OBSERVATION_LAYOUT, Rules
 from koikoi_env.core import state as at
 from koikoi_env.core.jit import Floats, Ints
 from koikoi_env.view import observe_batch
@@ -26,7 +26,7 @@ def policy_logits(weights: Weights, observations: Floats) -> Floats:
     model = Model(weights.arrays)
     logits = np.full((len(observations), at.NUM_ACTIONS), -np.inf, np.float32)
     for rows in _slices(len(observations)):
-        summary, moves, owners, actions = features(observations[rows])
+        summary, moves, owners, actions = features(_as_trained(weights, observations[rows]))
         logits[rows][owners, actions] = model.move_scores(model.context(summary), moves, owners)
     return logits
 
@@ -51,11 +51,25 @@ def expected_results(weights: Weights, rules: Rules, states: Ints) -> Floats:
     for rows in _slices(len(live)):
         games = states[live[rows]]
         players = games[:, at.PLAYER].copy()
-        observations, _ = observe_batch(games, rules, players)
+        observations = _as_trained(weights, observe_batch(games, rules, players)[0])
         context = model.context(summary_features(observations))
         values = model.value(context, secret_features(observations, opponent_hands(games)))
         results[live[rows]] += values * weights.reward_scale * (1 - 2 * players)
     return results
+
+
+def _as_trained(weights: Weights, observations: Floats) -> Floats:
+    """Show a network that knows only single rounds each round of a match as if it were one."""
+    rules = weights.rules
+    if rules.rounds > 1:
+        return observations
+    observations, field = observations.copy(), OBSERVATION_LAYOUT
+    observations[:, field["rounds_left"]] = observations[:, field["lead"]] = 0
+    if not rules.starting_points:
+        observations[:, field["points_left"]] = 1
+    if not rules.points["month_cards"]:
+        observations[:, field["month"]] = np.arange(1, 13) == rules.first_month
+    return observations
 
 
 def _slices(size: int) -> Iterator[slice]:

@@ -28,9 +28,7 @@ def look_ahead(
     `turns` turns or the round are over. Every action meets the same worlds, so that luck cancels.
     """
     rules, options = view.rules, view.rules.packed
-    sampled = np.zeros((worlds, at.STATE_SIZE), np.int64)
-    _sample_likely_worlds(view.packed, options, _hand_odds(weights, view), stream, sampled)
-    states = np.tile(sampled, (len(actions), 1))
+    states = np.tile(likely_worlds(weights, view, worlds, stream), (len(actions), 1))
     rows, chosen = np.arange(len(states)), np.repeat(actions, worlds)
     last_turn = view.packed[at.TURN] + turns
     while len(rows):
@@ -49,6 +47,13 @@ def look_ahead(
     if weights.objective == "points":
         results -= view.scores[view.seat]
     return results.reshape(len(actions), worlds)
+
+
+def likely_worlds(weights: Weights, view: View, worlds: int, stream: Ints) -> Ints:
+    """States that agree with a view, with hands that suit how the opponent has played."""
+    states = np.zeros((worlds, at.STATE_SIZE), np.int64)
+    _sample_likely_worlds(view.packed, view.rules.packed, _hand_odds(weights, view), stream, states)
+    return states
 
 
 def _hand_odds(weights: Weights, view: View) -> Floats:

@@ -15,7 +15,7 @@ from koikoi_agents.network.model import weight_shapes
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.core import observation
 from koikoi_env.core.jit import Floats
-from koikoi_env.envs.batch import REWARDS
+from koikoi_env.envs.common import REWARDS
 from koikoi_env.files import PathLike, atomic_write, check_version, read_bytes
 from koikoi_env.settings import choice, number
 

@@ -1,1 +1,4 @@
-"""One module a command, each with `add_arguments(parser)` and `run(args) -> exit status`."""
+"""One module a command, each with `add_arguments(parser)` and `run(args) -> exit status`.
+
+`common` and `recorded` hold what several share.
+"""

@@ -31,6 +31,12 @@ def add_arena_arguments(parser: argparse.ArgumentParser) -> None:
     add("--deals", metavar="N", help=f"deals for each pair of agents (default {DEFAULT_DEALS})")
     add("--seed", metavar="S", help="fixes the deals and the agents' chance (default 0)")
     add_rules_arguments(parser)
+    add(
+        "--correct-luck",
+        action="store_true",
+        default=None,
+        help="subtract the luck of the deals and draws from the points, for narrower intervals",
+    )
     add("--json", action="store_true", help="print the result as JSON")
     add("--workers", metavar="N", help="processes that play (default: one for each core)")
     add("--ray", metavar="ADDRESS", help="play on the Ray cluster at this address")
@@ -50,6 +56,7 @@ def run(args: argparse.Namespace) -> int:
         rules=rules_from(args),
         seed=args.seed,
         stop_early=args.stop_early,
+        correct_luck=bool(args.correct_luck),
         record=args.record,
         workers=args.workers,
         ray=args.ray,

@@ -6,6 +6,7 @@ from collections import Counter
 from itertools import islice
 from pathlib import Path
 
+from koikoi_app.commands.recorded import heading, player_labels, replayed_rounds
 from koikoi_env import Game
 from koikoi_env.actions import action_name
 from koikoi_env.pictures import save_gif
@@ -90,11 +91,9 @@ def _summary(tally: Counter[str]) -> str:
 
 
 def _show(record: Record, with_table: bool) -> None:
-    players = [f"{_printable(name)} [{seat}]" for seat, name in enumerate(record.players)]
-    print(f"{' against '.join(players)}. Rules: {record.rules.name}.")
-    game, steps = record.replay(), record.steps()
-    rounds = [*game.history, *filter(None, [game.current_round])][: len(record.rounds)]
-    for number, round in enumerate(rounds, 1):
+    players, steps = player_labels(record), record.steps()
+    print(heading(record))
+    for number, round in enumerate(replayed_rounds(record), 1):
         deal = round.deal
         print(f"\nRound {number}, dealt by {players[deal.dealer]}.")
         if with_table:
@@ -113,10 +112,3 @@ def _show(record: Record, with_table: bool) -> None:
 
 def _table(game: Game, players: list[str]) -> str:
     return render_text(game.view(game.player), game.view(1 - game.player).hand, players=players)
-
-
-def _printable(name: str) -> str:
-    """A name from a file, with anything escaped that a terminal would obey or could not print."""
-    text = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in name)
-    encoding = sys.stdout.encoding or "utf-8"
-    return text.encode(encoding, "backslashreplace").decode(encoding)

@@ -11,7 +11,7 @@ from typing import Any
 from koikoi_agents import load
 from koikoi_agents.agreement import agreement
 from koikoi_agents.review import WORLDS, Loss, Verdict, checked_worlds, load_judge, review
-from koikoi_app.commands.replay import _printable
+from koikoi_app.commands.recorded import heading, player_labels, replayed_rounds
 from koikoi_env import KoiKoiError, Record, RecordError, read_records
 from koikoi_env.actions import action_name
 from koikoi_env.records.reader import record_files
@@ -126,11 +126,9 @@ def _report_reviews(args: argparse.Namespace, games: _Games, seat: int | None) -
 def _lines(
     args: argparse.Namespace, record: Record, listed: list[Verdict], seats: Iterable[dict[str, Any]]
 ) -> Iterator[str]:
-    players = [f"{_printable(name)} [{seat}]" for seat, name in enumerate(record.players)]
-    yield f"{' against '.join(players)}. Rules: {record.rules.name}."
-    game = record.replay()
-    rounds = [*game.history, *filter(None, [game.current_round])][: len(record.rounds)]
-    for number, round in enumerate(rounds, 1):
+    players = player_labels(record)
+    yield heading(record)
+    for number, round in enumerate(replayed_rounds(record), 1):
         yield f"\n{describe_round(round, players=players)}"
         for verdict in listed:
             if verdict.view.round == number:

@@ -3,7 +3,6 @@
 import argparse
 import json
 import re
-import sys
 from collections.abc import Iterator, Sequence
 
 from koikoi_app.commands.common import add_rules_arguments, rules_from
@@ -34,9 +33,7 @@ def run(args: argparse.Namespace) -> int:
     if args.source and args.rules:
         raise KoiKoiError(f"the rules are given twice: {args.source} and --rules {args.rules}")
     rules = rules_from(args, args.source or "standard")
-    text = "\n".join(_as_toml(rules) if args.toml else _summary(rules))
-    encoding = sys.stdout.encoding or "utf-8"  # Not every console has the Chinese names.
-    print(text.encode(encoding, "replace").decode(encoding))
+    print("\n".join(_as_toml(rules) if args.toml else _summary(rules)))
     return 0
 
 

@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     options = {"time_limit": DEFAULT_TIME_LIMIT, **_options(args.agents)}
     options["rules"] = rules_from(args, options.get("rules", "standard"))
-    for key in ("deals", "seed", "time_limit", "chunk", "out", "workers", "ray"):
+    for key in ("deals", "seed", "correct_luck", "time_limit", "chunk", "out", "workers", "ray"):
         if getattr(args, key) is not None:
             options[key] = getattr(args, key)
     result = tournament(**options, progress=sys.stderr.isatty())

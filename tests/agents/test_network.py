@@ -1,0 +1,132 @@
+import json
+import pickle
+import random
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import safetensors.numpy
+
+from koikoi_agents import load
+from koikoi_agents.network.agent import TrainedAgent
+from koikoi_agents.network.evaluate import policy_logits
+from koikoi_agents.network.features import features
+from koikoi_agents.network.weights import Weights
+from koikoi_env import BatchEnv, Game, KoiKoiError, Rules
+from support import random_weights
+
+
+def positions(rules, steps=40, games=64):
+    env, rng = BatchEnv(games, rules, seed=1), np.random.default_rng(1)
+    step = env.reset()
+    for _ in range(steps):
+        yield step
+        step = env.step((step.action_mask * (1 + rng.random(step.action_mask.shape))).argmax(1))
+
+
+@pytest.mark.parametrize(
+    "rules", [*Rules.presets(), {"points": {"lucky_hand": 1000, "chaff": 1000}}]
+)
+def test_the_network_scores_exactly_the_legal_actions(rules):
+    weights = random_weights()
+    for step in positions(rules):
+        assert (np.isfinite(policy_logits(weights, step.observation)) == step.action_mask).all()
+        assert np.abs(features(step.observation).summary).max() <= 10
+
+
+def test_a_position_is_scored_alike_alone_and_in_a_batch():
+    *_, step = positions("standard", steps=9, games=300)
+    weights = random_weights()
+    alone = np.concatenate([policy_logits(weights, row[None]) for row in step.observation])
+    np.testing.assert_allclose(policy_logits(weights, step.observation), alone, atol=1e-3)
+
+
+def test_weights_survive_a_file_byte_for_byte(tmp_path):
+    weights = random_weights(rules={"base": "nintendo", "rounds": 3})
+    weights.save(tmp_path / "a.safetensors")
+    loaded = Weights.load(tmp_path / "a.safetensors")
+    assert (loaded.sha256, loaded.rules, loaded.objective) == (
+        weights.sha256,
+        weights.rules,
+        "points",
+    )
+    loaded.save(tmp_path / "b.safetensors")
+    assert (tmp_path / "a.safetensors").read_bytes() == (tmp_path / "b.safetensors").read_bytes()
+
+
+def relabelled(data, **changes):
+    header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+    about = json.loads(header["__metadata__"]["koikoi"]) | changes
+    return safetensors.numpy.save(safetensors.numpy.load(data), {"koikoi": json.dumps(about)})
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda data: b"", "damaged"),
+        (lambda data: data[:-100], "damaged"),
+        (lambda data: data[:-2] + bytes([data[-2] ^ 1]) + data[-1:], "checksum"),
+        (lambda data: pickle.dumps({"a": 1}), "not a Koi-Koi weights file"),
+        (lambda data: safetensors.numpy.save({"x": np.zeros(3)}), "not a Koi-Koi weights file"),
+        (lambda data: relabelled(data, version=2), "newer format"),
+        (lambda data: relabelled(data, observation_version=1), "observation version 1"),
+        (lambda data: relabelled(data, rules="/etc/rules.toml"), "damaged"),
+        (lambda data: relabelled(data, rules={"rounds": 0}), "rounds must be"),
+    ],
+)
+def test_a_bad_weights_file_is_refused_with_the_reason(tmp_path, spoil, message):
+    path = tmp_path / "w.safetensors"
+    random_weights().save(path)
+    path.write_bytes(spoil(path.read_bytes()))
+    with pytest.raises(KoiKoiError, match=message) as error:
+        load(path)
+    assert path.name in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"move_2_bias": np.zeros(99, "f4")}, "do not fit"),
+        ({"critic_out_bias": np.full(1, np.nan, "f4")}, "not finite"),
+    ],
+)
+def test_unusable_arrays_are_refused(tmp_path, change, message):
+    weights = random_weights()
+    weights.arrays.update(change)
+    weights.save(tmp_path / "w.safetensors")
+    with pytest.raises(KoiKoiError, match=message):
+        Weights.load(tmp_path / "w.safetensors")
+
+
+def test_an_agent_says_once_that_it_was_trained_for_other_rules():
+    agent, game = TrainedAgent(random_weights()), Game("house", seed=1)
+    with pytest.warns(UserWarning, match="trained for standard, not house") as caught:
+        actions = [agent.act(game.view(game.player)) for _ in range(3)]
+    assert len(caught) == 1
+    assert set(actions) <= set(game.legal_actions())
+
+
+def test_the_value_of_stopping_is_the_payment():
+    agent, rng, checked = TrainedAgent(random_weights()), random.Random(0), 0
+    for seed in range(12):
+        game = Game(seed=seed)
+        while not game.over:
+            view = game.view(game.player)
+            if view.phase == "decide":
+                values = agent.action_values(view, worlds=8)
+                assert list(values) == [48, 49]
+                assert values[48] == view.stakes[view.seat]
+                checked += 1
+            game.play(rng.choice(game.legal_actions()))
+    assert checked > 5
+
+
+def test_playing_weights_needs_no_torch():
+    script = (
+        "import sys, koikoi_agents, koikoi_env\n"
+        "game = koikoi_env.Game(seed=0)\n"
+        "game.play(koikoi_agents.load('champion').act(game.view(game.player)))\n"
+        "assert 'torch' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)

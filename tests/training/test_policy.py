@@ -1,0 +1,34 @@
+import gymnasium
+import numpy as np
+import pytest
+from sb3_contrib import MaskablePPO
+
+from koikoi_env import KoiKoiError
+from koikoi_training import CardScoringPolicy, KoiKoiVecEnv
+
+
+@pytest.mark.parametrize("make", [lambda: gymnasium.make("KoiKoi-v0"), lambda: KoiKoiVecEnv(2)])
+def test_the_policy_works_in_a_users_own_code(tmp_path, make):
+    model = MaskablePPO(
+        CardScoringPolicy,
+        make(),
+        n_steps=32,
+        batch_size=32,
+        n_epochs=1,
+        policy_kwargs={"width": 24},
+    )
+    model.learn(64).save(tmp_path / "model.zip")
+    model.policy.save(tmp_path / "policy.pt")
+    observations = KoiKoiVecEnv(50, seed=0).reset()
+    actions, _ = model.predict(observations, deterministic=True)
+    assert observations["action_mask"][np.arange(50), actions].all()
+    for loaded in (
+        MaskablePPO.load(tmp_path / "model.zip"),
+        CardScoringPolicy.load(tmp_path / "policy.pt"),
+    ):
+        assert loaded.predict(observations, deterministic=True)[0].tolist() == actions.tolist()
+
+
+def test_the_policy_refuses_another_games_observations():
+    with pytest.raises(KoiKoiError, match="Koi-Koi observations"):
+        MaskablePPO(CardScoringPolicy, gymnasium.make("CartPole-v1"))
