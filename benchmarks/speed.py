@@ -29,7 +29,7 @@ def one_game(schedule: Schedule) -> str:
     ]
     sampled = [
         Row("PettingZoo Leduc Hold'em", peers.pettingzoo_leduc(space_samples=True)),
-        Row("**AEC `env()`**", workloads.aec_loop(koikoi_env.env(), space_samples=True)),
+        Row("**AEC `env()`**", workloads.aec_loop(koikoi_env.env(), space_samples=True), 12),
     ]
     return "\n\n".join([
         _compare(schedule, "Beside PettingZoo's Leduc Hold'em", rows),

@@ -2,11 +2,14 @@
 
 from koikoi_env.core import state as at
 from koikoi_env.core.chance import random_action
+from koikoi_env.core.intrinsics import prefetch
 from koikoi_env.core.jit import Flags, Floats, Ints, Masks, kernel
 from koikoi_env.core.match import BY_LOT, deal_on, new_match, next_seed
 from koikoi_env.core.observation import observe
 from koikoi_env.core.turns import legal_actions, play
 from koikoi_env.core.worlds import conceal
+
+_CACHE_LINE = 64  # bytes
 
 
 @kernel
@@ -66,8 +69,19 @@ def conceal_all(states: Ints, rows: Ints, views: Ints) -> None:
 
 
 @kernel
+def _fetch_next(states: Ints, out: Floats, row: int) -> None:
+    """Load the next game while this one is played. Large batches would wait on memory otherwise."""
+    following = min(row + 1, len(states) - 1)
+    for slot in range(0, states.shape[1], _CACHE_LINE // 8):
+        prefetch(states[following], slot)
+    for slot in range(0, out.shape[1], _CACHE_LINE // 4):
+        prefetch(out[following], slot)
+
+
+@kernel
 def observe_all(states: Ints, rules: Ints, seats: Ints, out: Floats, masks: Masks) -> None:
     for row in range(len(states)):
+        _fetch_next(states, out, row)
         observe(states[row], rules, seats[row], out[row], masks[row])
 
 
@@ -99,6 +113,7 @@ def step_episodes(
     `reported` is seat 0's score as paid out so far, and `offered` the actions in each mask.
     """
     for row in range(len(states)):
+        _fetch_next(states, out, row)
         state = states[row]
         reward, over = 0, False
         if actions is not None:

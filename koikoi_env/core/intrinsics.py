@@ -1,4 +1,4 @@
-"""Two machine operations that Numba has no word for. Both are portable LLVM."""
+"""Machine operations that Numba has no word for. All are portable LLVM."""
 
 from typing import Any
 
@@ -36,3 +36,18 @@ def spread_48_bits(_typing: Any, _bits: Any, out: Any) -> Any:
             builder.store(builder.select(is_set, values([1] * _LANES), values(None)), target, 1)
 
     return (types.none(types.int64, out), generate) if out.layout == "C" else None
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(_typing: Any, array: Any, _index: Any) -> Any:
+    """Start fetching the memory of `array[index]`, which is soon to be written."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> None:
+        data = context.make_array(array)(context, builder, args[0]).data
+        pointer, option = ir.IntType(8).as_pointer(), ir.IntType(32)
+        signature = ir.FunctionType(ir.VoidType(), [pointer, option, option, option])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], signature)
+        address = builder.bitcast(builder.gep(data, [args[1]]), pointer)
+        builder.call(function, [address, option(1), option(3), option(1)])
+
+    return types.none(array, types.int64), generate

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
+import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from koikoi_env.actions import refusal
 from koikoi_env.core.match import next_seed
+from koikoi_env.core.state import NUM_ACTIONS
 from koikoi_env.envs import common
 from koikoi_env.envs.common import CopiedWhole, Observation, ResetNeededError, Terms
 from koikoi_env.envs.episode import Episode
@@ -22,6 +24,18 @@ from koikoi_env.seeds import match_seed
 from koikoi_env.settings import whole_number
 
 AGENTS = ("player_0", "player_1")
+
+
+class _ActionSpace(spaces.Discrete):  # type: ignore[type-arg]
+    """Draws what `Discrete` would from a mask, without checks that cost more than a whole step."""
+
+    def sample(self, mask: Any = None, probability: Any = None) -> Any:
+        usual = type(mask) is np.ndarray and mask.dtype == np.int8 and mask.shape == (NUM_ACTIONS,)
+        if usual and probability is None:
+            legal = mask.nonzero()[0]
+            if 0 < len(legal) == mask.tobytes().count(1):
+                return legal[self.np_random.integers(len(legal))]
+        return super().sample(mask, probability)
 
 
 class KoiKoiAECEnv(CopiedWhole, AECEnv):  # type: ignore[misc]
@@ -50,7 +64,7 @@ class KoiKoiAECEnv(CopiedWhole, AECEnv):  # type: ignore[misc]
         self.rules = Rules.load(rules, **rule_overrides)
         self.possible_agents = list(AGENTS)
         self.observation_spaces = {agent: common.observation_space() for agent in AGENTS}
-        self.action_spaces = {agent: common.action_space() for agent in AGENTS}
+        self.action_spaces = {agent: _ActionSpace(NUM_ACTIONS) for agent in AGENTS}
         self.agents: list[str] = []
         self._terms = Terms(self.rules, reward, illegal)
         self._renderer = Renderer(self.rules, render_mode, render_all)

@@ -1,6 +1,7 @@
 import copy
 import pickle
 
+import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
@@ -246,3 +247,14 @@ def test_records_finished_matches_but_not_those_of_copies(tmp_path, choose):
     assert (played.scores, played.forfeit, forfeited.forfeit) == (scores, None, 1)
     with pytest.raises(KoiKoiError, match="already exists"):
         koikoi_env.env(record=path)
+
+
+def test_the_action_space_samples_as_gymnasiums_does():
+    ours, theirs = koikoi_env.env().action_space("player_0"), gymnasium.spaces.Discrete(50)
+    assert ours == theirs
+    ours.seed(1), theirs.seed(1)
+    masks = (np.random.default_rng(0).random((300, 50)) < 0.06).astype(np.int8)
+    for mask in (None, *masks):
+        assert ours.sample(mask) == theirs.sample(mask)
+    with pytest.raises(AssertionError):
+        ours.sample(np.full(50, 2, np.int8))
