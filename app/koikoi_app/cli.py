@@ -6,6 +6,7 @@ import importlib.metadata
 import io
 import logging
 import os
+import shlex
 import sys
 import warnings
 from collections.abc import Sequence
@@ -25,7 +26,8 @@ COMMANDS = {
 
 _EXTRA_OF_MODULE = {
     **dict.fromkeys(
-        ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "matplotlib"), "train"
+        ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "matplotlib", "filelock"),
+        "train",
     ),
     **dict.fromkeys(("starlette", "uvicorn"), "play"),
     "ray": "ray",
@@ -56,17 +58,21 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # `koikoi ... | head`. Python flushes once more as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (KoiKoiError, OSError) as error:
-        problem = " ".join(str(error).splitlines())
+    except KoiKoiError as error:
+        problem = str(error)
+    except OSError as error:
+        problem = f"{error.filename}: {error.strerror}" if error.filename else str(error)
     except ModuleNotFoundError as error:
         extra = _EXTRA_OF_MODULE.get(str(error.name).partition(".")[0])
         if extra is None:
             raise
-        problem = f'this needs {error.name}: in the koikoi checkout, run pip install ".[{extra}]"'
+        # This interpreter's pip finds koikoi installed, from wherever, and adds only the extra.
+        pip = f"{shlex.quote(sys.executable)} -m pip"
+        problem = f'this needs the {extra} extra: run {pip} install "koikoi[{extra}]"'
     except KeyboardInterrupt:
         print(f"koikoi {name}: interrupted", file=sys.stderr)
         return 130
-    print(f"koikoi {name}: error: {problem}", file=sys.stderr)
+    print(f"koikoi {name}: error: {' '.join(problem.splitlines())}", file=sys.stderr)
     return 2
 
 

@@ -205,5 +205,5 @@ def test_without_the_extra_the_command_says_what_to_install():
         text=True,
     )
     assert done.returncode == 2
-    assert 'pip install ".[train]"' in done.stderr.splitlines()[-1]
+    assert 'pip install "koikoi[train]"' in done.stderr.splitlines()[-1]
     assert "Traceback" not in done.stderr

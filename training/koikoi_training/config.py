@@ -91,9 +91,10 @@ class SB3Config(Config):
 
 
 _CONFIGS: dict[str, type[Config]] = {"selfplay": SelfPlayConfig, "sb3": SB3Config}
+KEYS = tuple(dict.fromkeys(f.name for kind in _CONFIGS.values() for f in dataclasses.fields(kind)))
 
 
-def load_config(source: PathLike | Config, **overrides: Any) -> Config:
+def load_config(source: PathLike | Config, /, **overrides: Any) -> Config:
     """A config from a shipped name or a file. `rules` may be given whole, or as changes."""
     if isinstance(source, Config):
         config = source

@@ -1,18 +1,17 @@
 """`train`: the loop around a trainer. It keeps time, evaluates, logs and checkpoints."""
 
+import logging
 import signal
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 from typing import Any, Protocol
 
 import torch
 from torch.utils.tensorboard.writer import SummaryWriter
-from tqdm import tqdm
 
 import koikoi_agents
 from koikoi_agents.arena.duels import DuelResult
@@ -22,6 +21,7 @@ from koikoi_env.files import PathLike
 from koikoi_env.seeds import spawn_seeds
 from koikoi_training.cluster import Cluster
 from koikoi_training.config import Config, SB3Config, SelfPlayConfig, load_config
+from koikoi_training.meter import Meter
 from koikoi_training.network import Network
 from koikoi_training.run_folder import Checkpoint, Progress, RunFolder
 from koikoi_training.sb3.trainer import SB3Trainer
@@ -51,6 +51,14 @@ class Run:
     results: dict[str, DuelResult]
 
 
+class RunInterrupted(KeyboardInterrupt):
+    """Ctrl-C or SIGTERM stopped the run in `folder`, which can be resumed."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self.folder = folder
+
+
 def train(
     config: PathLike | Config | None = None,
     out: PathLike | None = None,
@@ -66,45 +74,49 @@ def train(
     """
     if config is None and not resume:
         raise KoiKoiError("name a config to train, such as sb3 or selfplay")
-    if out is None and resume:
+    folder = RunFolder(out) if out else None
+    if resume and folder is None:
         raise KoiKoiError("name the folder of the run to resume")
     asked = load_config(RunFolder(out or "").config() if config is None else config, **overrides)
-    folder = RunFolder(out or f"runs/{asked.trainer}-{datetime.now():%Y%m%d-%H%M%S}")
     for spec in asked.evaluate_against:
         koikoi_agents.load(spec)  # A misspelt spec should fail now, and not an hour from now.
 
-    with Cluster(asked.device) as cluster, _torch_threads(asked.threads):
-        checkpoint = cluster.from_leader(_open(folder, asked, resume) if cluster.leads else None)
-        loop = _Loop(asked, folder, cluster, checkpoint)
+    with Cluster(asked.device) as cluster, _torch_threads(asked.threads), ExitStack() as stack:
+        checkpoint = None
+        if cluster.leads and folder and resume:
+            folder.check_started_with(asked)
+            stack.enter_context(folder.locked())
+            checkpoint = folder.checkpoint()
+        elif cluster.leads and folder:
+            folder.check_unused()
+        checkpoint = cluster.from_leader(checkpoint)
+        trainer = _trainer(asked, cluster, checkpoint)  # It can fail, so no folder is made before.
         if cluster.leads and not resume:
+            folder = folder or RunFolder.fresh(asked.trainer)
+            stack.enter_context(folder.locked())
             folder.create(asked)
-        return loop.run(progress)
-
-
-def _open(folder: RunFolder, config: Config, resume: bool) -> Checkpoint | None:
-    if not resume:
-        folder.check_unused()
-        return None
-    stored, asked = folder.config().to_dict(), config.to_dict()
-    if changed := [key for key in stored if stored[key] != asked.get(key)]:
-        raise KoiKoiError(f"{folder.path} was started with other settings: {', '.join(changed)}")
-    return folder.checkpoint()
+        folder = cluster.from_leader(folder)
+        assert folder is not None
+        if cluster.leads and progress:
+            logging.getLogger("koikoi").info("Training in %s", folder.path)
+        so_far = Progress() if checkpoint is None else checkpoint.progress
+        try:
+            return _Loop(asked, folder, cluster, trainer, so_far).run(progress)
+        except KeyboardInterrupt:
+            raise RunInterrupted(folder.path) from None
 
 
 class _Loop:
     def __init__(
-        self, config: Config, folder: RunFolder, cluster: Cluster, checkpoint: Checkpoint | None
+        self,
+        config: Config,
+        folder: RunFolder,
+        cluster: Cluster,
+        trainer: Trainer,
+        progress: Progress,
     ) -> None:
         self._config, self._folder, self._cluster = config, folder, cluster
-        if checkpoint is None:
-            arrays = starting_network(config, cluster.device).arrays() if cluster.leads else {}
-            arrays = cluster.from_leader(arrays)
-        else:
-            arrays = {name: tensor.numpy() for name, tensor in checkpoint.network.items()}
-        self._trainer = _trainer(config, Network.from_arrays(arrays).to(cluster.device), cluster)
-        self._progress = Progress() if checkpoint is None else checkpoint.progress
-        if checkpoint is not None:
-            self._trainer.load_state_dict(checkpoint.trainer)
+        self._trainer, self._progress = trainer, progress
         self._board: SummaryWriter | None = None
         self._results: dict[str, DuelResult] = {}
 
@@ -116,7 +128,7 @@ class _Loop:
                 self._board = stack.enter_context(
                     SummaryWriter(logs, purge_step=progress.steps + 1)
                 )  # type: ignore[no-untyped-call]
-            bar = stack.enter_context(_progress_bar(self._done(), show_progress and leads))
+            meter = stack.enter_context(Meter(self._done(), show_progress and leads))
             interrupt = stack.enter_context(_deferred_interrupt())
             self._save()
             saved_at, clock = progress.seconds, time.perf_counter() - progress.seconds
@@ -136,8 +148,7 @@ class _Loop:
                     saved_at = progress.seconds
                 if stopping:
                     raise KeyboardInterrupt
-                bar.n = min(self._done(), 1)
-                bar.set_postfix_str(self._status())
+                meter.show(self._done(), self._status())
 
             self._save()  # before the last evaluation, which a user's agent could fail
             self._evaluate(config.evaluation_deals * FINAL_DEALS_FACTOR)
@@ -201,19 +212,25 @@ class _Loop:
 
     def _status(self) -> str:
         results = [f"{result.points:+.2f} against {spec}" for spec, result in self._results.items()]
-        return ", ".join([f"{self._progress.steps / 1e6:.1f} M decisions", *results])
+        return ", ".join([f"{self._progress.steps:,} decisions", *results])
 
 
-def _trainer(config: Config, network: Network, cluster: Cluster) -> Trainer:
+def _trainer(config: Config, cluster: Cluster, checkpoint: Checkpoint | None) -> Trainer:
+    if checkpoint is None:
+        arrays = starting_network(config, cluster.device).arrays() if cluster.leads else {}
+        arrays = cluster.from_leader(arrays)
+    else:
+        arrays = {name: tensor.numpy() for name, tensor in checkpoint.network.items()}
+    network = Network.from_arrays(arrays).to(cluster.device)
+    trainer: Trainer
     if isinstance(config, SB3Config):
-        return SB3Trainer(config, network, cluster)
-    assert isinstance(config, SelfPlayConfig)
-    return SelfPlayTrainer(config, network, cluster)
-
-
-def _progress_bar(done: float, shown: bool) -> "tqdm[Any]":
-    layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
-    return tqdm(total=1, initial=min(done, 1), bar_format=layout, disable=not shown)
+        trainer = SB3Trainer(config, network, cluster)
+    else:
+        assert isinstance(config, SelfPlayConfig)
+        trainer = SelfPlayTrainer(config, network, cluster)
+    if checkpoint is not None:
+        trainer.load_state_dict(checkpoint.trainer)
+    return trainer
 
 
 @contextmanager

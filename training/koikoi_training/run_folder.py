@@ -1,13 +1,19 @@
 """A run's folder. The checkpoint is the source of truth; the other files are made from it."""
 
 import io
+import itertools
 import json
+import os
 import pickle
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
+from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+import filelock
 import torch
 
 from koikoi_agents.network.weights import RUN_WEIGHTS, Weights
@@ -39,16 +45,43 @@ class Checkpoint:
 
 class RunFolder:
     def __init__(self, path: PathLike) -> None:
-        self.path = Path(path).expanduser()
+        self.path = Path(os.path.expanduser(path))  # noqa: PTH111 (raises on an unknown user)
         self._config_file = self.path / "config.toml"
         self._checkpoint_file = self.path / "checkpoint.pt"
+        self._lock_file = self.path / ".lock"
+
+    @classmethod
+    def fresh(cls, trainer: str) -> Self:
+        """A new, empty folder under `runs/`, even if another run starts in the same second."""
+        stem = f"runs/{trainer}-{datetime.now():%Y%m%d-%H%M%S}"
+        for number in itertools.count(1):
+            folder = cls(stem if number == 1 else f"{stem}-{number}")
+            try:
+                folder.path.mkdir(parents=True)
+            except FileExistsError:
+                if os.path.lexists(folder.path):
+                    continue
+                raise
+            break
+        return folder
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other runs out. The system frees the lock however this process ends."""
+        try:
+            held = filelock.FileLock(self._lock_file, timeout=0).acquire()
+        except filelock.Timeout:
+            raise KoiKoiError(f"{self.path} is in use by a run that is still training") from None
+        with held:
+            yield
 
     def check_unused(self) -> None:
         if self._config_file.exists():
             raise KoiKoiError(
                 f"{self.path} holds a run already: resume it, or choose another folder"
             )
-        if self.path.exists() and (not self.path.is_dir() or any(self.path.iterdir())):
+        is_empty = self.path.is_dir() and set(self.path.iterdir()) <= {self._lock_file}
+        if self.path.exists() and not is_empty:
             raise KoiKoiError(f"{self.path} exists and is not an empty folder: choose another")
 
     def create(self, config: Config) -> None:
@@ -59,6 +92,14 @@ class RunFolder:
         if not self._config_file.is_file():
             raise KoiKoiError(f"there is no run to resume in {self.path}")
         return load_config(self._config_file)
+
+    def check_started_with(self, config: Config) -> None:
+        stored, asked = self.config().to_dict(), config.to_dict()
+        if changed := [key for key in stored if stored[key] != asked.get(key)]:
+            raise KoiKoiError(
+                f"{self.path} was started with other settings: {', '.join(changed)}. "
+                "Resume it by its folder alone, or start a new run with that folder as init"
+            )
 
     def save(self, checkpoint: Checkpoint, weights: Weights) -> None:
         stored = io.BytesIO()

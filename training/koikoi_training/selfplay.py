@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-import koikoi_agents
 from koikoi_agents.network.features import secret_features
 from koikoi_env import OBSERVATION_LAYOUT
 from koikoi_env.core.cardsets import NUM_CARDS
@@ -16,6 +15,7 @@ from koikoi_env.seeds import spawn_seeds
 from koikoi_training.cluster import Cluster
 from koikoi_training.config import ITSELF, SelfPlayConfig
 from koikoi_training.network import ILLEGAL_LOGIT, Network
+from koikoi_training.opponent import Opponent
 from koikoi_training.rollout import Experience, Rollouts
 
 MAX_GRADIENT_NORM = 1.0
@@ -28,7 +28,7 @@ class SelfPlayTrainer:
     def __init__(self, config: SelfPlayConfig, network: Network, cluster: Cluster) -> None:
         self.network = network
         self._config, self._cluster = config, cluster
-        opponent = None if config.opponent == ITSELF else koikoi_agents.load(config.opponent)
+        opponent = None if config.opponent == ITSELF else Opponent(config.opponent)
         seed = int(spawn_seeds(config.seed, cluster.size)[cluster.rank])
         self._rollouts = Rollouts(config, seed, opponent)
         self._optimizers = _optimizers(network)

@@ -1,12 +1,16 @@
 """Train an agent. The run's folder can then be named wherever an agent is."""
 
 import argparse
+import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from koikoi_app.commands.common import add_rules_arguments, assignments, rules_from
 from koikoi_env import KoiKoiError
-from koikoi_env.settings import shipped
+from koikoi_env.settings import check_keys, normal, normal_keys, shipped, whole_number
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +35,7 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="carry on the stopped run in DIR, or in --out",
     )
-    parser.add_argument("--seed", metavar="S")
+    parser.add_argument("--seed", metavar="S", help="fixes the first weights and the deals")
     parser.add_argument("--init", metavar="SPEC", help="start from champion, a run or weights")
     parser.add_argument(
         "--option",
@@ -45,8 +49,19 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run_arguments(args: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments that `add_run_arguments` stands for."""
-    if isinstance(args.resume, str) and args.out not in (None, args.resume):
+    from koikoi_training.config import KEYS
+
+    if isinstance(args.resume, str) and args.out and Path(args.out) != Path(args.resume):
         raise KoiKoiError("--resume and --out name different folders")
+    if args.steps is not None:
+        whole_number("--steps", args.steps, 1)  # In a config, 0 leaves the length to `minutes`.
+    options = normal_keys(assignments(args.option))
+    check_keys(options, KEYS)  # One such as `out` would pass for an argument of `train`.
+    if "rules" in options and args.rules is not None:
+        raise KoiKoiError("rules is given twice")
+    for key in assignments(args.set):
+        if normal(key) in KEYS:
+            raise KoiKoiError(f"--set changes the rules; change {key} with --option")
     flags = {key: getattr(args, key) for key in ("minutes", "steps", "seed", "init")}
     words = [*args.option, *(f"{key}={value}" for key, value in flags.items() if value is not None)]
     if args.rules is None:
@@ -57,17 +72,27 @@ def run_arguments(args: argparse.Namespace) -> dict[str, Any]:
     return overrides | {"out": out, "resume": bool(args.resume)}
 
 
+@contextmanager
+def saying_how_to_resume(*command: str) -> Iterator[None]:
+    from koikoi_training.run import RunInterrupted
+
+    try:
+        yield
+    except RunInterrupted as stopped:
+        words = shlex.join(["koikoi", *command, "--resume", str(stopped.folder)])
+        print(f"Carry on with: {words}", file=sys.stderr)
+        raise
+
+
 def run(args: argparse.Namespace) -> int:
     from koikoi_training import train  # after parsing, so that --help works without torch
 
-    try:
+    with saying_how_to_resume("train"):
         finished = train(args.config, **run_arguments(args))
-    except KeyboardInterrupt:
-        print("Carry on with: koikoi train --resume DIR", file=sys.stderr)
-        raise
     if finished is not None:
         print(f"Trained on {finished.steps:,} decisions in {finished.seconds:.0f} s.\n")
         for result in finished.results.values():
             print(result, end="\n\n")
-        print(f"Saved in {finished.folder}. Try: koikoi duel {finished.folder} heuristic")
+        spec = shlex.quote(str(finished.folder))
+        print(f"Saved in {finished.folder}. Try: koikoi duel {spec} heuristic")
     return 0

@@ -7,11 +7,11 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
-import koikoi_agents
 from koikoi_env import KoiKoiError
 from koikoi_training.cluster import Cluster
 from koikoi_training.config import ITSELF, SB3Config
 from koikoi_training.network import Network
+from koikoi_training.opponent import Opponent
 from koikoi_training.sb3.policy import CardScoringPolicy
 from koikoi_training.sb3.pool import SnapshotPool
 from koikoi_training.sb3.vec_env import KoiKoiVecEnv
@@ -23,7 +23,7 @@ class SB3Trainer:
             raise KoiKoiError("the sb3 trainer runs in one process; use selfplay under torchrun")
         self._config = config
         self._pool = SnapshotPool(config.pool_size, config.weights(start.arrays()))
-        opponent = self._pool if config.opponent == ITSELF else koikoi_agents.load(config.opponent)
+        opponent = self._pool if config.opponent == ITSELF else Opponent(config.opponent)
         self._model = MaskablePPO(
             CardScoringPolicy,
             KoiKoiVecEnv(config.games, opponent, config.rules, reward=config.objective),

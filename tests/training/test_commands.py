@@ -1,0 +1,155 @@
+"""`koikoi train` and `koikoi exploit` as people use them, and misuse them."""
+
+import datetime
+import shlex
+import signal
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+import koikoi_agents
+from koikoi_app.cli import main
+from koikoi_training import run_folder
+from koikoi_training.network import Network
+from koikoi_training.run_folder import RunFolder
+
+SIZES = "games=32 horizon=8 batch_size=128 width=16 evaluations=1 evaluation_deals=2 threads=1"
+TINY = "--steps 512 --option evaluate_against=random " + " ".join(
+    f"--option {size}" for size in SIZES.split()
+)
+AGENTS = """\
+class Raises:
+    def act(self, view): return 1 / 0
+class Exits:
+    def act(self, view): raise SystemExit(0)
+class Illegal:
+    def act(self, view): return 99
+"""
+
+
+@pytest.fixture
+def koikoi(tmp_path, monkeypatch, capsys):
+    """Runs a command line in an empty folder, and gives its status, stdout and stderr."""
+    monkeypatch.chdir(tmp_path)
+    return lambda line: (main(shlex.split(line)), *capsys.readouterr())
+
+
+def during_the_first_iteration(monkeypatch, happen):
+    pending = [happen]
+    monkeypatch.setattr(Network, "check_finite", lambda _: pending and pending.pop()())
+
+
+def printed_command(text):
+    return text.rpartition(": koikoi ")[2].splitlines()[0]
+
+
+@pytest.mark.parametrize(
+    ("command", "result"),
+    [
+        ("train selfplay", "Trained on 512 decisions"),
+        ("train sb3 --out 'my run'", "Try: koikoi duel 'my run' heuristic"),
+        ("exploit greedy --deals 3 --rules house", "greedy can be exploited by at least"),
+    ],
+)
+def test_the_command_printed_after_ctrl_c_finishes_the_run(koikoi, monkeypatch, command, result):
+    during_the_first_iteration(monkeypatch, lambda: signal.raise_signal(signal.SIGINT))
+    status, _, err = koikoi(f"{command} {TINY}")
+    assert status == 130
+    status, out, _ = koikoi(printed_command(err))
+    assert status == 0
+    assert result in out
+
+
+def test_ctrl_c_while_an_exploiter_is_measured_names_its_folder(koikoi, monkeypatch):
+    real = koikoi_agents.duel
+
+    def duel(*agents, correct_luck=False, **options):
+        if correct_luck:
+            raise KeyboardInterrupt
+        return real(*agents, **options)
+
+    monkeypatch.setattr(koikoi_agents, "duel", duel)
+    status, _, err = koikoi(f"exploit greedy --deals 3 --out run {TINY}")
+    assert (status, printed_command(err)) == (130, "exploit --deals 3 --resume run")
+
+
+def test_a_log_file_gets_plain_lines_and_a_terminal_a_bar(koikoi, monkeypatch):
+    err = koikoi(f"train selfplay --out run {TINY}")[2]
+    assert "Training in run\n" in err
+    assert err.endswith(" 50%, 256 decisions\n100%, 512 decisions\n")
+    assert "\r" not in err
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert "\r100%|" in koikoi(f"train selfplay --out other {TINY}")[2]
+
+
+def test_runs_that_start_in_the_same_second_get_a_folder_each(koikoi, monkeypatch):
+    noon = SimpleNamespace(now=lambda: datetime.datetime(2030, 1, 2, 12))
+    monkeypatch.setattr(run_folder, "datetime", noon)
+    assert [koikoi(f"train sb3 {TINY}")[0] for _ in range(2)] == [0, 0]
+    names = sorted(path.parent.name for path in Path("runs").glob("*/checkpoint.pt"))
+    assert names == ["sb3-20300102-120000", "sb3-20300102-120000-2"]
+
+
+def test_a_run_that_is_training_cannot_be_resumed_beside_itself(koikoi, monkeypatch):
+    second = []
+    during_the_first_iteration(monkeypatch, lambda: second.extend(koikoi("train --resume run")))
+    assert koikoi(f"train selfplay --out run {TINY}")[0] == 0
+    assert second[0] == 2
+    assert "run is in use by a run that is still training" in second[2]
+
+
+def test_two_runs_cannot_start_in_one_folder(koikoi):
+    with RunFolder("run").locked():
+        status, _, err = koikoi(f"train selfplay --out run {TINY}")
+    assert status == 2
+    assert "still training" in err
+    assert not Path("run/config.toml").exists()
+
+
+def test_resuming_says_what_to_do_about_other_settings(koikoi):
+    koikoi(f"train selfplay --out run {TINY}")
+    assert "a new run with that folder as init" in koikoi("train --resume run --minutes 9")[2]
+    assert "folder of an exploiter" in koikoi("exploit --resume run")[2]
+    assert koikoi("train --resume run/ --out run")[0] == 0
+
+
+@pytest.mark.parametrize("trainer", ["selfplay", "sb3"])
+@pytest.mark.parametrize(
+    ("agent", "cause"),
+    [
+        ("Raises", "raised ZeroDivisionError (mine.py, line 2): division by zero"),
+        ("Exits", "raised SystemExit (mine.py, line 4)"),
+        ("Illegal", "failed: action 99"),
+    ],
+)
+def test_an_opponent_that_fails_is_named(koikoi, trainer, agent, cause):
+    Path("mine.py").write_text(AGENTS)
+    status, _, err = koikoi(f"train {trainer} --option opponent=mine.py:{agent} {TINY}")
+    assert status == 2
+    assert f"the opponent mine.py:{agent} {cause}" in err.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("train sb3 --option out=run", "unknown key 'out'"),
+        ("train sb3 --option config=sb3", "unknown key 'config'"),
+        ("train sb3 --option rules=house --rules nintendo", "rules is given twice"),
+        ("train sb3 --set minutes=1", "change minutes with --option"),
+        ("train sb3 --steps 0", "--steps must be a whole number from 1 up"),
+        ("train --resume ~no-such-user/run", "no run to resume in ~no-such-user"),
+        (f"train sb3 --out file/run {TINY}", "file/run: Not a directory"),
+        ("exploit", "name an agent to exploit"),
+        ("exploit greedy --option deals=5", "unknown key 'deals'"),
+        ("exploit greedy --option opponent=random", "opponent cannot be set"),
+        ("exploit greedy --deals 1e15", "deals must be a whole number from 2 to"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_no_run(koikoi, command, cause):
+    Path("file").touch()
+    status, out, err = koikoi(command)
+    assert (status, out) == (2, "")
+    assert cause in err.splitlines()[-1]
+    assert list(Path().iterdir()) == [Path("file")]
