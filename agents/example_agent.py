@@ -3,8 +3,7 @@
 Try it with `koikoi duel agents/example_agent.py:BrightHunter greedy`.
 """
 
-from koikoi_env import CARDS, KOIKOI, STOP, View
-from koikoi_env.cards import Kind
+from koikoi_env import CARDS, KOIKOI, STOP, Kind, View
 
 WORTH = {Kind.BRIGHT: 8, Kind.ANIMAL: 3, Kind.RIBBON: 3, Kind.CHAFF: 1}
 

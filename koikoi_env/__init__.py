@@ -1,18 +1,18 @@
 """Koi-Koi: the game, its records and its reinforcement-learning environments."""
 
-from koikoi_env.agent import Agent
-from koikoi_env.cards import CARDS
+from koikoi_env.agent import Agent, BatchAgent
+from koikoi_env.cards import CARDS, Card, Kind
 from koikoi_env.core.observation import LAYOUT as OBSERVATION_LAYOUT
 from koikoi_env.core.state import KOIKOI, STOP
 from koikoi_env.deal import Deal
 from koikoi_env.envs.aec import env, raw_env
-from koikoi_env.envs.batch import BatchEnv
+from koikoi_env.envs.batch import BatchEnv, BatchStep
 from koikoi_env.envs.registration import register_envs as _register_envs
 from koikoi_env.errors import IllegalMoveError, KoiKoiError
-from koikoi_env.game import Game
+from koikoi_env.game import Game, Round
 from koikoi_env.records import Record, RecordError, RecordWriter, read_decisions, read_records
-from koikoi_env.rules import Rules
-from koikoi_env.view import View
+from koikoi_env.rules import Rules, Score
+from koikoi_env.view import Phase, Turn, View, ViewBatch
 
 __all__ = [
     "CARDS",
@@ -20,16 +20,25 @@ __all__ = [
     "OBSERVATION_LAYOUT",
     "STOP",
     "Agent",
+    "BatchAgent",
     "BatchEnv",
+    "BatchStep",
+    "Card",
     "Deal",
     "Game",
     "IllegalMoveError",
+    "Kind",
     "KoiKoiError",
+    "Phase",
     "Record",
     "RecordError",
     "RecordWriter",
+    "Round",
     "Rules",
+    "Score",
+    "Turn",
     "View",
+    "ViewBatch",
     "env",
     "raw_env",
     "read_decisions",

@@ -5,9 +5,16 @@ import os
 import uuid
 from pathlib import Path
 
-from koikoi_env.errors import KoiKoiError
+from koikoi_env.errors import KoiKoiError, shown
 
 PathLike = str | os.PathLike[str]
+
+
+def user_path(path: PathLike) -> Path:
+    """A path as typed, with `~` expanded. `Path.expanduser` would raise on a file named `~x`."""
+    if not isinstance(path, str | os.PathLike):
+        raise KoiKoiError(f"expected the path of a file or folder, not {shown(path)}")
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def configs_folder() -> Path:
@@ -30,7 +37,7 @@ def detect_encoding(head: bytes) -> str:
 def read_bytes(path: PathLike, limit: int) -> bytes:
     """A whole file of at most `limit` bytes."""
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with user_path(path).open("rb") as file:
             data = file.read(limit + 1)
     except OSError as error:
         raise KoiKoiError(f"cannot read {path}: {error.strerror}") from None

@@ -75,11 +75,11 @@ class Game:
     ) -> None:
         self.rules = rules if isinstance(rules, Rules) else Rules.load(rules)
         self.packed = np.zeros(at.STATE_SIZE, np.int64)
-        self._deals = (deals,) if isinstance(deals, Deal) else tuple(deals)
+        self._deals = tuple(deals) if isinstance(deals, Iterable) else (deals,)
         self._history: list[Round] = []
         self._actions: list[int] = []
-        self._check_deals(dealer)
         first_dealer = match.BY_LOT if dealer is None else whole_number("dealer", dealer, 0, 1)
+        self._check_deals(first_dealer)
         match.new_match(self.packed, match_seed(seed), first_dealer)
         self._legal = self._deal_on()
 
@@ -181,7 +181,7 @@ class Game:
             self._close_round()
         return 0
 
-    def _check_deals(self, dealer: int | None) -> None:
+    def _check_deals(self, dealer: int) -> None:
         if len(self._deals) > self.rules.rounds:
             raise KoiKoiError(f"{len(self._deals)} deals given, but rounds is {self.rules.rounds}")
         for number, deal in enumerate(self._deals, 1):
@@ -193,7 +193,7 @@ class Game:
                     f"deal {number} puts all four cards of a month together, "
                     "which these rules deal again"
                 )
-        if self._deals and dealer not in (None, self._deals[0].dealer):
+        if self._deals and dealer not in (match.BY_LOT, self._deals[0].dealer):
             raise KoiKoiError(f"dealer is {dealer}, but the first deal names the other seat")
 
 

@@ -53,8 +53,14 @@ class GameBatch:
 
     def play(self, rows: Ints, actions: Any) -> None:
         """Take one action in each game, or raise `IllegalMoveError` and move none."""
-        checked = checked_actions(actions, self.legal(rows), rows)
-        batch.advance_all(self.states, self.rules.packed, rows, checked)
+        self.advance(rows, self.checked(rows, actions))
+
+    def checked(self, rows: Ints, actions: Any) -> Ints:
+        return checked_actions(actions, self.legal(rows), rows)
+
+    def advance(self, rows: Ints, actions: Ints) -> None:
+        """Take actions that have been checked."""
+        batch.advance_all(self.states, self.rules.packed, rows, actions)
 
     def ask(self, agent: Agent, rows: Ints, streams: Ints) -> Ints:
         """An agent's actions for these games. `streams` has its random state for every game."""

@@ -76,6 +76,7 @@ class Rules(Settings):
     animal_set_grows: bool = setting()
     ribbon_sets_grow: bool = setting()
     points: Mapping[str, int]
+    # A new option needs a default that plays as before, so that stored rules keep their meaning.
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -172,6 +173,21 @@ class Rules(Settings):
 
 
 _OPTIONS = [field.name for field in dataclasses.fields(Rules) if field.metadata]
+
+
+def stored_rules(table: object) -> Rules:
+    """Rules that some release wrote out in full. They depend on no preset.
+
+    A yaku that is newer than the table is off, and a newer option has its field's default.
+    """
+    if not isinstance(table, Mapping):
+        raise KoiKoiError(f"rules must be a table of options, not {shown(table)}")
+    values = settings.normal_keys(table)
+    settings.check_keys(values, [*_OPTIONS, "points"])
+    for field in dataclasses.fields(Rules):
+        if field.name not in values and field.default is dataclasses.MISSING:
+            raise KoiKoiError(f"rules has no {field.name!r}")
+    return Rules(**values)
 
 
 @cache

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from koikoi_env.errors import KoiKoiError, as_text, shown, unknown
-from koikoi_env.files import PathLike, check_version, configs_folder, read_text
+from koikoi_env.files import PathLike, check_version, configs_folder, read_text, user_path
 
 FILE_VERSION = 1
 FILE_LIMIT = 64 * 1024
@@ -176,7 +176,7 @@ def find_config(kind: str, source: PathLike, what: str) -> Path:
     for name, path in files.items():
         if isinstance(source, str) and normal(source) == normal(name):
             return path
-    path = Path(source).expanduser()
+    path = user_path(source)
     if path.suffix or len(path.parts) > 1 or path.is_file():
         return path
     raise unknown(what, str(source), files)

@@ -187,7 +187,10 @@ class View:
 
 
 class ViewBatch:
-    """Views of many games under the same rules, each from the seat that is to move."""
+    """What a `BatchAgent` is given: views of many games, each from the seat that is to move.
+
+    It has a length, yields each `View` in turn, and holds the `rules` that they share.
+    """
 
     def __init__(self, rules: Rules, packed: Ints) -> None:
         self.rules = rules

@@ -9,7 +9,7 @@ import numpy as np
 
 from koikoi_agents.arena.statistics import Estimate, critical_value
 from koikoi_env import CARDS, STOP, Agent, Record, View
-from koikoi_env.agent import act_on_batch
+from koikoi_env.agent import checked_batch
 from koikoi_env.core.jit import Ints
 from koikoi_env.seeds import spawn_seeds
 from koikoi_env.view import ViewBatch
@@ -78,7 +78,7 @@ def _moves(agent: Agent, record: Record, seat: int | None) -> Iterator[tuple[Vie
     ]
     if steps:
         views = ViewBatch(record.rules, np.array([view.packed for view, _ in steps]))
-        preferred = act_on_batch(agent, views, spawn_seeds(0, len(views)))
+        preferred = checked_batch(agent, views, spawn_seeds(0, len(views)))
         for (view, action), move in zip(steps, preferred.tolist(), strict=True):
             yield view, action, move
 

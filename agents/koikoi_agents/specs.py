@@ -5,7 +5,6 @@ import os
 import pkgutil
 import re
 import unicodedata
-from pathlib import Path
 from typing import Any
 
 from koikoi_agents import user_code
@@ -13,12 +12,13 @@ from koikoi_agents.policies import ModelAgent, ZipOptions, from_zip
 from koikoi_agents.stopping import WithStopPolicy
 from koikoi_env import Agent, KoiKoiError, Rules
 from koikoi_env.errors import shown, unknown
+from koikoi_env.files import user_path
 from koikoi_env.settings import Settings, check_keys, normal, whole_number
 
 SPEC_LIMIT = 4096
 
-# Name: (module, agent class, options class). Each is made as `Agent(options, seed)`, or as
-# `Agent(seed)` if it has no options, and its module is imported only then.
+# Name: (module, agent class, options class), from the weakest up. Each is made as
+# `Agent(options, seed)`, or as `Agent(seed)` if it has no options, and is imported only then.
 BUILT_IN = {
     "random": ("koikoi_env.agent", "RandomAgent", None),
     "greedy": ("koikoi_agents.baselines.greedy", "GreedyAgent", None),
@@ -101,7 +101,7 @@ def _from_text(target: str, options: dict[str, str], seed: int) -> Agent:
         agent: Agent = make(parsed, seed) if options_class else make(seed)
         return agent
 
-    path = _path(target)
+    path = user_path(target)
     if path.suffix.lower() == ".zip":
         return from_zip(path, _parse_options(target, ZipOptions, options))
     if path.suffix.lower() == ".safetensors" or (_exists(target) and path.is_dir()):
@@ -113,7 +113,7 @@ def _from_text(target: str, options: dict[str, str], seed: int) -> Agent:
     named = _CLASS.fullmatch(target)
     source, class_name = named.groups() if named else (target, "")
     if source.lower().endswith(".py"):
-        return user_code.from_file(_path(source), class_name, options, seed)
+        return user_code.from_file(user_path(source), class_name, options, seed)
     if name := _built_in_name(re.split("[:：]", target)[0]):
         raise KoiKoiError(f"{name}: write options as key=value, not {shown(target)}")
     if named and all(part.isidentifier() for part in source.split(".")):
@@ -126,8 +126,8 @@ def _from_text(target: str, options: dict[str, str], seed: int) -> Agent:
 
 
 def _built_in_name(target: str) -> str | None:
-    name = normal(target).replace("_", "")
-    return name if name in BUILT_IN else None
+    names = {name.replace("_", ""): name for name in BUILT_IN}
+    return names.get(normal(target).replace("_", ""))
 
 
 def _parse_options(target: str, kind: type[Settings], options: dict[str, str]) -> Any:
@@ -138,9 +138,5 @@ def _parse_options(target: str, kind: type[Settings], options: dict[str, str]) -
         raise KoiKoiError(f"{target}: {error}") from None
 
 
-def _path(text: str) -> Path:
-    return Path(os.path.expanduser(text))  # noqa: PTH111 (`Path` raises on an unknown user)
-
-
 def _exists(text: str) -> bool:
-    return bool(text) and os.path.exists(_path(text))  # noqa: PTH110 (and on too long a name)
+    return bool(text) and os.path.exists(user_path(text))  # noqa: PTH110 (`Path` raises on a long name)

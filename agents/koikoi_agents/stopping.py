@@ -5,10 +5,8 @@ import math
 import numpy as np
 
 from koikoi_env import KOIKOI, STOP, Agent, KoiKoiError, View
-from koikoi_env.actions import checked_actions
-from koikoi_env.agent import BatchAgent, act_on_batch
+from koikoi_env.agent import BatchAgent, checked_batch
 from koikoi_env.core import state as at
-from koikoi_env.core.batch import find_legal
 from koikoi_env.core.jit import Ints, kernel
 from koikoi_env.core.turns import stake
 from koikoi_env.errors import shown
@@ -38,8 +36,7 @@ class WithStopPolicy(BatchAgent):
         rows = np.flatnonzero(views.packed[:, at.PHASE] != at.DECIDING)
         if len(rows):
             others, own_streams = ViewBatch(views.rules, views.packed[rows]), streams[rows]
-            chosen = act_on_batch(self.agent, others, own_streams)
-            actions[rows] = checked_actions(chosen, _legal_sets(others))
+            actions[rows] = checked_batch(self.agent, others, own_streams)
             streams[rows] = own_streams
         return actions
 
@@ -53,12 +50,6 @@ def _threshold(stop: str | int) -> float:
         raise KoiKoiError(
             f"stop must be always, never or a whole number of points, not {shown(stop)}"
         ) from None
-
-
-def _legal_sets(views: ViewBatch) -> Ints:
-    legal = np.empty(len(views), np.int64)
-    find_legal(views.packed, np.arange(len(views)), legal)
-    return legal
 
 
 @kernel

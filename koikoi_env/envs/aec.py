@@ -17,13 +17,11 @@ from koikoi_env.envs.registration import ENV_ID
 from koikoi_env.envs.rendering import METADATA, Frame, Renderer
 from koikoi_env.errors import IllegalMoveError, KoiKoiError, unknown
 from koikoi_env.files import PathLike
-from koikoi_env.game import Game
+from koikoi_env.game import PLAYERS, Game
 from koikoi_env.records import Record, RecordWriter
 from koikoi_env.rules import Rules, RulesLike
 from koikoi_env.seeds import match_seed
 from koikoi_env.settings import whole_number
-
-AGENTS = ("player_0", "player_1")
 
 
 class _ActionSpace(spaces.Discrete):  # type: ignore[type-arg]
@@ -62,9 +60,9 @@ class KoiKoiAECEnv(CopiedWhole, AECEnv):  # type: ignore[misc]
     ) -> None:
         super().__init__()
         self.rules = Rules.load(rules, **rule_overrides)
-        self.possible_agents = list(AGENTS)
-        self.observation_spaces = {agent: common.observation_space() for agent in AGENTS}
-        self.action_spaces = {agent: _ActionSpace(NUM_ACTIONS) for agent in AGENTS}
+        self.possible_agents = list(PLAYERS)
+        self.observation_spaces = {agent: common.observation_space() for agent in PLAYERS}
+        self.action_spaces = {agent: _ActionSpace(NUM_ACTIONS) for agent in PLAYERS}
         self.agents: list[str] = []
         self._terms = Terms(self.rules, reward, illegal)
         self._renderer = Renderer(self.rules, render_mode, render_all)
@@ -93,13 +91,13 @@ class KoiKoiAECEnv(CopiedWhole, AECEnv):  # type: ignore[misc]
         seed = self._next_seed if seed is None else seed
         self._episode = episode = Episode(self._terms, seed, options)
         self._next_seed = next_seed(episode.game.packed)
-        self.agents = list(AGENTS)
-        self.agent_selection = AGENTS[episode.game.player]
-        self.rewards = dict.fromkeys(AGENTS, 0.0)
-        self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
-        self.terminations = dict.fromkeys(AGENTS, False)
-        self.truncations = dict.fromkeys(AGENTS, False)
-        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in AGENTS}
+        self.agents = list(PLAYERS)
+        self.agent_selection = PLAYERS[episode.game.player]
+        self.rewards = dict.fromkeys(PLAYERS, 0.0)
+        self._cumulative_rewards = dict.fromkeys(PLAYERS, 0.0)
+        self.terminations = dict.fromkeys(PLAYERS, False)
+        self.truncations = dict.fromkeys(PLAYERS, False)
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in PLAYERS}
         self._steps += 1
         if self.render_mode == "human":
             self.render()
@@ -111,27 +109,27 @@ class KoiKoiAECEnv(CopiedWhole, AECEnv):  # type: ignore[misc]
             self._retire(action)
             return
         mover = self.agent_selection
-        episode.play(AGENTS.index(mover), action)
+        episode.play(PLAYERS.index(mover), action)
         reward = episode.settle()
         self._steps += 1
 
         self._cumulative_rewards[mover] = 0.0
-        self.rewards = {AGENTS[0]: float(reward), AGENTS[1]: float(-reward)}
+        self.rewards = {PLAYERS[0]: float(reward), PLAYERS[1]: float(-reward)}
         if reward:
             self._accumulate_rewards()
         if episode.done:
-            self.terminations = dict.fromkeys(AGENTS, True)
+            self.terminations = dict.fromkeys(PLAYERS, True)
             self._record(episode)
         else:
-            self.agent_selection = AGENTS[episode.game.player]
+            self.agent_selection = PLAYERS[episode.game.player]
         if self.render_mode == "human":
             self.render()
 
     def observe(self, agent: str) -> Observation:
         episode = self._started()
-        if agent not in AGENTS:
-            raise unknown("agent", agent, AGENTS)
-        return episode.observe(AGENTS.index(agent), agent == self.agent_selection)
+        if agent not in PLAYERS:
+            raise unknown("agent", agent, PLAYERS)
+        return episode.observe(PLAYERS.index(agent), agent == self.agent_selection)
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self.agents:
@@ -153,7 +151,7 @@ class KoiKoiAECEnv(CopiedWhole, AECEnv):  # type: ignore[misc]
         episode = self._started()
         seat = self._render_seat
         if seat is None:
-            seat = AGENTS.index(self.agent_selection)
+            seat = PLAYERS.index(self.agent_selection)
         return self._renderer.render(episode.game.packed, seat, episode.just_ended(seat))
 
     def close(self) -> None:
@@ -167,7 +165,7 @@ class KoiKoiAECEnv(CopiedWhole, AECEnv):  # type: ignore[misc]
     def _record(self, episode: Episode) -> None:
         if self._writer is not None:
             forfeit = None if episode.game.over else episode.forfeit
-            self._writer.write(Record.of(episode.game, AGENTS, forfeit))
+            self._writer.write(Record.of(episode.game, PLAYERS, forfeit))
 
     def _started(self) -> Episode:
         if self._episode is None:

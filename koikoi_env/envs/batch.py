@@ -14,6 +14,7 @@ from koikoi_env.core import state as at
 from koikoi_env.core.batch import step_episodes
 from koikoi_env.core.jit import Flags, Floats, Ints, Masks
 from koikoi_env.envs.common import REWARDS, CopiedWhole, ResetNeededError
+from koikoi_env.errors import KoiKoiError
 from koikoi_env.game_batch import GameBatch
 from koikoi_env.rules import Rules, RulesLike
 from koikoi_env.seeds import spawn_seeds
@@ -90,6 +91,9 @@ class BatchEnv(CopiedWhole):
 
     def restore(self, snapshot: Ints) -> BatchStep:
         """Carry on from the snapshot of an environment of the same size and rules."""
+        shape = self.num_envs, at.STATE_SIZE + 1
+        if snapshot.shape != shape:
+            raise KoiKoiError(f"the saved games have the shape {snapshot.shape}, not {shape}")
         self.reset()
         self.games.states[:], self._reported[:] = snapshot[:, :-1], snapshot[:, -1]
         return self._run(self.games, None)

@@ -8,7 +8,6 @@ import numpy as np
 from koikoi_env.actions import as_action, checked_actions, refusal
 from koikoi_env.agent import Agent
 from koikoi_env.core import state as at
-from koikoi_env.core.batch import advance_all
 from koikoi_env.core.jit import Flags, Floats, Ints
 from koikoi_env.envs import opponent as other
 from koikoi_env.envs.batch import MAX_ENVS
@@ -78,7 +77,7 @@ class SeatBatch:
             self.terms.warn_of_forfeit(refusal(actions.item(first), offered.item(first)))
 
         moving = np.flatnonzero(~(self.done | forfeited | games.over))
-        advance_all(games.states, games.rules.packed, moving, actions[moving])
+        games.advance(moving, actions[moving])
         self._let_opponent_play()
 
         scores = games.scores(self.seats)

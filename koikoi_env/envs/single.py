@@ -4,7 +4,7 @@ from typing import Any
 
 import gymnasium
 
-from koikoi_env.agent import Agent, BatchAgent
+from koikoi_env.agent import Agent, act_on_view
 from koikoi_env.core.jit import Flags
 from koikoi_env.core.match import next_seed
 from koikoi_env.envs import common
@@ -16,7 +16,6 @@ from koikoi_env.game import Game
 from koikoi_env.rules import Rules, RulesLike
 from koikoi_env.seeds import match_seed
 from koikoi_env.settings import whole_number
-from koikoi_env.view import ViewBatch
 
 
 class KoiKoiEnv(CopiedWhole, gymnasium.Env[Observation, Any]):
@@ -116,12 +115,7 @@ class KoiKoiEnv(CopiedWhole, gymnasium.Env[Observation, Any]):
 
     def _let_opponent_play(self, episode: Episode) -> None:
         self._episode = None  # If the opponent fails, the learner must not be handed its turn.
-        game, agent = episode.game, self._opponent
+        game = episode.game
         while game.player != self._seat and not game.over:
-            view = game.view(game.player)
-            if isinstance(agent, BatchAgent):
-                views = ViewBatch(self.rules, view.packed[None])
-                game.play(agent.act_batch(views, self._stream)[0])
-            else:
-                game.play(agent.act(view))
+            game.play(act_on_view(self._opponent, game.view(game.player), self._stream))
         self._episode = episode

@@ -2,12 +2,11 @@
 
 import io
 from collections.abc import Iterator
-from pathlib import Path
 
 from PIL import Image
 
 from koikoi_env.errors import KoiKoiError
-from koikoi_env.files import PathLike, atomic_write
+from koikoi_env.files import PathLike, atomic_write, user_path
 from koikoi_env.game import Game, Round
 from koikoi_env.pictures.table import draw_table
 from koikoi_env.records import Record
@@ -33,7 +32,7 @@ def save_gif(
     if not isinstance(record, Record):
         raise KoiKoiError(f"expected a Record, such as game.record(), not {type(record).__name__}")
     seat, seconds = whole_number("seat", seat, 0, 1), number("seconds", seconds, 0.02, 60)
-    path = Path(path).expanduser()
+    path = user_path(path)
     if path.exists() and not overwrite:
         raise KoiKoiError(f"{path} already exists: choose another name")
     durations = [

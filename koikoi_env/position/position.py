@@ -1,13 +1,14 @@
 """`Position`: the table as its player describes it, and what follows from that."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from koikoi_env.cards import CARDS
 from koikoi_env.core import state as at
 from koikoi_env.core.cardsets import month_of, pack, unpack
-from koikoi_env.core.match import is_lucky, is_misdeal
+from koikoi_env.core.match import is_lucky, is_misdeal, prepare_round
 from koikoi_env.core.yaku import yaku_total
 from koikoi_env.errors import KoiKoiError
 from koikoi_env.rules import Rules
@@ -32,9 +33,13 @@ class Position:
     round: int
     score: int
 
-    @property
+    @cached_property
     def month(self) -> int:
-        return (self.rules.first_month + self.round - 2) % 12 + 1
+        """The kernel is asked, so that the rule exists once."""
+        state = np.zeros(at.STATE_SIZE, np.int64)
+        state[at.ROUND] = min(self.round, self.rules.rounds) - 1  # A later one is refused anyway.
+        prepare_round(state, self.rules.packed)
+        return state.item(at.MONTH)
 
     @property
     def laid(self) -> int:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from koikoi_env import settings
@@ -11,7 +10,7 @@ from koikoi_env.cards import CARDS
 from koikoi_env.core import state as at
 from koikoi_env.core.cardsets import pack
 from koikoi_env.errors import KoiKoiError, shown
-from koikoi_env.files import PathLike, read_text
+from koikoi_env.files import PathLike, read_text, user_path
 from koikoi_env.position.checks import check, own_total
 from koikoi_env.position.position import OPPONENT, YOU, Position
 from koikoi_env.rules import Rules, RulesLike
@@ -36,7 +35,7 @@ def read_position(path: PathLike, rules: "RulesLike | None" = None, /, **overrid
         if code := _LOST_ZERO.search(read_text(path, settings.FILE_LIMIT)):
             cards_named(code[1])  # Refuses 1.10, which TOML has read as 1.1.
         if isinstance(table.get("rules"), str):
-            beside = Path(path).expanduser().parent / table["rules"]
+            beside = user_path(path).parent / table["rules"]
             if table["rules"].lower().endswith(".toml") and beside.is_file():
                 table["rules"] = beside
         table["rules"] = Rules.load(rules or table.get("rules", "standard"), **overrides)

@@ -1,6 +1,5 @@
 """Reading this project's own format, which `Record.to_json` writes."""
 
-import dataclasses
 import json
 from functools import lru_cache
 from typing import Any
@@ -11,11 +10,10 @@ from koikoi_env.files import check_version
 from koikoi_env.records.errors import RecordError, located
 from koikoi_env.records.fields import array, points_pair, table
 from koikoi_env.records.record import FORMAT, VERSION, Record, RecordedRound, player_names
-from koikoi_env.rules import Rules
+from koikoi_env.rules import Rules, stored_rules
 from koikoi_env.settings import normal, switch, whole_number
 
 _RECORD_KEYS = ("format", "version", "players", "scores", "finished", "rules", "rounds")
-_RULES_KEYS = tuple(field.name for field in dataclasses.fields(Rules))
 _ROUND_KEYS = ("dealer", "hands", "field", "stock", "actions", "points")
 
 
@@ -48,7 +46,7 @@ def _check_header(data: dict[str, Any]) -> None:
 @lru_cache(maxsize=16)
 def _rules(text: str) -> Rules:
     """Cached, since a file's games mostly share their rules and validating them is slow."""
-    return Rules.from_table(table("rules", json.loads(text), _RULES_KEYS))
+    return stored_rules(json.loads(text))
 
 
 def _round(data: Any) -> RecordedRound:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from koikoi_env.errors import KoiKoiError, shown
-from koikoi_env.files import PathLike, detect_encoding
+from koikoi_env.files import PathLike, detect_encoding, user_path
 from koikoi_env.records.errors import RecordError, placed
 from koikoi_env.records.koikoi_ai import from_koikoi_ai, is_koikoi_ai
 from koikoi_env.records.native import from_native
@@ -49,7 +49,7 @@ def read_records(path: PathLike, *, on_error: ErrorHandler | None = None) -> Ite
 
 def record_files(path: PathLike) -> list[Path]:
     """The file itself, or a folder's record files by name. Subfolders are not searched."""
-    path = Path(path).expanduser()
+    path = user_path(path)
     if not path.is_dir():
         return [path]
     files = sorted(

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from koikoi_env.errors import shown
-from koikoi_env.files import PathLike
+from koikoi_env.files import PathLike, user_path
 from koikoi_env.records.errors import RecordError
 from koikoi_env.records.record import FORMAT, Record
 
@@ -20,7 +20,7 @@ class RecordWriter:
     def __init__(self, path: PathLike, overwrite: bool = False, *, append: bool = False) -> None:
         if overwrite and append:
             raise RecordError("choose overwrite or append, not both")
-        self.path = Path(path).expanduser()
+        self.path = user_path(path)
         self._new_and_empty = not self.path.exists()
         if not (self._new_and_empty or overwrite or append):
             raise RecordError(f"{path} already exists: choose another name, append or overwrite")

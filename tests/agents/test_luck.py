@@ -61,3 +61,12 @@ def test_a_tournament_corrects_its_pairings_as_a_duel_does():
     result = tournament(["greedy", "random"], **options)
     assert result.to_dict()["pairings"][0]["points"] == duel("greedy", "random", **options).points
     assert "corrected for luck" in str(result)
+
+
+def test_measuring_luck_is_not_charged_to_an_agent(monkeypatch):
+    def broken(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(LuckBatch, "advance", broken)
+    with pytest.raises(MemoryError):  # and not `AgentFailedError`
+        duel("greedy", "random", deals=2, workers=1, correct_luck=True)

@@ -71,8 +71,11 @@ def relabelled(data, **changes):
         (lambda data: safetensors.numpy.save({"x": np.zeros(3)}), "not a Koi-Koi weights file"),
         (lambda data: relabelled(data, version=2), "newer format"),
         (lambda data: relabelled(data, observation_version=1), "observation version 1"),
-        (lambda data: relabelled(data, rules="/etc/rules.toml"), "damaged"),
-        (lambda data: relabelled(data, rules={"rounds": 0}), "rounds must be"),
+        (lambda data: relabelled(data, rules="/etc/rules.toml"), "rules must be a table"),
+        (
+            lambda data: relabelled(data, rules=Rules.load().to_dict() | {"rounds": 0}),
+            "rounds must",
+        ),
     ],
 )
 def test_a_bad_weights_file_is_refused_with_the_reason(tmp_path, spoil, message):
@@ -88,6 +91,7 @@ def test_a_bad_weights_file_is_refused_with_the_reason(tmp_path, spoil, message)
     ("change", "message"),
     [
         ({"move_2_bias": np.zeros(99, "f4")}, "do not fit"),
+        ({"extra": np.zeros(1, "i8")}, "do not fit"),
         ({"critic_out_bias": np.full(1, np.nan, "f4")}, "not finite"),
     ],
 )

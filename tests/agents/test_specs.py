@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from koikoi_agents import load
-from koikoi_agents.specs import fingerprint
+from koikoi_agents.specs import BUILT_IN, fingerprint
 from koikoi_env import Game, KoiKoiError, Rules
 
 EXAMPLE = Path(__file__).parents[2] / "agents" / "example_agent.py"
@@ -161,3 +161,9 @@ def test_the_example_plays_a_match():
     while not game.over:
         game.play(agent.act(game.view(game.player)))
     assert len(game.history) == 12
+
+
+@pytest.mark.parametrize("typed", ["first_card", "First-Card", "firstcard"])
+def test_a_new_built_in_agent_may_have_two_words(monkeypatch, typed):
+    monkeypatch.setitem(BUILT_IN, "first_card", BUILT_IN["greedy"])
+    assert type(load(typed)) is type(load("greedy"))

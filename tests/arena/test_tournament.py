@@ -172,13 +172,22 @@ def rounded(text):
     return json.loads(text, parse_float=lambda digits: round(float(digits), 6))
 
 
+def within(new, old):
+    """`new` without the keys that `old` lacks: a new yaku or statistic leaves the samples valid."""
+    if isinstance(new, dict) and isinstance(old, dict):
+        return {key: within(new[key], old[key]) for key in new if key in old}
+    if isinstance(new, list) and isinstance(old, list) and len(new) == len(old):
+        return list(map(within, new, old))
+    return new
+
+
 def test_the_stored_duel_can_be_repeated_from_its_settings(monkeypatch):
     stored = rounded((SAMPLES / "duel-v1.json").read_text())
     options = dict(stored["settings"])
     monkeypatch.setattr("koikoi_agents.arena.plan.release", lambda: stored["settings"]["koikoi"])
     del options["koikoi"]
     result = duel(*(agent["spec"] for agent in options.pop("agents")), **options, workers=1)
-    assert rounded(json.dumps(result.to_dict())) == stored
+    assert within(rounded(json.dumps(result.to_dict())), stored) == stored
 
 
 @pytest.mark.parametrize("resumed", [True, False])
@@ -189,7 +198,7 @@ def test_the_stored_tournament_is_resumed_or_repeated(tmp_path, monkeypatch, res
     if resumed:
         shutil.copy(sample / "journal.jsonl", tmp_path)
     tournament(sample / "tournament.toml", out=tmp_path, workers=1)
-    assert rounded((tmp_path / "results.json").read_text()) == stored
+    assert within(rounded((tmp_path / "results.json").read_text()), stored) == stored
     for name in ("leaderboard.csv", "pairings.csv"):
         assert rows_of(sample / name)[0].keys() <= rows_of(tmp_path / name)[0].keys()
     # Timings never repeat, so an equal journal was read and not played again.

@@ -189,3 +189,11 @@ def test_bad_arguments_are_named(arguments, message):
 def test_step_needs_a_reset():
     with pytest.raises(KoiKoiError, match="reset"):
         BatchEnv(1).step([0])
+
+
+def test_a_snapshot_is_carried_on_only_by_a_batch_of_its_size():
+    env, twin = BatchEnv(1, seed=0), BatchEnv(1)
+    step = env.reset()
+    assert (twin.restore(env.snapshot()).observation == step.observation).all()
+    with pytest.raises(KoiKoiError, match="saved games have the shape"):
+        BatchEnv(4).restore(env.snapshot())

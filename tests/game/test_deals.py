@@ -131,3 +131,10 @@ def test_an_impossible_deal_is_refused(change, message):
 def test_an_impossible_game_is_refused(arguments, message):
     with pytest.raises(KoiKoiError, match=message):
         Game(**arguments)
+
+
+def test_the_dealer_and_deals_are_read_before_they_are_compared():
+    deal = Game(seed=0, dealer=1).current_round.deal
+    assert Game(deals=deal, dealer="1").current_round.deal == deal
+    with pytest.raises(KoiKoiError, match="deal 1 must be a Deal, not 5"):
+        Game(deals=5)

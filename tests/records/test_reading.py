@@ -51,7 +51,7 @@ def plus_one(points):
         (["forfeit"], 2, "forfeit must be a whole number"),
         (["rules", "starting_points"], 1, "the match was over before this round"),
         (["rules", "rounds"], -1, "rounds must be a whole number"),
-        (["rules"], "house", "rules must be a JSON object"),
+        (["rules"], "house", "rules must be a table"),
         (["rules"], {"rounds": 3}, "rules has no 'starting_points'"),
         (["score"], 1, "did you mean 'scores'"),
         (["Scores"], [0, 0], "given twice"),

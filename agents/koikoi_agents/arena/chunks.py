@@ -25,8 +25,7 @@ from koikoi_agents.arena.plan import Plan
 from koikoi_agents.network.champion import champion_weights
 from koikoi_agents.network.luck import LuckBatch
 from koikoi_env import Agent, IllegalMoveError
-from koikoi_env.actions import checked_action
-from koikoi_env.agent import BatchAgent
+from koikoi_env.agent import BatchAgent, act_on_view
 from koikoi_env.core.jit import Ints
 from koikoi_env.game_batch import GameBatch
 
@@ -171,21 +170,18 @@ class _Referee:
         else:
             answers = self._ask_singly(side, agent, rows, streams)
         self.tallies[side].add(style.SECONDS_PER_MOVE, self._clock.now() - started, len(rows))
-        self.games.play(rows, answers)
-        self.log.note(rows, answers)
-        self.log.wait_for(NOBODY)
+        actions = self.games.checked(rows, answers)
+        self.log.wait_for(NOBODY)  # Measuring luck takes time, which is not the agent's.
+        self.games.advance(rows, actions)
+        self.log.note(rows, actions)
 
     def _ask_singly(self, side: int, agent: Agent, rows: Ints, streams: Ints) -> Ints:
         actions = np.empty(len(rows), np.int64)
-        legal = self.games.legal(rows)
-        for i, view in enumerate(self.games.views(rows)):
-            self.log.wait_for(side, rows[i], 1)
-            if isinstance(agent, BatchAgent):
-                batch = np.asarray(self.games.ask(agent, rows[i : i + 1], streams))
-                answer = batch.item() if batch.shape == (1,) else batch
-            else:
-                answer = agent.act(view)
-            actions[i] = checked_action(answer, legal.item(i))
+        for i, (row, view) in enumerate(zip(rows.tolist(), self.games.views(rows), strict=True)):
+            self.log.wait_for(side, row, 1)
+            stream = streams[row : row + 1].copy()
+            actions[i] = act_on_view(agent, view, stream)
+            streams[row] = stream[0]
         return actions
 
 

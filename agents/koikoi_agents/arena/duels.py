@@ -44,18 +44,22 @@ class DuelResult:
 
     @property
     def points(self) -> float:
+        """`a`'s mean points a match."""
         return self._points.mean
 
     @property
     def points_ci95(self) -> list[float]:
+        """The ends of the 95% interval of `points`."""
         return self.points_estimate.ci95
 
     @property
     def win_rate(self) -> float:
+        """The share of matches that `a` won, from 0 to 1. A draw is not a win."""
         return self._wins.mean
 
     @property
     def win_rate_ci95(self) -> list[float]:
+        """The ends of the 95% interval of `win_rate`."""
         return self.win_estimate.ci95
 
     @property

@@ -19,6 +19,7 @@ from koikoi_agents.arena.style import Tally
 from koikoi_env import KoiKoiError
 from koikoi_env.errors import shown
 from koikoi_env.files import atomic_write, check_version
+from koikoi_env.rules import stored_rules
 
 FILE_NAME = "journal.jsonl"
 FORMAT_VERSION = 1
@@ -71,6 +72,8 @@ class Journal:
         except (ValueError, LookupError, TypeError):
             raise KoiKoiError(f"{self.path} is not a tournament's journal") from None
         check_version(self.path, version, FORMAT_VERSION)
+        with suppress(KoiKoiError, LookupError, TypeError):  # These show as a difference.
+            stored["rules"] = stored_rules(stored["rules"]).to_dict()
         if difference := _difference("settings", stored, settings):
             raise self.refusal(difference)
 

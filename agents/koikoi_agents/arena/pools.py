@@ -1,6 +1,5 @@
 """Where chunks are played: in this process, in local workers, or on a Ray cluster."""
 
-import os
 import queue
 import warnings
 from collections import deque
@@ -14,6 +13,7 @@ from koikoi_agents.arena.chunks import Chunk, Outcome
 from koikoi_agents.arena.entrants import Entrant
 from koikoi_agents.arena.worker import Worker, play_here
 from koikoi_env import KoiKoiError
+from koikoi_env.envs.batch import available_cores
 from koikoi_env.settings import number, whole_number
 
 DEFAULT_TIME_LIMIT = 60.0
@@ -67,7 +67,7 @@ def open_pool(
         return cluster_pool(ray, workers, limit)
     if workers == 1 and unwatched:
         return nullcontext(Pool(_play_now, ahead=1))
-    return _local_pool(workers or _cores(), limit)
+    return _local_pool(workers or available_cores(), limit)
 
 
 def checked_time_limit(seconds: float | None) -> float:
@@ -101,7 +101,3 @@ def _local_pool(size: int, time_limit: float) -> Iterator[Pool]:
             threads.shutdown(wait=False, cancel_futures=True)
             for worker in workers:
                 worker.close()
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -14,6 +14,8 @@ _PRIOR_PRECISION = 100  # makes the sequential interval tightest near a thousand
 
 
 class Estimate(NamedTuple):
+    """A figure with the ends of its 95% interval. It formats as a number does, with them."""
+
     value: float
     low: float
     high: float

@@ -4,7 +4,6 @@ import itertools
 import logging
 import os
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 from koikoi_agents.arena.chunks import Chunk, Played
@@ -17,7 +16,7 @@ from koikoi_agents.arena.pools import Pool, checked_time_limit, open_pool
 from koikoi_agents.arena.report import write_report
 from koikoi_agents.arena.standings import TournamentResult
 from koikoi_env import Rules
-from koikoi_env.files import PathLike
+from koikoi_env.files import PathLike, user_path
 from koikoi_env.rules import RulesLike
 
 Pairings = dict[tuple[str, str], Pairing]
@@ -63,7 +62,7 @@ def tournament(
     }
 
     with open_pool(entrants, workers, time_limit, ray) as pool:
-        journal = None if out is None else Journal(Path(out).expanduser(), settings)
+        journal = None if out is None else Journal(user_path(out), settings)
         if journal:
             journal.restore(pairings)
             _check_objects(pairings, pool, journal)

@@ -13,7 +13,7 @@ import numpy as np
 
 from koikoi_agents.baselines import search_tree as nodes
 from koikoi_agents.baselines.heuristic import heuristic_action
-from koikoi_env.agent import BatchAgent
+from koikoi_env.agent import BatchAgent, check_streams
 from koikoi_env.core import state as at
 from koikoi_env.core.cardsets import NUM_CARDS, count, lowest, months_of
 from koikoi_env.core.chance import random_below
@@ -42,6 +42,7 @@ class IsmctsAgent(BatchAgent):
         self.options = options or IsmctsOptions()
 
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
+        check_streams(views, streams)
         playouts = self.options.playouts
         tree = nodes.new_tree(most_nodes=2 * playouts)
         world, points = np.zeros(at.STATE_SIZE, np.int64), np.empty(at.NUM_ACTIONS, np.int64)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from koikoi_agents.baselines.greedy import greedy_action
-from koikoi_env.agent import BatchAgent
+from koikoi_env.agent import BatchAgent, check_streams
 from koikoi_env.core import state as at
 from koikoi_env.core.cardsets import count, lowest
 from koikoi_env.core.jit import Ints, kernel
@@ -28,6 +28,7 @@ class MonteCarloAgent(BatchAgent):
         self.options = options or MonteCarloOptions()
 
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
+        check_streams(views, streams)
         actions = np.empty(len(views), np.int64)
         world, points = np.zeros(at.STATE_SIZE, np.int64), np.empty(at.NUM_ACTIONS, np.int64)
         rules, worlds = views.rules.packed, self.options.worlds

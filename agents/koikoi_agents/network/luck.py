@@ -10,7 +10,6 @@ import numpy as np
 from koikoi_agents.network.evaluate import expected_results
 from koikoi_agents.network.weights import Weights
 from koikoi_env import Rules
-from koikoi_env.actions import checked_actions
 from koikoi_env.core import state as at
 from koikoi_env.core.chance import derive
 from koikoi_env.core.jit import Ints, kernel
@@ -36,10 +35,9 @@ class LuckBatch(GameBatch):
         _seat_players(self.states, rows, seeds)
         self._deal(rows)
 
-    def play(self, rows: Ints, actions: object) -> None:
-        checked = checked_actions(actions, self.legal(rows), rows)
+    def advance(self, rows: Ints, actions: Ints) -> None:
         outcomes, sizes = _buffers(len(rows))
-        _play_listing_draws(self.states, self.rules.packed, rows, checked, outcomes, sizes)
+        _play_listing_draws(self.states, self.rules.packed, rows, actions, outcomes, sizes)
         self._add_luck(rows, outcomes, sizes)
         self._deal(rows[self.states[rows, at.PHASE] == at.ROUND_OVER])
 

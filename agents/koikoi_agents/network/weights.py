@@ -4,7 +4,6 @@ import hashlib
 import json
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,8 @@ from koikoi_env import KoiKoiError, Rules
 from koikoi_env.core import observation
 from koikoi_env.core.jit import Floats
 from koikoi_env.envs.common import REWARDS
-from koikoi_env.files import PathLike, atomic_write, check_version, read_bytes
+from koikoi_env.files import PathLike, atomic_write, check_version, read_bytes, user_path
+from koikoi_env.rules import stored_rules
 from koikoi_env.settings import choice, number
 
 VERSION = 1
@@ -56,7 +56,7 @@ class Weights:
     @classmethod
     def load(cls, path: PathLike) -> "Weights":
         """Read a weights file, or the one in a run folder."""
-        path = Path(path).expanduser()
+        path = user_path(path)
         if path.is_dir():
             path /= RUN_WEIGHTS
         data = read_bytes(path, FILE_LIMIT)
@@ -79,12 +79,13 @@ class Weights:
             )
         weights = cls(
             arrays,
-            Rules.load(dict(about["rules"])),
+            stored_rules(about["rules"]),
             choice("objective", about["objective"], REWARDS),
             number("reward_scale", about["reward_scale"]),
         )
-        shapes = {name: array.shape for name, array in arrays.items() if array.dtype == np.float32}
-        if shapes != weight_shapes(len(arrays["trunk_1_bias"])):
+        shapes = {name: array.shape for name, array in arrays.items()}
+        all_floats = all(array.dtype == np.float32 for array in arrays.values())
+        if not all_floats or shapes != weight_shapes(len(arrays["trunk_1_bias"])):
             raise KoiKoiError("its arrays do not fit the card-scoring network")
         if weights.sha256 != about["sha256"]:
             raise KoiKoiError("it is damaged: its arrays do not match their checksum")
