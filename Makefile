@@ -23,7 +23,7 @@ bench: .venv/has-bench  ## Measure our speed beside other card environments
 	$(BIN)/python -m benchmarks
 
 notebooks: .venv/has-dev  ## Run the notebooks at full size, and store their outputs
-	$(BIN)/jupyter execute --inplace notebooks/*.ipynb
+	$(BIN)/python notebooks/refresh.py notebooks/*.ipynb
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
