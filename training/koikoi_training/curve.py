@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
 
 from koikoi_agents.network.weights import Weights
 
@@ -15,7 +16,7 @@ def learning_curve(evaluations: list[dict[str, Any]], weights: Weights) -> bytes
     points_axes, wins_axes = figure.subplots(1, 2)
     for opponent in dict.fromkeys(row["against"] for row in evaluations):
         rows = [row for row in evaluations if row["against"] == opponent]
-        steps = np.array([row["steps"] for row in rows]) / 1e6
+        steps = [row["steps"] for row in rows]
         label = f"against {opponent}".replace("$", r"\$")
         for axes, key, scale in ((points_axes, "points", 1), (wins_axes, "win_rate", 100)):
             axes.plot(steps, [row[key] * scale for row in rows], marker=".", label=label)
@@ -26,7 +27,8 @@ def learning_curve(evaluations: list[dict[str, Any]], weights: Weights) -> bytes
     points_axes.set_ylabel("points a match")
     wins_axes.set_ylabel("matches won (%)")
     for axes in (points_axes, wins_axes):
-        axes.set_xlabel("decisions trained on (millions)")
+        axes.set_xlabel("decisions trained on")
+        axes.xaxis.set_major_formatter(EngFormatter())
         axes.grid(alpha=0.3)
         axes.spines[["top", "right"]].set_visible(False)
     points_axes.legend(frameon=False)

@@ -11,6 +11,7 @@ from typing import Any
 from koikoi_agents import load
 from koikoi_agents.agreement import agreement
 from koikoi_agents.review import WORLDS, Loss, Verdict, checked_worlds, load_judge, review
+from koikoi_app.blame import blaming
 from koikoi_app.commands.recorded import heading, player_labels, replayed_rounds
 from koikoi_env import KoiKoiError, Record, RecordError, read_records
 from koikoi_env.actions import action_name
@@ -84,7 +85,9 @@ class _Games:
 
 
 def _report_agreement(args: argparse.Namespace, games: _Games, seat: int | None) -> None:
-    kinds = agreement(load(args.agent), (record for *_, record in games), seat, args.merge_chaff)
+    agent = load(args.agent)
+    with blaming(args.agent):
+        kinds = agreement(agent, (record for *_, record in games), seat, args.merge_chaff)
     if args.json:
         rows = {
             kind: row._asdict() | {"rate": row.rate.value, "ci95": row.rate.ci95}

@@ -1,5 +1,6 @@
 """The table as text, with typed moves."""
 
+from koikoi_app.blame import blaming
 from koikoi_app.table.host import Host
 from koikoi_app.table.match import OPPONENT, Match, Waiting
 from koikoi_env import CARDS, KOIKOI, STOP, KoiKoiError, View
@@ -42,7 +43,8 @@ def _play_round(host: Host, match: Match, players: tuple[str, str]) -> None:
     while match.finished_round is None:
         seat = match.game.player
         if seat == OPPONENT:
-            match.advance()
+            with blaming(match.name):
+                match.advance()
         else:
             print(f"\n{render_text(match.view, players=players)}")
             match.play(_ask(host, match))
