@@ -101,7 +101,8 @@ class ModelAgent(BatchAgent):
 
 def _input_form(space: Any) -> tuple[list[str], bool]:
     """Which parts of an observation a model takes, and whether as one flat array."""
-    shapes = {key: part.shape for key, part in observation_space().items()}
+    ours: Any = observation_space()
+    shapes = {key: part.shape for key, part in ours.items()}
     if space is None or space.shape == shapes["observation"]:
         return ["observation"], True
     if space.shape == (NUM_ACTIONS + observation.SIZE,):  # from `FlattenObservation`

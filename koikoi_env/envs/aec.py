@@ -24,7 +24,7 @@ from koikoi_env.seeds import match_seed
 from koikoi_env.settings import whole_number
 
 
-class _ActionSpace(spaces.Discrete):  # type: ignore[type-arg]
+class _ActionSpace(spaces.Discrete):
     """Draws what `Discrete` would from a mask, without checks that cost more than a whole step."""
 
     def sample(self, mask: Any = None, probability: Any = None) -> Any:
