@@ -40,7 +40,7 @@ def pgx_batch(name: str, games: int) -> Workload:
     env = pgx.make(name)
     step_all = jax.vmap(auto_reset(env.step, env.init))
 
-    @jax.jit
+    @jax.jit  # type: ignore[untyped-decorator]
     def step(state: Any, key: Any) -> Any:
         key, for_actions, for_deals = jax.random.split(key, 3)
         actions = act_randomly(for_actions, state.legal_action_mask)

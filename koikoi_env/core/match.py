@@ -94,6 +94,12 @@ def is_lucky(rules: Ints, hand: int) -> bool:
 
 
 @kernel
+def is_played_on(rules: Ints, dealt_hand: int) -> bool:
+    """Whether a round is played with this hand, rather than paid at once or dealt again."""
+    return not is_lucky(rules, dealt_hand) and not is_misdeal(rules, dealt_hand, 0, 0)
+
+
+@kernel
 def open_round(state: Ints, rules: Ints) -> None:
     """Lay out the deck, and pay a lucky hand."""
     for slot in range(at.PHASE, at.HAND):

@@ -4,7 +4,7 @@ from koikoi_env.core import state as at
 from koikoi_env.core.cardsets import ALL_CARDS, count, lowest
 from koikoi_env.core.chance import derive, random_below
 from koikoi_env.core.jit import Ints, kernel
-from koikoi_env.core.match import is_lucky, is_misdeal
+from koikoi_env.core.match import is_played_on
 from koikoi_env.core.turns import legal_actions
 
 _DECK_END = at.STATE_SIZE
@@ -65,8 +65,7 @@ def sample_world(view: Ints, rules: Ints, streams: Ints, slot: int, world: Ints)
         hand = 0
         for place in range(first, first + hand_size(view, 1 - seat)):
             hand |= 1 << world[place]
-        # That the round is being played shows that this hand was neither lucky nor dealt again.
-        if not is_lucky(rules, hand | played) and not is_misdeal(rules, hand | played, 0, 0):
+        if is_played_on(rules, hand | played):
             break
     world[at.HAND + 1 - seat] = hand
     world[at.SEED] = derive(streams[slot], 0)

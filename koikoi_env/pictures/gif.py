@@ -21,13 +21,13 @@ def save_gif(
     path: PathLike,
     seat: int = 0,
     *,
-    open_hands: bool = False,
+    render_all: bool = False,
     seconds: float = 1.2,
     overwrite: bool = False,
 ) -> None:
     """Write a record as `seat` saw it: a frame before each action, and one as each round ends.
 
-    Each frame lasts `seconds`. `open_hands` shows the opponent's hand too.
+    Each frame lasts `seconds`. `render_all` shows the opponent's hand too.
     """
     if not isinstance(record, Record):
         raise KoiKoiError(f"expected a Record, such as game.record(), not {type(record).__name__}")
@@ -44,7 +44,7 @@ def save_gif(
         raise KoiKoiError(f"a GIF holds at most {FRAME_LIMIT} frames, not {len(durations):,}")
 
     first, *rest = (
-        draw_table(moment.view(seat), moment.view(1 - seat).hand if open_hands else None).quantize(
+        draw_table(moment.view(seat), moment.view(1 - seat).hand if render_all else None).quantize(
             method=Image.Quantize.FASTOCTREE
         )
         for moment in _moments(record)

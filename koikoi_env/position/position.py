@@ -8,7 +8,7 @@ import numpy as np
 from koikoi_env.cards import CARDS
 from koikoi_env.core import state as at
 from koikoi_env.core.cardsets import month_of, pack, unpack
-from koikoi_env.core.match import is_lucky, is_misdeal, prepare_round
+from koikoi_env.core.match import is_played_on, prepare_round
 from koikoi_env.core.yaku import yaku_total
 from koikoi_env.errors import KoiKoiError
 from koikoi_env.rules import Rules
@@ -76,7 +76,7 @@ class Position:
     def is_playable(self, hand: int) -> bool:
         """Whether a round goes ahead with these cards dealt to one player."""
         rules = self.rules.packed
-        return not is_lucky(rules, hand) and not is_misdeal(rules, hand, 0, 0)
+        return is_played_on(rules, hand)
 
     def view(self, own_total: int) -> View:
         """Seat 0's view. It has no `turns`, and what the opponent played is partly a guess."""

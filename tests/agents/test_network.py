@@ -111,10 +111,12 @@ def test_an_agent_says_once_that_it_was_trained_for_other_rules():
     assert set(actions) <= set(game.legal_actions())
 
 
-def test_the_value_of_stopping_is_the_payment():
+@pytest.mark.filterwarnings("ignore:the network was trained")
+@pytest.mark.parametrize("rounds", [1, 2])
+def test_the_value_of_stopping_is_the_payment(rounds):
     agent, rng, checked = TrainedAgent(random_weights()), random.Random(0), 0
     for seed in range(12):
-        game = Game(seed=seed)
+        game = Game({"rounds": rounds}, seed)
         while not game.over:
             view = game.view(game.player)
             if view.phase == "decide":

@@ -18,7 +18,7 @@ from koikoi_env.core import state as at
 from koikoi_env.core.cardsets import NUM_CARDS, count, lowest, months_of
 from koikoi_env.core.chance import random_below
 from koikoi_env.core.jit import Floats, Ints, kernel
-from koikoi_env.core.match import is_lucky, is_misdeal
+from koikoi_env.core.match import is_played_on
 from koikoi_env.core.turns import legal_actions, play
 from koikoi_env.core.worlds import copy_state, hand_size, sample_world, unseen_cards
 from koikoi_env.settings import Settings, setting
@@ -143,7 +143,7 @@ def _heed_discards(view: Ints, rules: Ints, streams: Ints, slot: int, world: Int
             place = at.STATE_SIZE - 1 - random_below(streams, slot, stock_size)
             hand = world[at.HAND + opponent] ^ (1 << lowest(left) | 1 << world[place])
             dealt = hand | view[at.PLAYED + opponent]
-            possible = not is_lucky(rules, dealt) and not is_misdeal(rules, dealt, 0, 0)
+            possible = is_played_on(rules, dealt)
             if possible and not unlikely >> world[place] & 1:
                 world[at.HAND + opponent], world[place] = hand, lowest(left)
                 break

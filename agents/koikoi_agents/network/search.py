@@ -5,13 +5,13 @@ import numpy as np
 from koikoi_agents.network.evaluate import best_actions, expected_results, policy_logits
 from koikoi_agents.network.model import Model
 from koikoi_agents.network.weights import Weights
-from koikoi_env import OBSERVATION_LAYOUT, View
+from koikoi_env import OBSERVATION_LAYOUT, Rules, View
 from koikoi_env.core import state as at
 from koikoi_env.core.batch import advance_all, find_legal
 from koikoi_env.core.cardsets import count
 from koikoi_env.core.chance import random_action, random_below
 from koikoi_env.core.jit import Floats, Ints, kernel
-from koikoi_env.core.match import is_lucky, is_misdeal
+from koikoi_env.core.match import is_played_on
 from koikoi_env.core.worlds import sample_world, unseen_cards
 from koikoi_env.view import observe_batch
 
@@ -27,12 +27,14 @@ def look_ahead(
     After the action, both seats play the network's choice from their own observations, until
     `turns` turns or the round are over. Every action meets the same worlds, so that luck cancels.
     """
-    rules, options = view.rules, view.rules.packed
+    rules = view.rules
+    if weights.rules.rounds == 1 and rules.rounds > 1:  # Its critic knows nothing of later rounds.
+        rules = Rules.load(rules, rounds=view.round)
     states = np.tile(likely_worlds(weights, view, worlds, stream), (len(actions), 1))
     rows, chosen = np.arange(len(states)), np.repeat(actions, worlds)
     last_turn = view.packed[at.TURN] + turns
     while len(rows):
-        advance_all(states, options, rows, chosen)
+        advance_all(states, rules.packed, rows, chosen)
         live = (states[rows, at.PHASE] != at.MATCH_OVER) & (states[rows, at.ROUND] == view.round)
         rows = rows[live & (states[rows, at.TURN] < last_turn)]
         legal = np.empty(len(rows), np.int64)
@@ -81,9 +83,6 @@ def _sample_likely_worlds(view: Ints, rules: Ints, odds: Floats, stream: Ints, o
             leaving, entering = random_action(stream, 0, hand), world[place]
             swapped = hand ^ 1 << leaving ^ 1 << entering
             chance = random_below(stream, 0, _CHANCE_STEPS) / _CHANCE_STEPS
-            ruled_out = is_lucky(rules, swapped | played) or is_misdeal(
-                rules, swapped | played, 0, 0
-            )
-            if chance * odds[leaving] < odds[entering] and not ruled_out:
+            if chance * odds[leaving] < odds[entering] and is_played_on(rules, swapped | played):
                 hand, world[place] = swapped, leaving
         world[at.HAND + opponent] = hand
