@@ -49,7 +49,8 @@ class Network(nn.Module, Model):
     def forward(self, observations: Floats) -> tuple[Tensor, Tensor]:
         # torch compiles a routine for each new shape, so keep the shapes few.
         inputs = features(observations, row_multiple=128)
-        summary, moves, owners, actions = map(self.tensor, inputs)
+        summary, moves = self.tensor(inputs.summary), self.tensor(inputs.moves)
+        owners, actions = self.tensor(inputs.owners), self.tensor(inputs.actions)
         if torch.is_autocast_enabled(moves.device.type):
             moves = moves.to(torch.get_autocast_dtype(moves.device.type))
         context = self.context(summary)

@@ -127,7 +127,7 @@ class _Loop:
                 logs = str(self._folder.path / "tensorboard")
                 self._board = stack.enter_context(
                     SummaryWriter(logs, purge_step=progress.steps + 1)
-                )  # type: ignore[no-untyped-call]
+                )
             meter = stack.enter_context(Meter(self._done(), show_progress and leads))
             interrupt = stack.enter_context(_deferred_interrupt())
             self._save()
@@ -199,7 +199,7 @@ class _Loop:
         progress.metrics.append({"steps": progress.steps, "seconds": progress.seconds, **values})
         for key, value in values.items():
             if self._board and isinstance(value, float):
-                self._board.add_scalar(f"{section}/{key}", value, progress.steps)  # type: ignore[no-untyped-call]
+                self._board.add_scalar(f"{section}/{key}", value, progress.steps)
 
     def _save(self) -> None:
         state = self._trainer.state_dict()  # Every process takes part in this.
