@@ -19,7 +19,7 @@ SURFACE = {
     "koikoi_agents": "duel from_policy load tournament",
     "koikoi_agents.arena": """
         AgentFailedError DuelResult Estimate Failure Standing TournamentResult duel tournament""",
-    "koikoi_training": "CardScoringPolicy KoiKoiVecEnv exploit train",
+    "koikoi_training": "CardScoringPolicy Exploit KoiKoiVecEnv Run exploit train",
 }
 FOR_USERS = [
     path.relative_to(ROOT).as_posix()

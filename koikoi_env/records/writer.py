@@ -23,7 +23,7 @@ class RecordWriter:
         self.path = user_path(path)
         self._new_and_empty = not self.path.exists()
         if not (self._new_and_empty or overwrite or append):
-            raise RecordError(f"{path} already exists: choose another name, append or overwrite")
+            raise RecordError(f"{path} already exists: choose another name")
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self._mid_line = append and not self._new_and_empty and _ends_mid_line(self.path)

@@ -15,7 +15,7 @@ from koikoi_training import run_folder
 from koikoi_training.network import Network
 from koikoi_training.run_folder import RunFolder
 
-SIZES = "games=32 horizon=8 batch_size=128 width=16 evaluations=1 evaluation_deals=2 threads=1"
+SIZES = "num_envs=32 horizon=8 batch_size=128 width=16 evaluations=1 evaluation_deals=2 threads=1"
 TINY = "--steps 512 --option evaluate_against=random " + " ".join(
     f"--option {size}" for size in SIZES.split()
 )
@@ -121,7 +121,7 @@ def test_resuming_says_what_to_do_about_other_settings(koikoi):
     [
         ("Raises", "raised ZeroDivisionError (mine.py, line 2): division by zero"),
         ("Exits", "raised SystemExit (mine.py, line 4)"),
-        ("Illegal", "failed: action 99"),
+        ("Illegal", "moved illegally: action 99"),
     ],
 )
 def test_an_opponent_that_fails_is_named(koikoi, trainer, agent, cause):

@@ -45,10 +45,10 @@ def test_minutes_replace_a_fixed_length():
     [
         ("learning_rat = 1", "did you mean 'learning_rate'"),
         ("pool_size = 3", "unknown key 'pool_size'"),
-        ("games = -1", "games must be"),
-        ("games = 2.5", "games must be"),
+        ("num_envs = -1", "num_envs must be"),
+        ("num_envs = 2.5", "num_envs must be"),
         ("minutes = nan", "minutes must be"),
-        ("games = 1000000", "games times horizon"),
+        ("num_envs = 1000000", "num_envs times horizon"),
         ("batch_size = 1000000", "batch_size"),
         ('objective = "pionts"', "did you mean 'points'"),
         ('rules = "nintnedo"', "did you mean 'nintendo'"),

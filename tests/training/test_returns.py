@@ -33,7 +33,7 @@ def test_an_opponents_moves_pass_rewards_back_but_are_not_learnt_from():
 
 
 def test_against_an_opponent_only_the_learners_own_legal_moves_are_kept():
-    config = load_config("selfplay", games=64, horizon=64, batch_size=64, gae_lambda=1)
+    config = load_config("selfplay", num_envs=64, horizon=64, batch_size=64, gae_lambda=1)
     experience = Rollouts(config, 0, load("greedy")).collect(Network(16), np.random.default_rng(0))
     assert 0.4 < len(experience.usable) / 64**2 < 0.55
     # An untrained network plays at random, and so loses about 2.4 points a round.

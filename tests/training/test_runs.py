@@ -20,7 +20,7 @@ from koikoi_training.network import Network
 from koikoi_training.run_folder import RunFolder
 
 TINY = {
-    "games": 32, "horizon": 8, "batch_size": 128, "width": 16, "steps": 1024, "threads": 1,
+    "num_envs": 32, "horizon": 8, "batch_size": 128, "width": 16, "steps": 1024, "threads": 1,
     "evaluations": 1, "evaluation_deals": 4, "evaluate_against": "random", "device": "cpu",
 }  # fmt: skip
 TRAINERS = pytest.mark.parametrize("trainer", ["selfplay", "sb3"])
@@ -47,7 +47,7 @@ def metrics(folder):
     [("selfplay", {}), ("sb3", {}), ("sb3", {"opponent": "self", "snapshot_every": 2})],
 )
 def test_training_learns_to_beat_random(tmp_path, trainer, changes):
-    sizes = {"games": 256, "horizon": 16, "batch_size": 512, "width": 32, "steps": 60_000}
+    sizes = {"num_envs": 256, "horizon": 16, "batch_size": 512, "width": 32, "steps": 60_000}
     tiny_run(trainer, tmp_path, learning_rate=0.01, **sizes, **changes)
     assert duel(tmp_path, "random", deals=1000, seed=1, workers=1).points_ci95[0] > 1.5
 
@@ -66,7 +66,7 @@ def test_the_command_fills_a_run_folder_and_never_overwrites_it(tmp_path, capsys
     assert "against random" in capsys.readouterr().out
     weights = Weights.load(tmp_path)
     assert (weights.rules, weights.objective) == (Rules.load("house", rounds=2), "win")
-    assert [row["steps"] for row in metrics(tmp_path) if "against" in row] == [512, 1024]
+    assert [row["steps"] for row in metrics(tmp_path) if "against" in row] == [0, 512, 1024]
     assert Image.open(tmp_path / "learning_curve.png").size == (1000, 400)
     assert any((tmp_path / "tensorboard").iterdir())
 
@@ -191,7 +191,13 @@ def test_numpy_makes_the_decisions_that_torch_does():
 
 def test_an_exploiter_finds_greedys_weakness(tmp_path):
     found = exploit(
-        "greedy", tmp_path, deals=2000, progress=False, steps=20_000, games=256, evaluation_deals=4
+        "greedy",
+        tmp_path,
+        deals=2000,
+        progress=False,
+        steps=20_000,
+        num_envs=256,
+        evaluation_deals=4,
     )
     assert found.result.deals == 2000
     assert 2 < found.lower_bound < found.result.points

@@ -1,8 +1,8 @@
 """Who learns Koi-Koi: self-play, Stable-Baselines3 and exploiters. Needs the `train` extra."""
 
-from koikoi_training.exploiter import exploit
-from koikoi_training.run import train
+from koikoi_training.exploiter import Exploit, exploit
+from koikoi_training.run import Run, train
 from koikoi_training.sb3.policy import CardScoringPolicy
 from koikoi_training.sb3.vec_env import KoiKoiVecEnv
 
-__all__ = ["CardScoringPolicy", "KoiKoiVecEnv", "exploit", "train"]
+__all__ = ["CardScoringPolicy", "Exploit", "KoiKoiVecEnv", "Run", "exploit", "train"]

@@ -35,7 +35,7 @@ class Config(Settings):
     imitation_epochs: int = setting(low=1, high=1000)
     width: int = setting(low=16, high=2048)
 
-    games: int = setting(low=2, high=MAX_ROLLOUT)
+    num_envs: int = setting(low=2, high=MAX_ROLLOUT)
     horizon: int = setting(low=2, high=4096)
     batch_size: int = setting(low=2, high=MAX_ROLLOUT)
     epochs: int = setting(low=1, high=100)
@@ -60,10 +60,10 @@ class Config(Settings):
             object.__setattr__(self, key, _texts(key, getattr(self, key)))
         if settings.normal(self.opponent) == ITSELF:
             object.__setattr__(self, "opponent", ITSELF)
-        if not self.batch_size <= self.games * self.horizon <= MAX_ROLLOUT:
+        if not self.batch_size <= self.num_envs * self.horizon <= MAX_ROLLOUT:
             raise KoiKoiError(
-                f"games times horizon must be from batch_size ({self.batch_size:,}) "
-                f"to {MAX_ROLLOUT:,}, not {self.games * self.horizon:,}"
+                f"num_envs times horizon must be from batch_size ({self.batch_size:,}) "
+                f"to {MAX_ROLLOUT:,}, not {self.num_envs * self.horizon:,}"
             )
 
     def weights(self, arrays: dict[str, Floats]) -> Weights:

@@ -31,9 +31,11 @@ class Rollouts:
 
     def __init__(self, config: Config, seed: int, opponent: Agent | None) -> None:
         self._config, self._opponent = config, opponent
-        self._env = BatchEnv(config.games, config.rules, seed, reward=config.objective, threads=1)
+        self._env = BatchEnv(
+            config.num_envs, config.rules, seed, reward=config.objective, threads=1
+        )
         self._step = self._env.reset()
-        shape = config.horizon + 1, config.games
+        shape = config.horizon + 1, config.num_envs
         self._observations = np.empty((*shape, observation.SIZE), np.float32)
         self._hands, self._actions = np.zeros((2, *shape), np.int64)
         self._log_chances, self._values, self._rewards, self._signs = np.zeros((4, *shape), "f4")

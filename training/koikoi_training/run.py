@@ -130,6 +130,8 @@ class _Loop:
                 )
             meter = stack.enter_context(Meter(self._done(), show_progress and leads))
             interrupt = stack.enter_context(_deferred_interrupt())
+            if not progress.metrics:
+                self._evaluate(config.evaluation_deals)  # where the learning curve starts
             self._save()
             saved_at, clock = progress.seconds, time.perf_counter() - progress.seconds
 
@@ -174,7 +176,7 @@ class _Loop:
                 f"{self._folder.path} keeps the last good checkpoint. Try a lower learning_rate"
             ) from None
         progress.iterations += 1
-        progress.steps += config.games * config.horizon * self._cluster.size
+        progress.steps += config.num_envs * config.horizon * self._cluster.size
         self._log("train", metrics)
 
     def _evaluate(self, deals: int) -> None:

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
-from pathlib import Path
 from typing import Any, Self
 
 import filelock
@@ -18,7 +17,7 @@ import torch
 
 from koikoi_agents.network.weights import RUN_WEIGHTS, Weights
 from koikoi_env import KoiKoiError
-from koikoi_env.files import PathLike, atomic_write, check_version, read_bytes
+from koikoi_env.files import PathLike, atomic_write, check_version, read_bytes, user_path
 from koikoi_training.config import Config, load_config
 from koikoi_training.curve import learning_curve
 
@@ -45,7 +44,7 @@ class Checkpoint:
 
 class RunFolder:
     def __init__(self, path: PathLike) -> None:
-        self.path = Path(os.path.expanduser(path))  # noqa: PTH111 (raises on an unknown user)
+        self.path = user_path(path)
         self._config_file = self.path / "config.toml"
         self._checkpoint_file = self.path / "checkpoint.pt"
         self._lock_file = self.path / ".lock"

@@ -22,9 +22,10 @@ from koikoi_agents.arena.entrants import Entrant
 from koikoi_agents.arena.failures import Failure
 from koikoi_agents.arena.logbook import NOBODY, Logbook
 from koikoi_agents.arena.plan import Plan
+from koikoi_agents.blame import what_it_did
 from koikoi_agents.network.champion import champion_weights
 from koikoi_agents.network.luck import LuckBatch
-from koikoi_env import Agent, IllegalMoveError
+from koikoi_env import Agent
 from koikoi_env.agent import BatchAgent, act_on_view
 from koikoi_env.core.jit import Ints
 from koikoi_env.game_batch import GameBatch
@@ -90,7 +91,7 @@ def play_chunk(chunk: Chunk, log: Logbook) -> Outcome:
     except (Exception, SystemExit) as error:
         if log.side == NOBODY:
             raise
-        return chunk.failure(log, _problem(error), traceback.format_exc())
+        return chunk.failure(log, what_it_did(error), traceback.format_exc())
 
     scores = games.scores(seats).reshape(2, -1)
     pairs = np.empty(len(chunk.deals), PAIR)
@@ -106,15 +107,6 @@ def play_chunk(chunk: Chunk, log: Logbook) -> Outcome:
         style.count(rules, chunk.seeds, log.actions, seats, referee.tallies)
     actions = tuple(map(log.actions_of, range(len(seats)))) if chunk.with_actions else ()
     return Played(pairs, referee.tallies, actions)
-
-
-def _problem(error: BaseException) -> str:
-    message = " ".join(str(error).split())[:500]
-    if isinstance(error, IllegalMoveError):
-        return f"moved illegally: {message}"
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    place = f"{Path(frame.filename).name}, line {frame.lineno}"
-    return f"raised {type(error).__name__} ({place}): {message}".removesuffix(": ")
 
 
 class _Referee:

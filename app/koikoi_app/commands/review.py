@@ -10,8 +10,8 @@ from typing import Any
 
 from koikoi_agents import load
 from koikoi_agents.agreement import agreement
+from koikoi_agents.blame import blaming
 from koikoi_agents.review import WORLDS, Loss, Verdict, checked_worlds, load_judge, review
-from koikoi_app.blame import blaming
 from koikoi_app.commands.recorded import heading, player_labels, replayed_rounds
 from koikoi_env import KoiKoiError, Record, RecordError, read_records
 from koikoi_env.actions import action_name

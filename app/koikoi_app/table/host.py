@@ -12,6 +12,7 @@ from koikoi_agents.specs import BUILT_IN
 from koikoi_app.table.match import Match
 from koikoi_env import Game, KoiKoiError, Rules
 from koikoi_env.errors import unknown
+from koikoi_env.files import user_path
 from koikoi_env.records import Record, RecordWriter
 from koikoi_env.seeds import spawn_seeds
 
@@ -28,7 +29,7 @@ class Host:
     """Holds all that came from the command line. A page can only choose among it, by name."""
 
     def __init__(self, spec: str, rules: Rules, folder: Path, seed: int | None = None) -> None:
-        self.rules, self.folder, self._seed = rules, folder.expanduser(), seed
+        self.rules, self.folder, self._seed = rules, user_path(folder), seed
         self._matches = 0
         # The given spec comes first, then the built-in agents from the strongest down.
         self.opponents = list(dict.fromkeys([spec, *reversed(BUILT_IN)]))

@@ -1,6 +1,6 @@
 """The table as text, with typed moves."""
 
-from koikoi_app.blame import blaming
+from koikoi_agents.blame import blaming
 from koikoi_app.table.host import Host
 from koikoi_app.table.match import OPPONENT, Match, Waiting
 from koikoi_env import CARDS, KOIKOI, STOP, KoiKoiError, View

@@ -26,7 +26,7 @@ class SB3Trainer:
         opponent = self._pool if config.opponent == ITSELF else Opponent(config.opponent)
         self._model = MaskablePPO(
             CardScoringPolicy,
-            KoiKoiVecEnv(config.games, opponent, config.rules, reward=config.objective),
+            KoiKoiVecEnv(config.num_envs, opponent, config.rules, reward=config.objective),
             n_steps=config.horizon,
             batch_size=config.batch_size,
             n_epochs=config.epochs,
@@ -54,7 +54,7 @@ class SB3Trainer:
         model.ent_coef = config.entropy * remaining
         try:
             # One rollout never reaches that interval, so SB3 leaves its log for us to read.
-            model.learn(config.games * config.horizon, reset_num_timesteps=False, log_interval=2)
+            model.learn(config.num_envs * config.horizon, reset_num_timesteps=False, log_interval=2)
         except ValueError as error:
             if "logits" in str(error):  # how torch's distributions report a NaN
                 raise FloatingPointError("the policy is no longer finite") from error
