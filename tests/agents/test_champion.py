@@ -5,9 +5,9 @@ import pytest
 
 from koikoi_agents import duel, load
 from koikoi_agents.network.champion import FOLDER
-from koikoi_agents.network.search import likely_worlds
+from koikoi_agents.network.search import likely_worlds, searched_action
 from koikoi_agents.network.weights import Weights
-from koikoi_env import Game, KoiKoiError, Rules
+from koikoi_env import KOIKOI, STOP, Game, KoiKoiError, Rules
 from koikoi_env.core import state as at
 from koikoi_env.core.cardsets import unpack
 from koikoi_env.view import view_of
@@ -63,6 +63,34 @@ def test_a_single_round_champion_plays_each_round_of_a_match_as_it_would_alone()
         for action in played.actions:
             assert champion.act(alone.view(alone.player)) == action
             alone.play(action)
+
+
+def test_search_mostly_follows_the_policy_and_repeats_from_its_seed():
+    plain, first, second = load("champion"), *(load("champion:search=32", 5) for _ in range(2))
+    changed = []
+    for seed in range(8):
+        game = Game(seed=seed)
+        while not game.over:
+            view = game.view(game.player)
+            action = first.act(view)
+            assert second.act(view) == action
+            changed.append(action != plain.act(view))
+            game.play(action)
+    assert 0 < np.mean(changed) < 0.25
+
+
+def test_search_overrules_a_policy_that_throws_a_payment_away():
+    weights, overruled = load("champion").weights(Rules.load()), 0
+    for seed in range(40):
+        game, agent = Game(seed=seed), load("champion:stop=never")
+        while not game.over:
+            view = game.view(game.player)
+            if view.phase == "decide" and load("champion").action_values(view, 64)[KOIKOI] < -2:
+                eager = np.array([-np.inf] * 48 + [-3, 0], np.float32)
+                assert searched_action(weights, view, eager, 64, np.array([seed])) == STOP
+                overruled += 1
+            game.play(agent.act(view))
+    assert overruled > 3
 
 
 def test_likely_worlds_agree_with_the_view_and_avoid_months_that_the_opponent_declined():

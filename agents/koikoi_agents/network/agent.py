@@ -6,7 +6,7 @@ from abc import abstractmethod
 import numpy as np
 
 from koikoi_agents.network.evaluate import best_actions, policy_logits
-from koikoi_agents.network.search import look_ahead
+from koikoi_agents.network.search import look_ahead, searched_action
 from koikoi_agents.network.weights import Weights
 from koikoi_env import KoiKoiError, Rules, View
 from koikoi_env.actions import checked_action
@@ -17,14 +17,15 @@ from koikoi_env.files import PathLike
 from koikoi_env.settings import whole_number
 from koikoi_env.view import ViewBatch
 
-LOOK_AHEAD_TURNS = 3
+MAX_WORLDS = 100_000
 
 
 class NetworkAgent(BatchAgent):
-    """Takes the move that its network scores highest."""
+    """Takes the move that its network scores highest, or looks ahead in `search` worlds."""
 
-    def __init__(self, name: str, seed: int | None) -> None:
+    def __init__(self, name: str, seed: int | None, search: int = 0) -> None:
         super().__init__(seed)
+        self._search = search
         self.__name__ = name  # as results and warnings call it
         self._checked: set[Rules] = set()
 
@@ -44,8 +45,12 @@ class NetworkAgent(BatchAgent):
         return self.weights(rules).rules == rules
 
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
-        observations, _ = views.observe()
-        return best_actions(policy_logits(self._playing_weights(views.rules), observations))
+        weights = self._playing_weights(views.rules)
+        logits = policy_logits(weights, views.observe()[0])
+        actions = best_actions(logits)
+        for i, view in enumerate(views if self._search else ()):
+            actions[i] = searched_action(weights, view, logits[i], self._search, streams[i : i + 1])
+        return actions
 
     def action_values(self, view: View, worlds: int = 256) -> dict[int, float]:
         """What each legal action is expected to bring from here on, judged from the view alone.
@@ -65,8 +70,7 @@ class NetworkAgent(BatchAgent):
             self._playing_weights(view.rules),
             view,
             np.array([checked_action(action, legal) for action in actions], np.int64),
-            whole_number("worlds", worlds, 1, 100_000),
-            LOOK_AHEAD_TURNS,
+            whole_number("worlds", worlds, 1, MAX_WORLDS),
             stream=np.zeros(1, np.int64),
         )
 

@@ -4,7 +4,7 @@ import dataclasses
 from functools import cache, lru_cache
 from pathlib import Path
 
-from koikoi_agents.network.agent import NetworkAgent
+from koikoi_agents.network.agent import MAX_WORLDS, NetworkAgent
 from koikoi_agents.network.weights import Weights
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.envs.common import REWARDS
@@ -17,6 +17,7 @@ NEAREST = "nearest"
 @dataclasses.dataclass(frozen=True)
 class ChampionOptions(Settings):
     objective: str = setting("points", choices=REWARDS)
+    search: int = setting(0, high=MAX_WORLDS)
     preset: str = setting(NEAREST, choices=(NEAREST, *Rules.presets()))  # whose weights to play
 
 
@@ -24,7 +25,7 @@ class Champion(NetworkAgent):
     """Plays with the shipped weights that were trained nearest to the rules in force."""
 
     def __init__(self, options: ChampionOptions, seed: int | None = 0) -> None:
-        super().__init__("champion", seed)
+        super().__init__("champion", seed, options.search)
         self._options = options
         trained = [path.name.partition(".")[0] for path in _files(options.objective)]
         if options.preset not in (NEAREST, *trained):
