@@ -1,3 +1,5 @@
+import re
+
 """`koikoi train` and `koikoi exploit` as people use them, and misuse them."""
 
 import datetime
@@ -78,7 +80,8 @@ def test_ctrl_c_while_an_exploiter_is_measured_names_its_folder(koikoi, monkeypa
 def test_a_log_file_gets_plain_lines_and_a_terminal_a_bar(koikoi, monkeypatch):
     err = koikoi(f"train selfplay --out run {TINY}")[2]
     assert "Training in run\n" in err
-    assert err.endswith(" 50%, 256 decisions\n100%, 512 decisions\n")
+    result = r", [+-]\d+\.\d\d against random\n"
+    assert re.search(rf" 50%, 256 decisions{result}100%, 512 decisions{result}\Z", err)
     assert "\r" not in err
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert "\r100%|" in koikoi(f"train selfplay --out other {TINY}")[2]

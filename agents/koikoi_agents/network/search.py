@@ -2,17 +2,13 @@
 
 import numpy as np
 
+from koikoi_agents.network.beliefs import ENDGAME_TURN, every_world, likely_worlds
 from koikoi_agents.network.evaluate import best_actions, expected_results, policy_logits
-from koikoi_agents.network.model import Model
 from koikoi_agents.network.weights import Weights
-from koikoi_env import OBSERVATION_LAYOUT, Rules, View
+from koikoi_env import Rules, View
 from koikoi_env.core import state as at
 from koikoi_env.core.batch import advance_all, find_legal
-from koikoi_env.core.cardsets import count
-from koikoi_env.core.chance import random_action, random_below
-from koikoi_env.core.jit import Floats, Ints, kernel
-from koikoi_env.core.match import is_played_on
-from koikoi_env.core.worlds import sample_world, unseen_cards
+from koikoi_env.core.jit import Floats, Ints
 from koikoi_env.view import observe_batch
 
 TURNS = 3  # Fewer lean too much on the critic, and more only add noise.
@@ -20,12 +16,18 @@ _CANDIDATES = 3
 _LOGIT_GAP = 7  # Moves further than this below the policy's choice are not tried.
 _TWINS = 1e-3  # Logits this close are those of interchangeable chaff.
 _TRUST = 0.008  # what a unit of logit is worth, as a share of the reward scale
-_SWAPS = 64
-_CHANCE_STEPS = 2**24
 
 
 def searched_action(weights: Weights, view: View, logits: Floats, worlds: int, stream: Ints) -> int:
-    """The policy's choice, unless looking ahead shows a runner-up to be clearly better."""
+    """The policy's choice, unless looking ahead shows a runner-up to be clearly better.
+
+    In the endgame nothing is sampled: every action is played to the round's end in every world.
+    """
+    legal = np.array(view.legal_actions())
+    if len(legal) > 1 and view.packed[at.TURN] >= ENDGAME_TURN:
+        states, chances = every_world(weights, view, stream)
+        return int(legal[np.argmax(_play_on(weights, view, legal, states) @ chances)])
+
     actions = _candidates(logits)
     if len(actions) == 1:
         return int(actions[0])
@@ -51,10 +53,14 @@ def look_ahead(weights: Weights, view: View, actions: Ints, worlds: int, stream:
     After the action, both seats play the network's choice from their own observations, until
     TURNS turns or the round are over. Every action meets the same worlds, so that luck cancels.
     """
-    rules = view.rules
+    return _play_on(weights, view, actions, likely_worlds(weights, view, worlds, stream))
+
+
+def _play_on(weights: Weights, view: View, actions: Ints, starts: Ints) -> Floats:
+    rules, worlds = view.rules, len(starts)
     if weights.rules.rounds == 1 and rules.rounds > 1:  # Its critic knows nothing of later rounds.
         rules = Rules.load(rules, rounds=view.round)
-    states = np.tile(likely_worlds(weights, view, worlds, stream), (len(actions), 1))
+    states = np.tile(starts, (len(actions), 1))
     rows, chosen = np.arange(len(states)), np.repeat(actions, worlds)
     last_turn = view.packed[at.TURN] + TURNS
     while len(rows):
@@ -73,40 +79,3 @@ def look_ahead(weights: Weights, view: View, actions: Ints, worlds: int, stream:
     if weights.objective == "points":
         results -= view.scores[view.seat]
     return results.reshape(len(actions), worlds)
-
-
-def likely_worlds(weights: Weights, view: View, worlds: int, stream: Ints) -> Ints:
-    """States that agree with a view, with hands that suit how the opponent has played."""
-    states = np.zeros((worlds, at.STATE_SIZE), np.int64)
-    _sample_likely_worlds(view.packed, view.rules.packed, _hand_odds(weights, view), stream, states)
-    return states
-
-
-def _hand_odds(weights: Weights, view: View) -> Floats:
-    """The odds, by the belief head, that each card is in the opponent's hand."""
-    observation, _ = view.observe()
-    logits = Model(weights.arrays).belief(observation[None])[0]
-    shares = np.exp(logits.clip(-30, 30)) * observation[OBSERVATION_LAYOUT["unseen"]]
-    chances = (shares / shares.sum() * view.hand_sizes[1 - view.seat]).clip(0.001, 0.95)
-    odds: Floats = (chances / (1 - chances)).astype(np.float32)
-    return odds
-
-
-@kernel
-def _sample_likely_worlds(view: Ints, rules: Ints, odds: Floats, stream: Ints, out: Ints) -> None:
-    """Uniform worlds, tilted towards likely hands by Metropolis swaps between hand and stock."""
-    opponent = 1 - view[at.SEAT]
-    played = view[at.PLAYED + opponent]
-    for i in range(len(out)):
-        world = out[i]
-        sample_world(view, rules, stream, 0, world)
-        hand = world[at.HAND + opponent]
-        stock_size = count(unseen_cards(view, view[at.SEAT])) - count(hand)
-        for _ in range(_SWAPS if hand else 0):
-            place = at.STATE_SIZE - 1 - random_below(stream, 0, stock_size)
-            leaving, entering = random_action(stream, 0, hand), world[place]
-            swapped = hand ^ 1 << leaving ^ 1 << entering
-            chance = random_below(stream, 0, _CHANCE_STEPS) / _CHANCE_STEPS
-            if chance * odds[leaving] < odds[entering] and is_played_on(rules, swapped | played):
-                hand, world[place] = swapped, leaving
-        world[at.HAND + opponent] = hand

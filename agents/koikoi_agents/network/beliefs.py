@@ -1,0 +1,81 @@
+"""The worlds that a view leaves open, weighted by what the opponent's play says of its hand."""
+
+from functools import cache
+from itertools import permutations
+
+import numpy as np
+
+from koikoi_agents.network.model import Model
+from koikoi_agents.network.weights import Weights
+from koikoi_env import OBSERVATION_LAYOUT, View
+from koikoi_env.core import state as at
+from koikoi_env.core.cardsets import count
+from koikoi_env.core.chance import random_action, random_below
+from koikoi_env.core.jit import Floats, Ints, kernel
+from koikoi_env.core.match import is_played_on
+from koikoi_env.core.worlds import sample_world, unseen_cards
+
+ENDGAME_TURN = 13  # From here the opponent holds one card at most, and worlds number under 12,000.
+_NEVER_DRAWN = 8
+_SWAPS = 64
+_CHANCE_STEPS = 2**24
+
+
+def likely_worlds(weights: Weights, view: View, worlds: int, stream: Ints) -> Ints:
+    """States that agree with a view, with hands that suit how the opponent has played."""
+    states = np.zeros((worlds, at.STATE_SIZE), np.int64)
+    _sample_likely_worlds(view.packed, view.rules.packed, _hand_odds(weights, view), stream, states)
+    return states
+
+
+def every_world(weights: Weights, view: View, stream: Ints) -> tuple[Ints, Floats]:
+    """In the endgame: each opponent's card and order of the draws to come, with its chance."""
+    opponent, unseen = 1 - view.seat, np.array(view.unseen)
+    held, draws = view.hand_sizes[opponent], view.stock_size - _NEVER_DRAWN
+    cards = unseen[_arrangements(len(unseen), held + draws)]
+    states = np.tile(likely_worlds(weights, view, 1, stream), (len(cards), 1))
+    states[:, at.SEED] ^= np.arange(len(cards))  # so that later rounds are dealt in many ways
+    states[:, -view.stock_size : -_NEVER_DRAWN] = cards[:, held:]
+    chances = np.ones(len(cards), np.float32)
+    if held:
+        states[:, at.HAND + opponent] = 1 << cards[:, 0]
+        odds, played = _hand_odds(weights, view), view.packed.item(at.PLAYED + opponent)
+        for card in view.unseen:
+            odds[card] *= is_played_on(view.rules.packed, played | 1 << card)
+        chances = odds[cards[:, 0]]
+    return states, chances / chances.sum()
+
+
+@cache
+def _arrangements(cards: int, places: int) -> Ints:
+    return np.array(list(permutations(range(cards), places)), np.int64)
+
+
+def _hand_odds(weights: Weights, view: View) -> Floats:
+    """The odds, by the belief head, that each card is in the opponent's hand."""
+    observation, _ = view.observe()
+    logits = Model(weights.arrays).belief(observation[None])[0]
+    shares = np.exp(logits.clip(-30, 30)) * observation[OBSERVATION_LAYOUT["unseen"]]
+    chances = (shares / shares.sum() * view.hand_sizes[1 - view.seat]).clip(0.001, 0.95)
+    odds: Floats = (chances / (1 - chances)).astype(np.float32)
+    return odds
+
+
+@kernel
+def _sample_likely_worlds(view: Ints, rules: Ints, odds: Floats, stream: Ints, out: Ints) -> None:
+    """Uniform worlds, tilted towards likely hands by Metropolis swaps between hand and stock."""
+    opponent = 1 - view[at.SEAT]
+    played = view[at.PLAYED + opponent]
+    for i in range(len(out)):
+        world = out[i]
+        sample_world(view, rules, stream, 0, world)
+        hand = world[at.HAND + opponent]
+        stock_size = count(unseen_cards(view, view[at.SEAT])) - count(hand)
+        for _ in range(_SWAPS if hand else 0):
+            place = at.STATE_SIZE - 1 - random_below(stream, 0, stock_size)
+            leaving, entering = random_action(stream, 0, hand), world[place]
+            swapped = hand ^ 1 << leaving ^ 1 << entering
+            chance = random_below(stream, 0, _CHANCE_STEPS) / _CHANCE_STEPS
+            if chance * odds[leaving] < odds[entering] and is_played_on(rules, swapped | played):
+                hand, world[place] = swapped, leaving
+        world[at.HAND + opponent] = hand
