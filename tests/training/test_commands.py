@@ -1,8 +1,7 @@
-import re
-
 """`koikoi train` and `koikoi exploit` as people use them, and misuse them."""
 
 import datetime
+import re
 import shlex
 import signal
 import sys
