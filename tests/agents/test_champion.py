@@ -1,11 +1,10 @@
-import math
 import warnings
 
 import numpy as np
 import pytest
 
 from koikoi_agents import duel, load
-from koikoi_agents.network.beliefs import ENDGAME_TURN, every_world, likely_worlds
+from koikoi_agents.network.beliefs import likely_worlds
 from koikoi_agents.network.champion import FOLDER
 from koikoi_agents.network.search import searched_action
 from koikoi_agents.network.weights import Weights
@@ -93,28 +92,6 @@ def test_search_overrules_a_policy_that_throws_a_payment_away():
                 overruled += 1
             game.play(agent.act(view))
     assert overruled > 3
-
-
-def test_the_endgame_lists_each_world_once_and_the_real_one_among_them():
-    weights, agent, sizes = load("champion").weights(Rules.load()), load("greedy:stop=never"), set()
-    for seed in range(6):
-        game = Game(seed=seed)
-        while not game.over:
-            view = game.view(game.player)
-            if game.packed[at.TURN] >= ENDGAME_TURN:
-                worlds, chances = every_world(weights, view, np.array([seed]))
-                draws = range(at.STATE_SIZE - view.stock_size, at.STOCK + at.TURNS_PER_ROUND)
-                hidden = [at.HAND + 1 - view.seat, *draws]
-                listed = set(map(tuple, worlds[:, hidden].tolist()))
-                places = view.hand_sizes[1 - view.seat] + len(draws)
-                assert len(listed) == len(worlds) == math.perm(len(view.unseen), places)
-                assert tuple(game.packed[hidden]) in listed
-                assert view_of(worlds[-1], view.rules, view.seat) == view
-                assert chances.sum() == pytest.approx(1, abs=1e-4)
-                assert load("champion:search=1").act(view) in view.legal_actions()
-                sizes.add(len(worlds))
-            game.play(agent.act(view))
-    assert {9, 11_880} <= sizes
 
 
 def test_likely_worlds_agree_with_the_view_and_avoid_months_that_the_opponent_declined():

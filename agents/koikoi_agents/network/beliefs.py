@@ -1,8 +1,5 @@
 """The worlds that a view leaves open, weighted by what the opponent's play says of its hand."""
 
-from functools import cache
-from itertools import permutations
-
 import numpy as np
 
 from koikoi_agents.network.model import Model
@@ -15,8 +12,6 @@ from koikoi_env.core.jit import Floats, Ints, kernel
 from koikoi_env.core.match import is_played_on
 from koikoi_env.core.worlds import sample_world, unseen_cards
 
-ENDGAME_TURN = 13  # From here the opponent holds one card at most, and worlds number under 12,000.
-_NEVER_DRAWN = 8
 _SWAPS = 64
 _CHANCE_STEPS = 2**24
 
@@ -26,29 +21,6 @@ def likely_worlds(weights: Weights, view: View, worlds: int, stream: Ints) -> In
     states = np.zeros((worlds, at.STATE_SIZE), np.int64)
     _sample_likely_worlds(view.packed, view.rules.packed, _hand_odds(weights, view), stream, states)
     return states
-
-
-def every_world(weights: Weights, view: View, stream: Ints) -> tuple[Ints, Floats]:
-    """In the endgame: each opponent's card and order of the draws to come, with its chance."""
-    opponent, unseen = 1 - view.seat, np.array(view.unseen)
-    held, draws = view.hand_sizes[opponent], view.stock_size - _NEVER_DRAWN
-    cards = unseen[_arrangements(len(unseen), held + draws)]
-    states = np.tile(likely_worlds(weights, view, 1, stream), (len(cards), 1))
-    states[:, at.SEED] ^= np.arange(len(cards))  # so that later rounds are dealt in many ways
-    states[:, -view.stock_size : -_NEVER_DRAWN] = cards[:, held:]
-    chances = np.ones(len(cards), np.float32)
-    if held:
-        states[:, at.HAND + opponent] = 1 << cards[:, 0]
-        odds, played = _hand_odds(weights, view), view.packed.item(at.PLAYED + opponent)
-        for card in view.unseen:
-            odds[card] *= is_played_on(view.rules.packed, played | 1 << card)
-        chances = odds[cards[:, 0]]
-    return states, chances / chances.sum()
-
-
-@cache
-def _arrangements(cards: int, places: int) -> Ints:
-    return np.array(list(permutations(range(cards), places)), np.int64)
 
 
 def _hand_odds(weights: Weights, view: View) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from koikoi_agents.network.beliefs import ENDGAME_TURN, every_world, likely_worlds
+from koikoi_agents.network.beliefs import likely_worlds
 from koikoi_agents.network.evaluate import best_actions, expected_results, policy_logits
 from koikoi_agents.network.weights import Weights
 from koikoi_env import Rules, View
@@ -19,15 +19,7 @@ _TRUST = 0.008  # what a unit of logit is worth, as a share of the reward scale
 
 
 def searched_action(weights: Weights, view: View, logits: Floats, worlds: int, stream: Ints) -> int:
-    """The policy's choice, unless looking ahead shows a runner-up to be clearly better.
-
-    In the endgame nothing is sampled: every action is played to the round's end in every world.
-    """
-    legal = np.array(view.legal_actions())
-    if len(legal) > 1 and view.packed[at.TURN] >= ENDGAME_TURN:
-        states, chances = every_world(weights, view, stream)
-        return int(legal[np.argmax(_play_on(weights, view, legal, states) @ chances)])
-
+    """The policy's choice, unless looking ahead shows a runner-up to be clearly better."""
     actions = _candidates(logits)
     if len(actions) == 1:
         return int(actions[0])
@@ -53,14 +45,10 @@ def look_ahead(weights: Weights, view: View, actions: Ints, worlds: int, stream:
     After the action, both seats play the network's choice from their own observations, until
     TURNS turns or the round are over. Every action meets the same worlds, so that luck cancels.
     """
-    return _play_on(weights, view, actions, likely_worlds(weights, view, worlds, stream))
-
-
-def _play_on(weights: Weights, view: View, actions: Ints, starts: Ints) -> Floats:
-    rules, worlds = view.rules, len(starts)
+    rules = view.rules
     if weights.rules.rounds == 1 and rules.rounds > 1:  # Its critic knows nothing of later rounds.
         rules = Rules.load(rules, rounds=view.round)
-    states = np.tile(starts, (len(actions), 1))
+    states = np.tile(likely_worlds(weights, view, worlds, stream), (len(actions), 1))
     rows, chosen = np.arange(len(states)), np.repeat(actions, worlds)
     last_turn = view.packed[at.TURN] + TURNS
     while len(rows):
