@@ -9,11 +9,12 @@ import numpy as np
 import koikoi_agents
 from benchmarks.timing import Workload
 from koikoi_env import BatchEnv, Game
+from koikoi_env.arrays import Ints, Masks
+from koikoi_env.config.seeds import spawn_seeds
 from koikoi_env.core.batch import random_playouts
-from koikoi_env.core.chance import random_action
-from koikoi_env.core.jit import Ints, Masks, kernel
+from koikoi_env.core.jit import kernel
+from koikoi_env.core.random_numbers import random_action
 from koikoi_env.core.state import NUM_ACTIONS
-from koikoi_env.seeds import spawn_seeds
 
 
 def aec_loop(env: Any, space_samples: bool = False) -> Workload:

@@ -1,18 +1,19 @@
 """Koi-Koi: the game, its records and its reinforcement-learning environments."""
 
-from koikoi_env.agent import Agent, BatchAgent
 from koikoi_env.cards import CARDS, Card, Kind
 from koikoi_env.core.observation import LAYOUT as OBSERVATION_LAYOUT
 from koikoi_env.core.state import KOIKOI, STOP
-from koikoi_env.deal import Deal
 from koikoi_env.envs.aec import env, raw_env
 from koikoi_env.envs.batch import BatchEnv, BatchStep
 from koikoi_env.envs.registration import register_envs as _register_envs
 from koikoi_env.errors import IllegalMoveError, KoiKoiError
-from koikoi_env.game import Game, Round
+from koikoi_env.game.agent import Agent, BatchAgent
+from koikoi_env.game.deal import Deal
+from koikoi_env.game.game import Game, Round
+from koikoi_env.game.rules import Rules, Score
+from koikoi_env.game.view import Phase, Turn, View, ViewBatch
 from koikoi_env.records import Record, RecordError, RecordWriter, read_decisions, read_records
-from koikoi_env.rules import Rules, Score
-from koikoi_env.view import Phase, Turn, View, ViewBatch
+from koikoi_env.wiring import connect_shortcuts as _connect_shortcuts
 
 __all__ = [
     "CARDS",
@@ -45,4 +46,5 @@ __all__ = [
     "read_records",
 ]
 
+_connect_shortcuts()
 _register_envs()

@@ -8,7 +8,7 @@ import oracle
 from koikoi_agents.network.model import weight_shapes
 from koikoi_agents.network.weights import Weights
 from koikoi_env import KOIKOI, Deal, Game, Rules
-from koikoi_env.view import Phase
+from koikoi_env.game.view import Phase
 from oracle import cards
 
 PRESETS = ("standard", "tournament", "house", "nintendo", "koikoi-japan")

@@ -12,10 +12,10 @@ import pytest
 from koikoi_agents import load, tournament
 from koikoi_app.cli import main
 from koikoi_env import KoiKoiError, RecordWriter, Rules, read_records
-from koikoi_env import rules as rules_module
+from koikoi_env.config.settings import setting
+from koikoi_env.game import rules as rules_module
+from koikoi_env.game.rules import stored_rules
 from koikoi_env.position import read_position
-from koikoi_env.rules import stored_rules
-from koikoi_env.settings import setting
 
 SAMPLES = Path(__file__).parent / "samples"
 WEIGHTS = SAMPLES / "run-selfplay-v1" / "weights.safetensors"

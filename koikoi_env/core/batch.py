@@ -1,11 +1,12 @@
 """The same kernels over many games at once, one to a row of `states`."""
 
+from koikoi_env.arrays import Flags, Floats, Ints, Masks
 from koikoi_env.core import state as at
-from koikoi_env.core.chance import random_action
 from koikoi_env.core.intrinsics import prefetch
-from koikoi_env.core.jit import Flags, Floats, Ints, Masks, kernel
+from koikoi_env.core.jit import kernel
 from koikoi_env.core.match import BY_LOT, deal_on, new_match, next_seed
 from koikoi_env.core.observation import observe
+from koikoi_env.core.random_numbers import random_action
 from koikoi_env.core.turns import legal_actions, play
 from koikoi_env.core.worlds import conceal
 

@@ -21,15 +21,9 @@ import numpy as np
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
-from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
-from koikoi_env.files import atomic_write
-
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float32]
-Masks = NDArray[np.int8]
-Flags = NDArray[np.bool_]
+from koikoi_env.config.files import atomic_write
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _CORE = Path(__file__).parent
@@ -77,7 +71,7 @@ class _KernelCache(NullCache):  # type: ignore[misc]
 
 @cache
 def _digest(folder: Path) -> str:
-    sources = [_CORE.parent / "cards.py", *sorted(folder.glob("*.py"))]
+    sources = [_CORE.parent / "cards" / "catalogue.py", *sorted(folder.glob("*.py"))]
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
 
 

@@ -1,5 +1,6 @@
 """A match: dealing each round, paying it out, and passing the deal on."""
 
+from koikoi_env.arrays import Ints
 from koikoi_env.core import options as opt
 from koikoi_env.core import state as at
 from koikoi_env.core.cardsets import (
@@ -9,8 +10,8 @@ from koikoi_env.core.cardsets import (
     has_four_of_a_month,
     months_of,
 )
-from koikoi_env.core.chance import derive, random_below
-from koikoi_env.core.jit import Ints, kernel
+from koikoi_env.core.jit import kernel
+from koikoi_env.core.random_numbers import derive, random_below
 from koikoi_env.core.yaku_table import row_of
 
 LUCKY_HAND = opt.POINTS + row_of("lucky_hand")

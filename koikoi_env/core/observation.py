@@ -5,12 +5,13 @@ Trained weights depend on every value here. A change is a new version beside thi
 
 import numpy as np
 
+from koikoi_env.arrays import Floats, Ints, Masks
 from koikoi_env.core import cardsets as sets
 from koikoi_env.core import options as opt
 from koikoi_env.core import state as at
 from koikoi_env.core.cardsets import NUM_CARDS, count, whole_month
 from koikoi_env.core.intrinsics import spread_48_bits
-from koikoi_env.core.jit import Floats, Ints, Masks, kernel
+from koikoi_env.core.jit import kernel
 from koikoi_env.core.turns import stake
 from koikoi_env.core.worlds import hand_size, seat_actions, unseen_cards
 

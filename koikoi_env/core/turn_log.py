@@ -4,8 +4,9 @@ A word holds the played card's entry, the drawn card's entry, and whether koi-ko
 entry is the card's id plus one (0: not yet), then the cards of its month that it captured.
 """
 
+from koikoi_env.arrays import Ints
 from koikoi_env.core.cardsets import unpack
-from koikoi_env.core.jit import Ints, kernel
+from koikoi_env.core.jit import kernel
 from koikoi_env.core.state import TURN, TURN_LOG
 
 _CARD_BITS = 6

@@ -1,9 +1,10 @@
 """A turn: play a card, draw a card, and stop or call koi-koi if the yaku total rose."""
 
+from koikoi_env.arrays import Ints
 from koikoi_env.core import options as opt
 from koikoi_env.core import state as at
 from koikoi_env.core.cardsets import count, month_of
-from koikoi_env.core.jit import Ints, kernel
+from koikoi_env.core.jit import kernel
 from koikoi_env.core.match import end_round
 from koikoi_env.core.turn_log import log_call, log_card
 from koikoi_env.core.yaku import payment, yaku_total

@@ -1,10 +1,11 @@
 """Hidden information: cutting a game down to one seat's view, and growing a view into a game."""
 
+from koikoi_env.arrays import Ints
 from koikoi_env.core import state as at
 from koikoi_env.core.cardsets import ALL_CARDS, count, lowest
-from koikoi_env.core.chance import derive, random_below
-from koikoi_env.core.jit import Ints, kernel
+from koikoi_env.core.jit import kernel
 from koikoi_env.core.match import is_played_on
+from koikoi_env.core.random_numbers import derive, random_below
 from koikoi_env.core.turns import legal_actions
 
 _DECK_END = at.STATE_SIZE

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from koikoi_env.arrays import Ints
 from koikoi_env.core import cardsets as sets
 from koikoi_env.core import options as opt
 from koikoi_env.core.cardsets import count, lowest, whole_month
-from koikoi_env.core.jit import Ints, kernel
+from koikoi_env.core.jit import kernel
 from koikoi_env.core.yaku_table import YAKU, row_of
 
 NUM_YAKU = len(YAKU)

@@ -7,7 +7,9 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from koikoi_env.actions import refusal
+from koikoi_env.config.files import PathLike
+from koikoi_env.config.seeds import match_seed
+from koikoi_env.config.settings import whole_number
 from koikoi_env.core.match import next_seed
 from koikoi_env.core.state import NUM_ACTIONS
 from koikoi_env.envs import common
@@ -16,12 +18,10 @@ from koikoi_env.envs.episode import Episode
 from koikoi_env.envs.registration import ENV_ID
 from koikoi_env.envs.rendering import METADATA, Frame, Renderer
 from koikoi_env.errors import IllegalMoveError, KoiKoiError, unknown
-from koikoi_env.files import PathLike
-from koikoi_env.game import PLAYERS, Game
+from koikoi_env.game.actions import refusal
+from koikoi_env.game.game import PLAYERS, Game
+from koikoi_env.game.rules import Rules, RulesLike
 from koikoi_env.records import Record, RecordWriter
-from koikoi_env.rules import Rules, RulesLike
-from koikoi_env.seeds import match_seed
-from koikoi_env.settings import whole_number
 
 
 class _ActionSpace(spaces.Discrete):

@@ -8,17 +8,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from koikoi_env.actions import checked_actions
+from koikoi_env.arrays import Flags, Floats, Ints, Masks
+from koikoi_env.config.seeds import spawn_seeds
+from koikoi_env.config.settings import choice, whole_number
 from koikoi_env.core import observation
 from koikoi_env.core import state as at
 from koikoi_env.core.batch import step_episodes
-from koikoi_env.core.jit import Flags, Floats, Ints, Masks
-from koikoi_env.envs.common import REWARDS, CopiedWhole, ResetNeededError
+from koikoi_env.envs.common import CopiedWhole, ResetNeededError
 from koikoi_env.errors import KoiKoiError
-from koikoi_env.game_batch import GameBatch
-from koikoi_env.rules import Rules, RulesLike
-from koikoi_env.seeds import spawn_seeds
-from koikoi_env.settings import choice, whole_number
+from koikoi_env.game.actions import checked_actions
+from koikoi_env.game.batch import GameBatch
+from koikoi_env.game.rewards import REWARDS
+from koikoi_env.game.rules import Rules, RulesLike
 
 MAX_ENVS = 1_000_000
 # Below this, waking a thread costs more than it saves.

@@ -9,14 +9,13 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from koikoi_env.arrays import Ints
+from koikoi_env.config.settings import choice
 from koikoi_env.core import observation
-from koikoi_env.core.jit import Ints
 from koikoi_env.core.state import NUM_ACTIONS
 from koikoi_env.errors import KoiKoiError
-from koikoi_env.rules import Rules
-from koikoi_env.settings import choice
-
-REWARDS = ("points", "win")
+from koikoi_env.game.rewards import REWARDS
+from koikoi_env.game.rules import Rules
 
 Observation = dict[str, NDArray[Any]]
 _Count = TypeVar("_Count", int, Ints)

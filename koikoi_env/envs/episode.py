@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from koikoi_env.actions import as_action, checked_action, refusal
 from koikoi_env.core import state as at
 from koikoi_env.envs.common import Observation, Terms
 from koikoi_env.errors import IllegalMoveError, KoiKoiError, shown
-from koikoi_env.game import Game, Round
-from koikoi_env.view import observe
+from koikoi_env.game.actions import as_action, checked_action, refusal
+from koikoi_env.game.game import Game, Round
+from koikoi_env.game.view import observe
 
 
 class Episode:

@@ -1,12 +1,13 @@
 """The other seat of the one-seat environments: who sits there, where, and its chance."""
 
-from koikoi_env.agent import Agent, RandomAgent
-from koikoi_env.core.chance import derive
-from koikoi_env.core.jit import Ints, kernel
+from koikoi_env.arrays import Ints
+from koikoi_env.config.seeds import spawn_seeds
+from koikoi_env.config.settings import whole_number
+from koikoi_env.core.jit import kernel
 from koikoi_env.core.match import BY_LOT, next_seed
+from koikoi_env.core.random_numbers import derive
 from koikoi_env.errors import KoiKoiError, shown
-from koikoi_env.seeds import spawn_seeds
-from koikoi_env.settings import whole_number
+from koikoi_env.game.agent import Agent, RandomAgent
 
 _SEAT_LABEL = -2  # beside the labels in `core.match`
 _OPPONENT_PURPOSE = 1

@@ -7,12 +7,12 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from koikoi_env.core.jit import Ints
-from koikoi_env.game import Round
-from koikoi_env.rules import Rules
-from koikoi_env.settings import choice, switch
-from koikoi_env.text import describe_round, render_text
-from koikoi_env.view import view_of
+from koikoi_env.arrays import Ints
+from koikoi_env.config.settings import choice, switch
+from koikoi_env.display.text import describe_round, render_text
+from koikoi_env.game.game import Round
+from koikoi_env.game.rules import Rules
+from koikoi_env.game.view import view_of
 
 RENDER_MODES = ["ansi", "human", "rgb_array"]
 METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 2}

@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from koikoi_env.actions import as_action, checked_actions, refusal
-from koikoi_env.agent import Agent
+from koikoi_env.arrays import Flags, Floats, Ints
+from koikoi_env.config.seeds import match_seed, spawn_seeds
+from koikoi_env.config.settings import whole_number
 from koikoi_env.core import state as at
-from koikoi_env.core.jit import Flags, Floats, Ints
 from koikoi_env.envs import opponent as other
 from koikoi_env.envs.batch import MAX_ENVS
 from koikoi_env.envs.common import Observation, ResetNeededError, Terms
 from koikoi_env.errors import IllegalMoveError
-from koikoi_env.game_batch import GameBatch
-from koikoi_env.seeds import match_seed, spawn_seeds
-from koikoi_env.settings import whole_number
-from koikoi_env.view import observe_batch
+from koikoi_env.game.actions import as_action, checked_actions, refusal
+from koikoi_env.game.agent import Agent
+from koikoi_env.game.batch import GameBatch
+from koikoi_env.game.view import observe_batch
 
 _ANY_ACTION = (1 << at.NUM_ACTIONS) - 1
 

@@ -4,18 +4,18 @@ from typing import Any
 
 import gymnasium
 
-from koikoi_env.agent import Agent, act_on_view
-from koikoi_env.core.jit import Flags
+from koikoi_env.arrays import Flags
+from koikoi_env.config.seeds import match_seed
+from koikoi_env.config.settings import whole_number
 from koikoi_env.core.match import next_seed
 from koikoi_env.envs import common
 from koikoi_env.envs.common import CopiedWhole, Observation, ResetNeededError, Terms
 from koikoi_env.envs.episode import Episode
 from koikoi_env.envs.opponent import checked_opponent, checked_seat, opponent_stream, take_seat
 from koikoi_env.envs.rendering import METADATA, Renderer
-from koikoi_env.game import Game
-from koikoi_env.rules import Rules, RulesLike
-from koikoi_env.seeds import match_seed
-from koikoi_env.settings import whole_number
+from koikoi_env.game.agent import Agent, act_on_view
+from koikoi_env.game.game import Game
+from koikoi_env.game.rules import Rules, RulesLike
 
 
 class KoiKoiEnv(CopiedWhole, gymnasium.Env[Observation, Any]):

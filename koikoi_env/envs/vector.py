@@ -7,16 +7,16 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from koikoi_env.agent import Agent
-from koikoi_env.core.jit import Flags, Floats, Ints
+from koikoi_env.arrays import Flags, Floats, Ints
+from koikoi_env.config.settings import choice, whole_number
 from koikoi_env.envs import common
 from koikoi_env.envs.common import CopiedWhole, Observation, Terms
 from koikoi_env.envs.opponent import checked_opponent
 from koikoi_env.envs.rendering import METADATA, Renderer
 from koikoi_env.envs.seat_batch import SeatBatch
 from koikoi_env.errors import KoiKoiError, shown
-from koikoi_env.rules import Rules, RulesLike
-from koikoi_env.settings import choice, whole_number
+from koikoi_env.game.agent import Agent
+from koikoi_env.game.rules import Rules, RulesLike
 
 _AUTORESET_MODES = {
     "next_step": AutoresetMode.NEXT_STEP,

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from PIL import Image
 
+from koikoi_env.config.files import PathLike, atomic_write, user_path
+from koikoi_env.config.settings import number, whole_number
 from koikoi_env.errors import KoiKoiError
-from koikoi_env.files import PathLike, atomic_write, user_path
-from koikoi_env.game import Game, Round
+from koikoi_env.game.game import Game, Round
 from koikoi_env.pictures.table import draw_table
 from koikoi_env.records import Record
-from koikoi_env.settings import number, whole_number
 
 FRAME_LIMIT = 600  # Pillow holds every frame in memory, at 0.7 MB each.
 _ROUND_END_HOLD = 3

@@ -10,9 +10,9 @@ from PIL import Image, ImageDraw
 from koikoi_env.cards import CARDS, Kind
 from koikoi_env.core.yaku_table import YAKU, row_of
 from koikoi_env.errors import KoiKoiError
+from koikoi_env.game.view import Phase, View
 from koikoi_env.pictures import colours as c
 from koikoi_env.pictures.faces import card_back, card_face, card_height, font
-from koikoi_env.view import Phase, View
 
 SIZE = WIDTH, HEIGHT = 960, 720
 

@@ -6,9 +6,9 @@ from itertools import combinations
 from koikoi_env.cards import CARDS
 from koikoi_env.core import state as at
 from koikoi_env.core.cardsets import RAIN_MAN, month_of, pack, unpack
+from koikoi_env.display.text import counted
 from koikoi_env.errors import KoiKoiError
 from koikoi_env.position.position import MONTHS, OPPONENT, YOU, Position
-from koikoi_env.text import counted
 
 _PILES = ("pile", "opponent_pile")
 _CALLS = ("calls", "opponent_calls")

@@ -11,8 +11,8 @@ from koikoi_env.core.cardsets import month_of, pack, unpack
 from koikoi_env.core.match import is_played_on, prepare_round
 from koikoi_env.core.yaku import yaku_total
 from koikoi_env.errors import KoiKoiError
-from koikoi_env.rules import Rules
-from koikoi_env.view import View
+from koikoi_env.game.rules import Rules
+from koikoi_env.game.view import View
 
 YOU, OPPONENT = 0, 1
 MONTHS = tuple(0b1111 << first for first in range(0, len(CARDS), 4))

@@ -4,18 +4,18 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from koikoi_env import settings
-from koikoi_env.card_names import cards_named, split_names
 from koikoi_env.cards import CARDS
+from koikoi_env.cards.typed_names import cards_named, split_names
+from koikoi_env.config import settings, toml_files
+from koikoi_env.config.files import PathLike, read_text, user_path
+from koikoi_env.config.settings import whole_number
 from koikoi_env.core import state as at
 from koikoi_env.core.cardsets import pack
 from koikoi_env.errors import KoiKoiError, shown
-from koikoi_env.files import PathLike, read_text, user_path
+from koikoi_env.game.rules import Rules, RulesLike
+from koikoi_env.game.view import View
 from koikoi_env.position.checks import check, own_total
 from koikoi_env.position.position import OPPONENT, YOU, Position
-from koikoi_env.rules import Rules, RulesLike
-from koikoi_env.settings import whole_number
-from koikoi_env.view import View
 
 _PLACES = ("hand", "field", "pile", "opponent_pile", "played", "drawn")
 _KEYS = (
@@ -30,9 +30,9 @@ _MOST_POINTS = 10**12
 
 def read_position(path: PathLike, rules: "RulesLike | None" = None, /, **overrides: Any) -> View:
     """The view of the player in a position file. `rules` and `overrides` go before the file's."""
-    table = settings.read_toml(path)
+    table = toml_files.read_toml(path)
     try:
-        if code := _LOST_ZERO.search(read_text(path, settings.FILE_LIMIT)):
+        if code := _LOST_ZERO.search(read_text(path, toml_files.FILE_LIMIT)):
             cards_named(code[1])  # Refuses 1.10, which TOML has read as 1.1.
         if isinstance(table.get("rules"), str):
             beside = user_path(path).parent / table["rules"]

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from koikoi_env.core.jit import Floats, Ints, Masks
-from koikoi_env.envs.common import REWARDS
-from koikoi_env.files import PathLike
+from koikoi_env.arrays import Floats, Ints, Masks
+from koikoi_env.config.files import PathLike
+from koikoi_env.config.settings import choice, whole_number
+from koikoi_env.game.rewards import REWARDS
+from koikoi_env.game.view import observe
 from koikoi_env.records.errors import RecordError
 from koikoi_env.records.reader import ErrorHandler, read_records
 from koikoi_env.records.record import Record
-from koikoi_env.settings import choice, whole_number
-from koikoi_env.view import observe
 
 Source = PathLike | Record
 _Row = tuple[Floats, Masks, int, int]

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from koikoi_env.config.settings import normal, whole_number
 from koikoi_env.errors import shown, unknown
 from koikoi_env.records.errors import RecordError
-from koikoi_env.settings import normal, whole_number
 
 _SCORE_LIMIT = 10**12
 

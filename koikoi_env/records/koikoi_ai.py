@@ -4,16 +4,16 @@ from functools import lru_cache
 from typing import Any
 
 from koikoi_env.cards import CARDS
+from koikoi_env.config.settings import switch, whole_number
 from koikoi_env.core.state import KOIKOI, STOP
-from koikoi_env.deal import Deal
-from koikoi_env.game import Game, Round
+from koikoi_env.display.text import hands_ran_out
+from koikoi_env.game.deal import Deal
+from koikoi_env.game.game import Game, Round
+from koikoi_env.game.rules import Rules
+from koikoi_env.game.view import Phase
 from koikoi_env.records.errors import RecordError, expect, located
 from koikoi_env.records.fields import array, points_pair, table
 from koikoi_env.records.record import Record, RecordedRound, player_names
-from koikoi_env.rules import Rules
-from koikoi_env.settings import switch, whole_number
-from koikoi_env.text import hands_ran_out
-from koikoi_env.view import Phase
 
 _INFO_KEYS = ("player1Name", "player2Name", "player1InitPts", "player2InitPts", "numRound")
 _RESULT_KEYS = ("isOver", "gameWinner", "player1EndPts", "player2EndPts")

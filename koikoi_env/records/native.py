@@ -4,14 +4,14 @@ import json
 from functools import lru_cache
 from typing import Any
 
+from koikoi_env.config.files import check_version
+from koikoi_env.config.settings import normal, switch, whole_number
 from koikoi_env.core.state import NUM_ACTIONS
-from koikoi_env.deal import Deal
-from koikoi_env.files import check_version
+from koikoi_env.game.deal import Deal
+from koikoi_env.game.rules import Rules, stored_rules
 from koikoi_env.records.errors import RecordError, located
 from koikoi_env.records.fields import array, points_pair, table
 from koikoi_env.records.record import FORMAT, VERSION, Record, RecordedRound, player_names
-from koikoi_env.rules import Rules, stored_rules
-from koikoi_env.settings import normal, switch, whole_number
 
 _RECORD_KEYS = ("format", "version", "players", "scores", "finished", "rules", "rounds")
 _ROUND_KEYS = ("dealer", "hands", "field", "stock", "actions", "points")

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from koikoi_env.config.files import PathLike, detect_encoding, user_path
 from koikoi_env.errors import KoiKoiError, shown
-from koikoi_env.files import PathLike, detect_encoding, user_path
 from koikoi_env.records.errors import RecordError, placed
 from koikoi_env.records.koikoi_ai import from_koikoi_ai, is_koikoi_ai
 from koikoi_env.records.native import from_native

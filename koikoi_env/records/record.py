@@ -7,14 +7,14 @@ from typing import Any, Self
 
 import numpy as np
 
+from koikoi_env.config.settings import whole_number
 from koikoi_env.core import match
 from koikoi_env.core import state as at
-from koikoi_env.deal import Deal
 from koikoi_env.errors import IllegalMoveError, shown
-from koikoi_env.game import PLAYERS, Game
+from koikoi_env.game.deal import Deal
+from koikoi_env.game.game import PLAYERS, Game
+from koikoi_env.game.rules import Rules
 from koikoi_env.records.errors import RecordError, expect, located, placed
-from koikoi_env.rules import Rules
-from koikoi_env.settings import whole_number
 
 FORMAT = "koikoi-record"
 VERSION = 1

@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 from typing import Self
 
+from koikoi_env.config.files import PathLike, user_path
 from koikoi_env.errors import shown
-from koikoi_env.files import PathLike, user_path
 from koikoi_env.records.errors import RecordError
 from koikoi_env.records.record import FORMAT, Record
 

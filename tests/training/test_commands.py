@@ -12,9 +12,8 @@ import pytest
 
 import koikoi_agents
 from koikoi_app.cli import main
-from koikoi_training import run_folder
-from koikoi_training.network import Network
-from koikoi_training.run_folder import RunFolder
+from koikoi_training.learner.network import Network
+from koikoi_training.runs.folder import RunFolder
 
 SIZES = "num_envs=32 horizon=8 batch_size=128 width=16 evaluations=1 evaluation_deals=2 threads=1"
 TINY = "--steps 512 --option evaluate_against=random " + " ".join(
@@ -88,7 +87,7 @@ def test_a_log_file_gets_plain_lines_and_a_terminal_a_bar(koikoi, monkeypatch):
 
 def test_runs_that_start_in_the_same_second_get_a_folder_each(koikoi, monkeypatch):
     noon = SimpleNamespace(now=lambda: datetime.datetime(2030, 1, 2, 12))
-    monkeypatch.setattr(run_folder, "datetime", noon)
+    monkeypatch.setattr("koikoi_training.runs.folder.datetime", noon)
     assert [koikoi(f"train sb3 {TINY}")[0] for _ in range(2)] == [0, 0]
     names = sorted(path.parent.name for path in Path("runs").glob("*/checkpoint.pt"))
     assert names == ["sb3-20300102-120000", "sb3-20300102-120000-2"]

@@ -2,8 +2,8 @@ import numpy as np
 
 from koikoi_agents import load
 from koikoi_training.config import load_config
-from koikoi_training.network import Network
-from koikoi_training.rollout import Rollouts, lambda_returns
+from koikoi_training.learner.network import Network
+from koikoi_training.ppo.rollout import Rollouts, lambda_returns
 
 
 def returns(rewards, values, signs, done, gae_lambda, learning=None):

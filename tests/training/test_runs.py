@@ -16,8 +16,8 @@ from koikoi_agents.network.weights import Weights
 from koikoi_app.cli import main
 from koikoi_env import BatchEnv, KoiKoiError, Rules
 from koikoi_training import exploit, train
-from koikoi_training.network import Network
-from koikoi_training.run_folder import RunFolder
+from koikoi_training.learner.network import Network
+from koikoi_training.runs.folder import RunFolder
 
 TINY = {
     "num_envs": 32, "horizon": 8, "batch_size": 128, "width": 16, "steps": 1024, "threads": 1,

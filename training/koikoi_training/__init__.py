@@ -1,7 +1,7 @@
 """Who learns Koi-Koi: self-play, Stable-Baselines3 and exploiters. Needs the `train` extra."""
 
 from koikoi_training.exploiter import Exploit, exploit
-from koikoi_training.run import Run, train
+from koikoi_training.runs.loop import Run, train
 from koikoi_training.sb3.policy import CardScoringPolicy
 from koikoi_training.sb3.vec_env import KoiKoiVecEnv
 

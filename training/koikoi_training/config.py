@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from koikoi_agents.network.weights import Weights
-from koikoi_env import KoiKoiError, Rules, settings
-from koikoi_env.core.jit import Floats
-from koikoi_env.envs.common import REWARDS
+from koikoi_env import KoiKoiError, Rules
+from koikoi_env.arrays import Floats
+from koikoi_env.config import settings, toml_files
+from koikoi_env.config.files import PathLike
+from koikoi_env.config.settings import Settings, setting
 from koikoi_env.errors import shown
-from koikoi_env.files import PathLike
-from koikoi_env.settings import Settings, setting
+from koikoi_env.game.rewards import REWARDS
 
 ITSELF = "self"
 MAX_ROLLOUT = 2**21  # decisions held in memory at once, at about 2 KB each
@@ -76,7 +77,7 @@ class Config(Settings):
 
     def to_toml(self) -> str:
         """Every setting, as a file that `load_config` takes back."""
-        return "\n".join(_toml_lines({"version": settings.FILE_VERSION, **self.to_dict()})) + "\n"
+        return "\n".join(_toml_lines({"version": toml_files.FILE_VERSION, **self.to_dict()})) + "\n"
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -99,8 +100,8 @@ def load_config(source: PathLike | Config, /, **overrides: Any) -> Config:
     if isinstance(source, Config):
         config = source
     else:
-        path = settings.find_config("train", source, "config")
-        table = settings.read_toml(path)
+        path = toml_files.find_config("train", source, "config")
+        table = toml_files.read_toml(path)
         try:
             config = _resolve(
                 table, path.parent, is_root=path.stem in _CONFIGS and _is_shipped(path)
@@ -111,7 +112,7 @@ def load_config(source: PathLike | Config, /, **overrides: Any) -> Config:
 
 
 def _is_shipped(path: Path) -> bool:
-    return path in settings.shipped("train").values()
+    return path in toml_files.shipped("train").values()
 
 
 def _resolve(table: dict[str, Any], folder: Path, is_root: bool) -> Config:
@@ -120,7 +121,7 @@ def _resolve(table: dict[str, Any], folder: Path, is_root: bool) -> Config:
     if "base" not in table and "trainer" not in table:
         raise KoiKoiError('name a config to start from, as in base = "selfplay" or base = "sb3"')
     base = table.pop("base") if "base" in table else table["trainer"]
-    config = load_config(settings.choice("base config", base, settings.shipped("train")))
+    config = load_config(settings.choice("base config", base, toml_files.shipped("train")))
     # A rules file beside the config is found wherever the command is run.
     if isinstance(table.get("rules"), str) and (folder / table["rules"]).is_file():
         table["rules"] = folder / table["rules"]

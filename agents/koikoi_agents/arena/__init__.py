@@ -1,10 +1,11 @@
 """The arena: duels and tournaments between agents. docs/arena.md gives the methods."""
 
-from koikoi_agents.arena.duels import DuelResult, duel
-from koikoi_agents.arena.failures import AgentFailedError, Failure
-from koikoi_agents.arena.standings import Standing, TournamentResult
-from koikoi_agents.arena.statistics import Estimate
-from koikoi_agents.arena.tournaments import tournament
+from koikoi_agents.arena.duels import duel
+from koikoi_agents.arena.matches.failures import AgentFailedError, Failure
+from koikoi_agents.arena.results.duel import DuelResult
+from koikoi_agents.arena.results.standings import Standing, TournamentResult
+from koikoi_agents.arena.statistics.estimates import Estimate
+from koikoi_agents.arena.tournaments.round_robin import tournament
 
 __all__ = [
     "AgentFailedError",

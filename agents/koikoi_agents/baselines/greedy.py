@@ -3,12 +3,10 @@
 import numpy as np
 
 from koikoi_env import CARDS
-from koikoi_env.agent import BatchAgent
-from koikoi_env.core import state as at
-from koikoi_env.core.cardsets import NUM_CARDS, lowest, unpack
-from koikoi_env.core.jit import Ints, kernel
-from koikoi_env.core.turns import legal_actions
-from koikoi_env.view import ViewBatch
+from koikoi_env.arrays import Ints
+from koikoi_env.game.agent import BatchAgent
+from koikoi_env.game.view import ViewBatch
+from koikoi_env.kernels import NUM_CARDS, at, kernel, legal_actions, lowest, unpack
 
 
 class GreedyAgent(BatchAgent):

@@ -1,19 +1,29 @@
 """`heuristic`: plays for yaku, blocks the opponent's, and calls koi-koi when the odds favour it.
 
-It looks no move ahead. `prospects` says what each card is worth; this file says what to do.
+It looks no move ahead. `yaku_odds` says what each card is worth; this file says what to do.
 """
 
 import numpy as np
 
-from koikoi_agents.baselines.prospects import next_rise, value_cards
-from koikoi_env.agent import BatchAgent
-from koikoi_env.core import state as at
-from koikoi_env.core.cardsets import NUM_CARDS, count, lowest, month_of, months_of
-from koikoi_env.core.jit import Floats, Ints, kernel
-from koikoi_env.core.turns import DEALER_PRIVILEGE, legal_actions, stake
-from koikoi_env.core.worlds import hand_size, unseen_cards
-from koikoi_env.core.yaku import payment
-from koikoi_env.view import ViewBatch
+from koikoi_agents.baselines.yaku_odds import next_rise, value_cards
+from koikoi_env.arrays import Floats, Ints
+from koikoi_env.game.agent import BatchAgent
+from koikoi_env.game.view import ViewBatch
+from koikoi_env.kernels import (
+    DEALER_PRIVILEGE,
+    NUM_CARDS,
+    at,
+    count,
+    hand_size,
+    kernel,
+    legal_actions,
+    lowest,
+    month_of,
+    months_of,
+    payment,
+    stake,
+    unseen_cards,
+)
 
 # What a play is worth, as shares of its cards' worth. The constants were fitted by play.
 BANKED = 0.15  # the hand card that a capture brings home

@@ -11,18 +11,28 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from koikoi_agents.baselines import search_tree as nodes
+from koikoi_agents.baselines import ismcts_tree as nodes
 from koikoi_agents.baselines.heuristic import heuristic_action
-from koikoi_env.agent import BatchAgent, check_streams
-from koikoi_env.core import state as at
-from koikoi_env.core.cardsets import NUM_CARDS, count, lowest, months_of
-from koikoi_env.core.chance import random_below
-from koikoi_env.core.jit import Floats, Ints, kernel
-from koikoi_env.core.match import is_played_on
-from koikoi_env.core.turns import legal_actions, play
-from koikoi_env.core.worlds import copy_state, hand_size, sample_world, unseen_cards
-from koikoi_env.settings import Settings, setting
-from koikoi_env.view import ViewBatch
+from koikoi_env.arrays import Floats, Ints
+from koikoi_env.config.settings import Settings, setting
+from koikoi_env.game.agent import BatchAgent, check_streams
+from koikoi_env.game.view import ViewBatch
+from koikoi_env.kernels import (
+    NUM_CARDS,
+    at,
+    copy_state,
+    count,
+    hand_size,
+    is_played_on,
+    kernel,
+    legal_actions,
+    lowest,
+    months_of,
+    play,
+    random_below,
+    sample_world,
+    unseen_cards,
+)
 
 _REDRAWS = 2  # how hard to look for a likelier card; a few unlikely ones should stay
 _MOST_DECISIONS = 4 * at.TURNS_PER_ROUND  # A turn has a play, two picks and a call at most.

@@ -5,14 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from koikoi_agents.baselines.greedy import greedy_action
-from koikoi_env.agent import BatchAgent, check_streams
-from koikoi_env.core import state as at
-from koikoi_env.core.cardsets import count, lowest
-from koikoi_env.core.jit import Ints, kernel
-from koikoi_env.core.turns import legal_actions, play
-from koikoi_env.core.worlds import copy_state, sample_world
-from koikoi_env.settings import Settings, setting
-from koikoi_env.view import ViewBatch
+from koikoi_env.arrays import Ints
+from koikoi_env.config.settings import Settings, setting
+from koikoi_env.game.agent import BatchAgent, check_streams
+from koikoi_env.game.view import ViewBatch
+from koikoi_env.kernels import (
+    at,
+    copy_state,
+    count,
+    kernel,
+    legal_actions,
+    lowest,
+    play,
+    sample_world,
+)
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,13 @@ from koikoi_agents.network.evaluate import best_actions, policy_logits
 from koikoi_agents.network.search import look_ahead, searched_action
 from koikoi_agents.network.weights import Weights
 from koikoi_env import KoiKoiError, Rules, View
-from koikoi_env.actions import checked_action
-from koikoi_env.agent import BatchAgent
-from koikoi_env.core.cardsets import pack
-from koikoi_env.core.jit import Floats, Ints
-from koikoi_env.files import PathLike
-from koikoi_env.settings import whole_number
-from koikoi_env.view import ViewBatch
+from koikoi_env.arrays import Floats, Ints
+from koikoi_env.config.files import PathLike
+from koikoi_env.config.settings import whole_number
+from koikoi_env.game.actions import checked_action
+from koikoi_env.game.agent import BatchAgent
+from koikoi_env.game.view import ViewBatch
+from koikoi_env.kernels import pack
 
 MAX_WORLDS = 100_000
 

@@ -5,12 +5,17 @@ import numpy as np
 from koikoi_agents.network.model import Model
 from koikoi_agents.network.weights import Weights
 from koikoi_env import OBSERVATION_LAYOUT, View
-from koikoi_env.core import state as at
-from koikoi_env.core.cardsets import count
-from koikoi_env.core.chance import random_action, random_below
-from koikoi_env.core.jit import Floats, Ints, kernel
-from koikoi_env.core.match import is_played_on
-from koikoi_env.core.worlds import sample_world, unseen_cards
+from koikoi_env.arrays import Floats, Ints
+from koikoi_env.kernels import (
+    at,
+    count,
+    is_played_on,
+    kernel,
+    random_action,
+    random_below,
+    sample_world,
+    unseen_cards,
+)
 
 _SWAPS = 64
 _CHANCE_STEPS = 2**24

@@ -7,8 +7,8 @@ from pathlib import Path
 from koikoi_agents.network.agent import MAX_WORLDS, NetworkAgent
 from koikoi_agents.network.weights import Weights
 from koikoi_env import KoiKoiError, Rules
-from koikoi_env.envs.common import REWARDS
-from koikoi_env.settings import Settings, setting
+from koikoi_env.config.settings import Settings, setting
+from koikoi_env.game.rewards import REWARDS
 
 FOLDER = Path(__file__).parent / "champions"
 NEAREST = "nearest"

@@ -13,9 +13,9 @@ from koikoi_agents.network.features import (
 from koikoi_agents.network.model import Model
 from koikoi_agents.network.weights import Weights
 from koikoi_env import OBSERVATION_LAYOUT, Rules
-from koikoi_env.core import state as at
-from koikoi_env.core.jit import Floats, Ints
-from koikoi_env.view import observe_batch
+from koikoi_env.arrays import Floats, Ints
+from koikoi_env.game.view import observe_batch
+from koikoi_env.kernels import at
 
 _ROWS_AT_ONCE = 256  # keeps the layers in the processor's cache
 _ROUNDING = 1e-4

@@ -8,11 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from koikoi_env.core import cardsets as sets
-from koikoi_env.core import observation as obs
-from koikoi_env.core import state as at
-from koikoi_env.core.cardsets import NUM_CARDS, count, lowest, month_of, months_of, whole_month
-from koikoi_env.core.jit import Floats, Ints, kernel
+from koikoi_env.arrays import Floats, Ints
+from koikoi_env.kernels import (
+    NUM_CARDS,
+    at,
+    count,
+    kernel,
+    lowest,
+    month_of,
+    months_of,
+    obs,
+    sets,
+    whole_month,
+)
 
 # Cards that play the same part, and how far to count them. The last group is the round's month.
 _CURTAIN, _MOON = sets.FLOWER_VIEWING ^ sets.SAKE_CUP, sets.MOON_VIEWING ^ sets.SAKE_CUP

@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 
 from koikoi_agents.network.features import MOVE_SIZE, SECRET_SIZE, SUMMARY_SIZE
-from koikoi_env.core import observation as obs
-from koikoi_env.core.cardsets import NUM_CARDS
+from koikoi_env.kernels import NUM_CARDS, obs
 
 Array = Any  # a NumPy array or a torch tensor
 

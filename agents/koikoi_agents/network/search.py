@@ -6,10 +6,9 @@ from koikoi_agents.network.beliefs import likely_worlds
 from koikoi_agents.network.evaluate import best_actions, expected_results, policy_logits
 from koikoi_agents.network.weights import Weights
 from koikoi_env import Rules, View
-from koikoi_env.core import state as at
-from koikoi_env.core.batch import advance_all, find_legal
-from koikoi_env.core.jit import Floats, Ints
-from koikoi_env.view import observe_batch
+from koikoi_env.arrays import Floats, Ints
+from koikoi_env.game.view import observe_batch
+from koikoi_env.kernels import advance_all, at, find_legal
 
 TURNS = 3  # Fewer lean too much on the critic, and more only add noise.
 _CANDIDATES = 3

@@ -12,12 +12,12 @@ import safetensors.numpy
 
 from koikoi_agents.network.model import weight_shapes
 from koikoi_env import KoiKoiError, Rules
-from koikoi_env.core import observation
-from koikoi_env.core.jit import Floats
-from koikoi_env.envs.common import REWARDS
-from koikoi_env.files import PathLike, atomic_write, check_version, read_bytes, user_path
-from koikoi_env.rules import stored_rules
-from koikoi_env.settings import choice, number
+from koikoi_env.arrays import Floats
+from koikoi_env.config.files import PathLike, atomic_write, check_version, read_bytes, user_path
+from koikoi_env.config.settings import choice, number
+from koikoi_env.game.rewards import REWARDS
+from koikoi_env.game.rules import stored_rules
+from koikoi_env.kernels import obs
 
 VERSION = 1
 FILE_LIMIT = 256 * 2**20
@@ -44,7 +44,7 @@ class Weights:
     def save(self, path: PathLike) -> None:
         about = {
             "version": VERSION,
-            "observation_version": observation.VERSION,
+            "observation_version": obs.VERSION,
             "rules": self.rules.to_dict(),
             "objective": self.objective,
             "reward_scale": self.reward_scale,
@@ -72,10 +72,10 @@ class Weights:
         arrays = safetensors.numpy.load(data)
         about = _metadata(data)
         check_version("it", about["version"], VERSION)
-        if about["observation_version"] != observation.VERSION:
+        if about["observation_version"] != obs.VERSION:
             raise KoiKoiError(
                 f"it was trained on observation version {about['observation_version']}, "
-                f"and this release has version {observation.VERSION}"
+                f"and this release has version {obs.VERSION}"
             )
         weights = cls(
             arrays,

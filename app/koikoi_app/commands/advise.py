@@ -4,14 +4,14 @@ import argparse
 import json
 from typing import Any
 
-from koikoi_agents.review import Choice, load_judge, rank_moves
+from koikoi_agents.analysis.review import Choice, load_judge, rank_moves
 from koikoi_app.commands.common import add_rules_arguments, assignments
 from koikoi_app.commands.review import UNITS, add_judge_arguments, loss_data
 from koikoi_env import View
-from koikoi_env.actions import action_name
+from koikoi_env.display.text import counted
+from koikoi_env.game.actions import action_name
+from koikoi_env.game.view import Phase
 from koikoi_env.position import read_position
-from koikoi_env.text import counted
-from koikoi_env.view import Phase
 
 FORMAT = {"format": "koikoi-advice", "version": 1}
 

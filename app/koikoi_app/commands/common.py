@@ -4,7 +4,7 @@ import argparse
 
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.errors import shown
-from koikoi_env.rules import RulesLike
+from koikoi_env.game.rules import RulesLike
 
 
 def add_rules_arguments(parser: argparse.ArgumentParser) -> None:

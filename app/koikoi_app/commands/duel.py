@@ -5,8 +5,8 @@ import json
 import sys
 
 from koikoi_agents import duel
-from koikoi_agents.arena.plan import DEFAULT_DEALS
-from koikoi_agents.arena.pools import DEFAULT_TIME_LIMIT
+from koikoi_agents.arena.matches.plan import DEFAULT_DEALS
+from koikoi_agents.arena.workers.pools import DEFAULT_TIME_LIMIT
 from koikoi_app.commands.common import add_rules_arguments, rules_from
 
 SPEC_HELP = "a name with options (montecarlo:worlds=200), a run, a weights file or file.py:Class"

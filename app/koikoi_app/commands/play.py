@@ -12,9 +12,9 @@ from pathlib import Path
 import platformdirs
 
 from koikoi_app.commands.common import add_rules_arguments, rules_from
-from koikoi_app.table.host import Host
+from koikoi_app.table.match_maker import MatchMaker
 from koikoi_app.table.terminal import play_in_terminal
-from koikoi_env.settings import whole_number
+from koikoi_env.config.settings import whole_number
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     seed = None if args.seed is None else whole_number("--seed", args.seed)
     port = whole_number("--port", args.port, 0, 65535)
-    host = Host(args.agent, rules_from(args), args.out, seed)
+    host = MatchMaker(args.agent, rules_from(args), args.out, seed)
     if args.terminal:
         play_in_terminal(host)
     else:
@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _serve(host: Host, address: str, port: int, open_browser: bool) -> None:
+def _serve(host: MatchMaker, address: str, port: int, open_browser: bool) -> None:
     # Imported here, so that the terminal needs no extra.
     from koikoi_app.table.server import listen, make_server, url_of
     from koikoi_app.table.session import Session

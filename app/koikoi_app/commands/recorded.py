@@ -1,7 +1,7 @@
 """What `replay` and `review` both show of a record."""
 
 from koikoi_env import Record
-from koikoi_env.game import Round
+from koikoi_env.game.game import Round
 
 
 def player_labels(record: Record) -> list[str]:

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from koikoi_app.commands.recorded import heading, player_labels, replayed_rounds
 from koikoi_env import Game
-from koikoi_env.actions import action_name
+from koikoi_env.config.settings import whole_number
+from koikoi_env.display.text import counted, describe_round, describe_turn, render_text
+from koikoi_env.game.actions import action_name
 from koikoi_env.pictures import save_gif
 from koikoi_env.records import Record, RecordError, read_records
 from koikoi_env.records.reader import record_files
-from koikoi_env.settings import whole_number
-from koikoi_env.text import counted, describe_round, describe_turn, render_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from koikoi_agents import load
-from koikoi_agents.agreement import agreement
-from koikoi_agents.blame import blaming
-from koikoi_agents.review import WORLDS, Loss, Verdict, checked_worlds, load_judge, review
+from koikoi_agents.analysis.agreement import agreement
+from koikoi_agents.analysis.review import WORLDS, Loss, Verdict, checked_worlds, load_judge, review
+from koikoi_agents.loading.agent_errors import naming_faults
 from koikoi_app.commands.recorded import heading, player_labels, replayed_rounds
 from koikoi_env import KoiKoiError, Record, RecordError, read_records
-from koikoi_env.actions import action_name
+from koikoi_env.config.settings import whole_number
+from koikoi_env.display.text import counted, describe_round, render_text
+from koikoi_env.game.actions import action_name
 from koikoi_env.records.reader import record_files
-from koikoi_env.settings import whole_number
-from koikoi_env.text import counted, describe_round, render_text
 
 REVIEW_FORMAT = {"format": "koikoi-review", "version": 1}
 AGREEMENT_FORMAT = {"format": "koikoi-agreement", "version": 1}
@@ -86,7 +86,7 @@ class _Games:
 
 def _report_agreement(args: argparse.Namespace, games: _Games, seat: int | None) -> None:
     agent = load(args.agent)
-    with blaming(args.agent):
+    with naming_faults(args.agent):
         kinds = agreement(agent, (record for *_, record in games), seat, args.merge_chaff)
     if args.json:
         rows = {

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 
 from koikoi_app.commands.common import add_rules_arguments, rules_from
 from koikoi_env import KoiKoiError, Rules
-from koikoi_env.core.yaku_table import YAKU, Yaku
-from koikoi_env.settings import shipped
+from koikoi_env.config.toml_files import shipped
+from koikoi_env.kernels import YAKU, Yaku
 
 _BONUSES = {
     "calls_plus_one": "the total times one more than both players' calls",

@@ -10,16 +10,17 @@ from pathlib import Path
 from typing import Any
 
 from koikoi_agents import tournament
-from koikoi_agents.arena.lineup import read_file
-from koikoi_agents.arena.pools import DEFAULT_TIME_LIMIT
-from koikoi_agents.specs import BUILT_IN
+from koikoi_agents.arena.tournaments.lineup import read_file
+from koikoi_agents.arena.workers.pools import DEFAULT_TIME_LIMIT
+from koikoi_agents.loading.specs import BUILT_IN
 from koikoi_app.commands.common import rules_from
 from koikoi_app.commands.duel import SPEC_HELP, add_arena_arguments
-from koikoi_env import KoiKoiError, settings
+from koikoi_env import KoiKoiError
+from koikoi_env.config import toml_files
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    shipped = ", ".join(settings.shipped("tournaments"))
+    shipped = ", ".join(toml_files.shipped("tournaments"))
     parser.add_argument(
         "agents",
         nargs="+",

@@ -10,7 +10,8 @@ from typing import Any
 
 from koikoi_app.commands.common import add_rules_arguments, assignments, rules_from
 from koikoi_env import KoiKoiError
-from koikoi_env.settings import check_keys, normal, normal_keys, shipped, whole_number
+from koikoi_env.config.settings import check_keys, normal, normal_keys, whole_number
+from koikoi_env.config.toml_files import shipped
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -74,7 +75,7 @@ def run_arguments(args: argparse.Namespace) -> dict[str, Any]:
 
 @contextmanager
 def saying_how_to_resume(*command: str) -> Iterator[None]:
-    from koikoi_training.run import RunInterrupted
+    from koikoi_training.runs.loop import RunInterrupted
 
     try:
         yield

@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 from koikoi_env import Agent, Game, KoiKoiError, View
-from koikoi_env.game import Round
+from koikoi_env.game.game import Round
 
 PERSON, OPPONENT = 0, 1
 

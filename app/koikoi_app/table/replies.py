@@ -5,14 +5,14 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from koikoi_app.table.host import Host
 from koikoi_app.table.match import OPPONENT, PERSON, Match, Waiting
+from koikoi_app.table.match_maker import MatchMaker
 from koikoi_env import CARDS, Rules, View
-from koikoi_env.core.yaku_table import YAKU
-from koikoi_env.game import Round
-from koikoi_env.progress import call_stakes, paid_yaku, yaku_progress
-from koikoi_env.rules import MAX_POINTS
-from koikoi_env.view import Phase
+from koikoi_env.display.scoring import call_stakes, paid_yaku, yaku_progress
+from koikoi_env.game.game import Round
+from koikoi_env.game.rules import MAX_POINTS
+from koikoi_env.game.view import Phase
+from koikoi_env.kernels import YAKU
 
 Json = dict[str, Any]
 
@@ -26,7 +26,7 @@ class Event(NamedTuple):
     captures: tuple[int, ...] = ()
 
 
-def catalogue(host: Host) -> Json:
+def catalogue(host: MatchMaker) -> Json:
     return {
         "cards": [
             {"month": c.month, "kind": c.kind, "name": c.name._asdict(), "plant": c.plant._asdict()}

@@ -9,8 +9,8 @@ from http import HTTPStatus
 from starlette.exceptions import HTTPException
 
 from koikoi_app.table import replies
-from koikoi_app.table.host import Host
 from koikoi_app.table.match import Match, Waiting
+from koikoi_app.table.match_maker import MatchMaker
 from koikoi_app.table.replies import Json
 from koikoi_env import KoiKoiError, Rules
 
@@ -23,7 +23,7 @@ class Session:
     So the second of two clicks, or a click in a tab that has fallen behind, changes nothing.
     """
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: MatchMaker) -> None:
         self.host = host
         self.match: Match | None = None
         self._revision = secrets.token_hex(8)

@@ -1,15 +1,15 @@
 """The table as text, with typed moves."""
 
-from koikoi_agents.blame import blaming
-from koikoi_app.table.host import Host
+from koikoi_agents.loading.agent_errors import naming_faults
 from koikoi_app.table.match import OPPONENT, Match, Waiting
+from koikoi_app.table.match_maker import MatchMaker
 from koikoi_env import CARDS, KOIKOI, STOP, KoiKoiError, View
-from koikoi_env.actions import action_name
+from koikoi_env.config.settings import normal
+from koikoi_env.display.scoring import call_stakes, yaku_progress
+from koikoi_env.display.text import counted, describe_round, describe_turn, render_text
 from koikoi_env.errors import shown
-from koikoi_env.progress import call_stakes, yaku_progress
-from koikoi_env.settings import normal
-from koikoi_env.text import counted, describe_round, describe_turn, render_text
-from koikoi_env.view import Phase
+from koikoi_env.game.actions import action_name
+from koikoi_env.game.view import Phase
 
 _HELP = (
     "Type an action's number, a card's code (8.1) or its name (moon); stop or koi-koi; "
@@ -17,7 +17,7 @@ _HELP = (
 )
 
 
-def play_in_terminal(host: Host) -> None:
+def play_in_terminal(host: MatchMaker) -> None:
     """Play one match against the host's first opponent. Quitting or ending the input leaves it."""
     match = host.deal(host.opponents[0], host.rules)
     players = "Player", match.name
@@ -39,11 +39,11 @@ def play_in_terminal(host: Host) -> None:
     print(f"Saved {host.save(match)}")
 
 
-def _play_round(host: Host, match: Match, players: tuple[str, str]) -> None:
+def _play_round(host: MatchMaker, match: Match, players: tuple[str, str]) -> None:
     while match.finished_round is None:
         seat = match.game.player
         if seat == OPPONENT:
-            with blaming(match.name):
+            with naming_faults(match.name):
                 match.advance()
         else:
             print(f"\n{render_text(match.view, players=players)}")
@@ -54,7 +54,7 @@ def _play_round(host: Host, match: Match, players: tuple[str, str]) -> None:
             print(describe_turn(view.turns[-1], players=players))
 
 
-def _ask(host: Host, match: Match) -> int:
+def _ask(host: MatchMaker, match: Match) -> int:
     view = match.view
     if view.phase is Phase.DECIDE:
         stakes = call_stakes(view)
@@ -102,7 +102,7 @@ def _action(typed: str, legal: list[int]) -> int:
     raise KoiKoiError(f"{shown(typed.strip())} is not one of your actions: {choices}.")
 
 
-def _hint(host: Host, match: Match) -> str:
+def _hint(host: MatchMaker, match: Match) -> str:
     hint = host.hint(match)
     ranked = sorted(hint.values, key=hint.values.__getitem__, reverse=True)
     lines = [

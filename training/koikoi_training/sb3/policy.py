@@ -10,8 +10,8 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
 from koikoi_env import KoiKoiError
-from koikoi_env.core import observation
-from koikoi_training.network import Network
+from koikoi_env.kernels import obs
+from koikoi_training.learner.network import Network
 
 
 class CardScoringPolicy(MaskableActorCriticPolicy):
@@ -30,7 +30,7 @@ class CardScoringPolicy(MaskableActorCriticPolicy):
     ) -> None:
         is_dict = isinstance(observation_space, spaces.Dict)
         inner = observation_space.get("observation") if is_dict else observation_space  # type: ignore[attr-defined]
-        if getattr(inner, "shape", None) != (observation.SIZE,):
+        if getattr(inner, "shape", None) != (obs.SIZE,):
             raise KoiKoiError(f"CardScoringPolicy reads Koi-Koi observations, not {inner}")
         if "net_arch" in kwargs and kwargs["net_arch"] != []:
             raise KoiKoiError("CardScoringPolicy takes a width, not a net_arch")
@@ -54,7 +54,7 @@ class CardScoringPolicy(MaskableActorCriticPolicy):
 
 class _Observation(BaseFeaturesExtractor):
     def __init__(self, observation_space: spaces.Space[Any]) -> None:
-        super().__init__(observation_space, observation.SIZE)
+        super().__init__(observation_space, obs.SIZE)
 
     def forward(self, observations: dict[str, Tensor] | Tensor) -> Tensor:
         return observations["observation"] if isinstance(observations, dict) else observations

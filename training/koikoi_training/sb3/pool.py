@@ -6,9 +6,9 @@ import numpy as np
 
 from koikoi_agents.network.evaluate import policy_logits
 from koikoi_agents.network.weights import Weights
-from koikoi_env.agent import BatchAgent
-from koikoi_env.core.jit import Ints
-from koikoi_env.view import ViewBatch
+from koikoi_env.arrays import Ints
+from koikoi_env.game.agent import BatchAgent
+from koikoi_env.game.view import ViewBatch
 
 
 class SnapshotPool(BatchAgent):

@@ -8,18 +8,18 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
 from koikoi_env import KoiKoiError
-from koikoi_training.cluster import Cluster
 from koikoi_training.config import ITSELF, SB3Config
-from koikoi_training.network import Network
-from koikoi_training.opponent import Opponent
+from koikoi_training.learner.network import Network
+from koikoi_training.learner.opponent import Opponent
+from koikoi_training.learner.processes import Processes
 from koikoi_training.sb3.policy import CardScoringPolicy
 from koikoi_training.sb3.pool import SnapshotPool
 from koikoi_training.sb3.vec_env import KoiKoiVecEnv
 
 
 class SB3Trainer:
-    def __init__(self, config: SB3Config, start: Network, cluster: Cluster) -> None:
-        if cluster.size > 1:
+    def __init__(self, config: SB3Config, start: Network, processes: Processes) -> None:
+        if processes.size > 1:
             raise KoiKoiError("the sb3 trainer runs in one process; use selfplay under torchrun")
         self._config = config
         self._pool = SnapshotPool(config.pool_size, config.weights(start.arrays()))
@@ -36,7 +36,7 @@ class SB3Trainer:
             vf_coef=config.value_weight / config.reward_scale**2,
             policy_kwargs={"width": start.width, "reward_scale": config.reward_scale},
             seed=config.seed % 2**32,
-            device=cluster.device,
+            device=processes.device,
         )
         self._model.set_logger(Logger(None, []))
         assert isinstance(self._model.policy, CardScoringPolicy)

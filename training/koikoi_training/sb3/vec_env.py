@@ -14,12 +14,12 @@ from stable_baselines3.common.vec_env.base_vec_env import (
 )
 
 from koikoi_env import Agent, KoiKoiError, Rules
-from koikoi_env.core.jit import Flags
+from koikoi_env.arrays import Flags
+from koikoi_env.config.settings import whole_number
 from koikoi_env.envs.common import CopiedWhole, Terms, action_space, observation_space
 from koikoi_env.envs.opponent import checked_opponent
 from koikoi_env.envs.seat_batch import SeatBatch
-from koikoi_env.rules import RulesLike
-from koikoi_env.settings import whole_number
+from koikoi_env.game.rules import RulesLike
 
 
 class KoiKoiVecEnv(CopiedWhole, VecEnv):

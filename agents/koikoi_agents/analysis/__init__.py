@@ -1,0 +1,1 @@
+"""What an agent makes of positions and recorded games."""

@@ -1,0 +1,1 @@
+"""Playing a chunk of deals between two agents, repeatably."""

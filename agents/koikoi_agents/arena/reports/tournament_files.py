@@ -1,0 +1,110 @@
+"""A tournament's files: JSON, CSV and one page that needs nothing else."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from koikoi_agents.arena.results.standings import FORMAT_VERSION, TournamentResult, duration
+from koikoi_agents.arena.statistics import style
+from koikoi_agents.arena.statistics.estimates import Estimate
+from koikoi_env.config.files import atomic_write
+from koikoi_env.records import Record
+
+
+def write_report(result: TournamentResult, folder: Path) -> None:
+    data = result.to_dict()
+    leaderboard = [
+        row.to_dict() | {style.SECONDS_PER_MOVE: row.seconds_per_move} for row in result.standings
+    ]
+    files = {
+        "results.json": json.dumps(data, indent=2) + "\n",
+        "leaderboard.csv": _csv(leaderboard),
+        "pairings.csv": _csv(data["pairings"]),
+        "failures.jsonl": _positions(result),
+        "report.html": _page(result),
+    }
+    for name, text in files.items():
+        if text:
+            atomic_write(folder / name, text.encode(errors="replace"))
+
+
+def _positions(result: TournamentResult) -> str:
+    lines = []
+    for failure in result.failures:
+        if failure.seed is not None:
+            game, names = failure.game(), (failure.agent, failure.opponent)
+            lines.append(Record.of(game, names[::-1] if game.player else names).to_json() + "\n")
+    return "".join(lines)
+
+
+def _csv(rows: Iterable[Mapping[str, Any]]) -> str:
+    table = [{**_columns(row), "version": FORMAT_VERSION} for row in rows]
+    if not table:
+        return ""
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(table[0]), quoting=csv.QUOTE_NONNUMERIC)
+    writer.writeheader()
+    writer.writerows(table)
+    return text.getvalue()
+
+
+def _columns(row: Mapping[str, Any]) -> dict[str, Any]:
+    columns: dict[str, Any] = {}
+    for key, value in row.items():
+        if key.endswith("_ci95"):
+            columns[f"{key}_low"], columns[f"{key}_high"] = value
+        elif isinstance(value, Mapping):
+            columns |= value
+        else:
+            columns[key] = _inert(" | ".join(value) if isinstance(value, list) else value)
+    return columns
+
+
+def _inert(cell: Any) -> Any:
+    """Text that a spreadsheet would run as a formula, marked as text."""
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@＝＋－＠"))
+    return f"'{cell}" if is_formula else cell
+
+
+class _Cell(NamedTuple):
+    """A square of the heat map, from the side of its row."""
+
+    points: Estimate
+    win_rate: float
+
+
+def _page(result: TournamentResult) -> str:
+    import jinja2  # slow to import
+
+    cells = {}
+    for duel in result.duels:
+        value, low, high = points = duel.points_estimate
+        cells[duel.a, duel.b] = _Cell(points, duel.win_rate)
+        lost = max(1 - duel.win_rate - duel.draw_rate, 0)
+        cells[duel.b, duel.a] = _Cell(Estimate(0 - value, 0 - high, 0 - low), lost)
+    rated = [row.name for row in result.standings]
+    everyone = [agent["name"] for agent in result.settings["agents"]]
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["as"] = lambda value, spec: "-" if value is None else format(value, spec)
+    environment.filters["duration"] = duration
+    return environment.get_template("report.html.jinja").render(
+        result=result,
+        version=FORMAT_VERSION,
+        names=list(dict.fromkeys(rated + everyone)),
+        cells=cells,
+        hottest=max((abs(cell.points.value) for cell in cells.values()), default=0) or 1,
+        reach=max((abs(end) for row in result.standings for end in row.rating), default=0) or 1,
+        statistics=style.STATISTICS,
+        yaku_shares=style.yaku_shares(result.rules),
+        settings=json.dumps(result.settings, indent=2, ensure_ascii=False),
+    )

@@ -1,0 +1,1 @@
+"""Round robins, their files, and the journal that resumes them."""

@@ -1,0 +1,69 @@
+"""Who plays in a tournament, from a list, a table of names, or a tournament file."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from koikoi_agents.arena.matches.entrants import Entrant, enter
+from koikoi_agents.arena.matches.plan import Plan
+from koikoi_agents.arena.workers.pools import checked_time_limit
+from koikoi_env import KoiKoiError, Rules
+from koikoi_env.config import settings, toml_files
+from koikoi_env.config.files import PathLike
+from koikoi_env.errors import shown
+
+MAX_AGENTS = 64
+NAME_LIMIT = 200
+_NAME = re.compile(rf"(?=.*\S)[^\x00-\x1f\x7f-\x9f]{{1,{NAME_LIMIT}}}")
+_FILE_KEYS = ("agents", "deals", "seed", "rules", "correct_luck", "time_limit", "chunk")
+
+Lineup = list[tuple[str | None, Any]]  # a name, if one was given, and a spec or an object
+
+
+def lineup_of(agents: Iterable[Any] | Mapping[str, Any]) -> Lineup:
+    if not isinstance(agents, Iterable):
+        raise KoiKoiError(f"agents must be a list, a dict or a file, not {shown(agents)}")
+    lineup = list(agents.items()) if isinstance(agents, Mapping) else list(map(_entry, agents))
+    if not 2 <= len(lineup) <= MAX_AGENTS:
+        raise KoiKoiError(f"a tournament takes 2 to {MAX_AGENTS} agents, not {len(lineup)}")
+    for name, _ in lineup:
+        if name is not None and not (isinstance(name, str) and _NAME.fullmatch(name)):
+            raise KoiKoiError(
+                f"a name is one line of at most {NAME_LIMIT} characters, not {shown(name)}"
+            )
+    return lineup
+
+
+def _entry(item: Any) -> tuple[str | None, Any]:
+    if not isinstance(item, Mapping):
+        return None, item
+    table = settings.normal_keys(item)
+    settings.check_keys(table, ("name", "spec"))
+    if "spec" not in table:
+        raise KoiKoiError(f"the agent {shown(item)} has no spec")
+    return table.get("name"), table["spec"]
+
+
+def enter_all(lineup: Lineup, rules: Rules) -> list[Entrant]:
+    """Entrants with distinct names: a second `random` is `random #2`."""
+    entrants: list[Entrant] = []
+    for name, source in lineup:
+        entrants.append(enter(source, rules, name).apart_from(entrants))
+    return entrants
+
+
+def read_file(source: PathLike) -> dict[str, Any]:
+    """A shipped or a user's tournament file, checked, as the arguments of `tournament`."""
+    path = toml_files.find_config("tournaments", source, "tournament")
+    table = toml_files.read_toml(path)
+    try:
+        settings.check_keys(table, _FILE_KEYS)
+        if not isinstance(table.get("agents"), list):
+            raise KoiKoiError('agents must be a list, as in agents = ["random", "greedy"]')
+        lineup_of(table["agents"])
+        checked_time_limit(table.get("time_limit"))
+        table["rules"] = Rules.load(table.get("rules", "standard"))
+        Plan(**{key: table[key] for key in table.keys() - {"agents", "time_limit"}})
+    except KoiKoiError as error:
+        raise KoiKoiError(f"{path}: {error}") from None
+    return table

@@ -1,0 +1,1 @@
+"""Where chunks are played: here, in watched processes, or on Ray."""

@@ -1,0 +1,142 @@
+"""Rough odds on each yaku, from the player's side of the table, under the rules in force.
+
+The model: each card still in play ends in a seat's pile by a toss of its own, so the number of a
+yaku's cards that a seat will capture is binomial. The constants were fitted by play.
+"""
+
+from math import comb
+
+import numpy as np
+
+from koikoi_env.arrays import Floats, Ints
+from koikoi_env.kernels import (
+    DRINKING_PARTY,
+    GROWS,
+    NEEDED,
+    NUM_YAKU,
+    VIEWINGS,
+    at,
+    count,
+    hand_size,
+    kernel,
+    lowest,
+    months_of,
+    opt,
+    sets,
+    yaku_cards,
+)
+
+# A card's chance of ending in a seat's pile, with a whole hand left to play.
+OWN_READY = 0.95  # the player can capture it now
+OWN_HELD = 0.9  # it is in the player's hand, and waits for a match
+OWN_OTHER = 0.17
+OPPONENT_GUARDED = 0.057  # it is one of those first two kinds
+OPPONENT_OTHER = 0.35
+LAST_TURN_SHARE = 0.2  # how much of those chances remains with one card in hand
+
+TEMPO = 2.0  # points that any yaku is worth beyond its own, since it lets its owner stop
+GROWTH = 3.0  # the worth of a card beyond those that a growing yaku needs
+BLOCKING = 1.1  # a point denied to the opponent, in points of one's own
+WILD_CUP = 4.0  # what standing in for any card adds to the cup's worth
+
+_STEPS = 32
+_MOST_CARDS = sets.CHAFF.bit_count() + 1  # with the sake cup
+_EXACTLY = np.array([
+    [
+        [comb(n, k) * p**k * (1 - p) ** max(n - k, 0) for k in range(_MOST_CARDS + 1)]
+        for n in range(_MOST_CARDS + 1)
+    ]
+    for p in np.linspace(0, 1, _STEPS + 1).tolist()
+])  # fmt: skip
+# [step, n, k]: the chance of k or more of n cards, each with a chance of step / _STEPS.
+_AT_LEAST = _EXACTLY[..., ::-1].cumsum(axis=-1)[..., ::-1][..., : NEEDED.max() + 1]
+_AT_LEAST = np.ascontiguousarray(_AT_LEAST, np.float32)
+
+
+@kernel
+def value_cards(view: Ints, rules: Ints, wanted: int, worth: Floats) -> None:
+    """Set `worth[card]`, for the `wanted` cards, to the points that hang on who captures it."""
+    for card in range(sets.NUM_CARDS):
+        worth[card] = 0
+    if rules[opt.SAKE_CUP] == opt.CUP_IS_WILD:
+        worth[lowest(sets.SAKE_CUP)] = WILD_CUP
+    for yaku in range(NUM_YAKU):
+        cards = _cards_in_play(view, rules, yaku)
+        if not cards & wanted:
+            continue
+        at_stake = 0.0
+        for seat in range(2):
+            weight = 1.0 if seat == view[at.PLAYER] else BLOCKING
+            at_stake += weight * _worth_of_one_more(view, rules, seat, yaku, cards)
+        cards &= wanted
+        while cards:
+            worth[lowest(cards)] += at_stake
+            cards &= cards - 1
+
+
+@kernel
+def _worth_of_one_more(view: Ints, rules: Ints, seat: int, yaku: int, cards: int) -> float:
+    """A card is worth the yaku's points times the chance that it makes the difference."""
+    missing = _missing(view, rules, seat, yaku)
+    if not 0 < missing <= count(cards):
+        return 0.0
+    step, others = _capture_step(view, seat, cards), count(cards) - 1
+    with_it: float = _AT_LEAST[step, others, missing - 1]
+    without_it: float = _AT_LEAST[step, others, missing]
+    decisive = (_next_points(view, rules, seat, yaku) + TEMPO) * (with_it - without_it)
+    return decisive + GROWTH * without_it if GROWS[yaku] else decisive
+
+
+@kernel
+def next_rise(view: Ints, rules: Ints, seat: int) -> tuple[float, float]:
+    """The chance that a seat's total rises again in this round, and by how much if it does."""
+    no_rise, expected = 1.0, 0.0
+    for yaku in range(NUM_YAKU):
+        cards, missing = _cards_in_play(view, rules, yaku), _missing(view, rules, seat, yaku)
+        if 0 < missing <= count(cards):
+            chance = _AT_LEAST[_capture_step(view, seat, cards), count(cards), missing]
+            no_rise *= 1 - chance
+            expected += chance * _next_points(view, rules, seat, yaku)
+    return 1 - no_rise, expected / max(1 - no_rise, 1e-6)
+
+
+@kernel
+def _cards_in_play(view: Ints, rules: Ints, yaku: int) -> int:
+    """A yaku's cards that are in neither pile. A yaku that is off has none."""
+    cards: int = yaku_cards(rules, yaku, view[at.MONTH]) & ~(view[at.PILE] | view[at.PILE + 1])
+    return cards if rules[opt.POINTS + yaku] else 0
+
+
+@kernel
+def _missing(view: Ints, rules: Ints, seat: int, yaku: int) -> int:
+    """How many more cards make a yaku, or make it grow. 0 if there is nothing more to gain."""
+    pile = view[at.PILE + seat]
+    rained_off = rules[opt.RAIN_VOIDS_VIEWING] and pile & sets.RAIN_MAN
+    if rained_off and 1 << yaku & (VIEWINGS | DRINKING_PARTY):
+        return 0
+    missing: int = NEEDED[yaku] - count(pile & yaku_cards(rules, yaku, view[at.MONTH]))
+    if rules[opt.SAKE_CUP] == opt.CUP_IS_WILD and pile & sets.SAKE_CUP:
+        missing -= 1
+    return max(missing, int(GROWS[yaku]))
+
+
+@kernel
+def _next_points(view: Ints, rules: Ints, seat: int, yaku: int) -> int:
+    made = count(view[at.PILE + seat] & yaku_cards(rules, yaku, view[at.MONTH])) >= NEEDED[yaku]
+    return 1 if made else rules[opt.POINTS + yaku]
+
+
+@kernel
+def _capture_step(view: Ints, seat: int, cards: int) -> int:
+    """The mean chance that a seat captures one of `cards`, as a step of `_AT_LEAST`."""
+    hand, field = view[at.HAND + view[at.PLAYER]], view[at.FIELD]
+    ready = count(cards & (hand | field) & months_of(hand) & months_of(field))
+    held = count(cards & hand & ~months_of(field))
+    other = count(cards) - ready - held
+    if seat == view[at.PLAYER]:
+        captures = OWN_READY * ready + OWN_HELD * held + OWN_OTHER * other
+    else:
+        captures = OPPONENT_GUARDED * (ready + held) + OPPONENT_OTHER * other
+    later_turns = max(hand_size(view, seat) - 1, 0) / (at.HAND_SIZE - 1)
+    share = LAST_TURN_SHARE + (1 - LAST_TURN_SHARE) * later_turns
+    return min(int(_STEPS * share * captures / count(cards) + 0.5), _STEPS)

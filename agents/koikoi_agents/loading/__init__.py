@@ -1,0 +1,1 @@
+"""Turning specs, files and objects into agents."""

@@ -1,0 +1,30 @@
+"""A fault in a user's agent is the user's mistake: one line that says where, and no traceback."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from koikoi_env import IllegalMoveError, KoiKoiError
+
+
+@contextmanager
+def naming_faults(spec: str) -> Iterator[None]:
+    """Around code that asks the agent named `spec` for its moves."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        explained = isinstance(error, KoiKoiError | BrokenPipeError)
+        if explained and not isinstance(error, IllegalMoveError):
+            raise
+        raise KoiKoiError(f"{spec} {what_it_did(error)}") from error
+
+
+def what_it_did(error: BaseException) -> str:
+    """An agent's fault, as words to follow its name."""
+    message = " ".join(str(error).split())[:500]
+    if isinstance(error, IllegalMoveError):
+        return f"moved illegally: {message}"
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = f"{Path(frame.filename).name}, line {frame.lineno}"
+    return f"raised {type(error).__name__} ({place}): {message}".removesuffix(": ")

@@ -1,0 +1,1 @@
+"""Files, settings and seeds as people give them. Nothing here knows the game."""

@@ -1,0 +1,74 @@
+"""Actions at the boundary: naming them, and checking them before an unchecked kernel runs."""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from koikoi_env.arrays import Ints
+from koikoi_env.cards import CARDS
+from koikoi_env.core.batch import first_illegal
+from koikoi_env.core.cardsets import unpack
+from koikoi_env.core.state import KOIKOI, NUM_ACTIONS, STOP
+from koikoi_env.errors import IllegalMoveError, shown
+
+_BOOLS = {bool, np.bool_}
+
+
+def action_name(action: int) -> str:
+    return {STOP: "stop", KOIKOI: "koi-koi"}.get(action) or str(CARDS[action])
+
+
+def as_action(action: Any) -> int | None:
+    """The action as an int, or None if it is not a whole number from 0 to 49."""
+    try:
+        index = operator.index(action)
+    except TypeError:
+        return None
+    return index if 0 <= index < NUM_ACTIONS and type(action) not in _BOOLS else None
+
+
+def checked_action(action: Any, legal: int) -> int:
+    """The action as an int, if it is in the set `legal`."""
+    index = as_action(action)
+    if index is None or not legal >> index & 1:
+        raise IllegalMoveError(refusal(action, legal))
+    return index
+
+
+def checked_actions(actions: Any, legal: Ints, rows: Ints | None = None) -> Ints:
+    """One action for each set in `legal`, as int64. `rows` numbers the games in an error."""
+    try:
+        array = np.asarray(actions)
+    except ValueError:  # ragged
+        array = np.asarray(actions, dtype=object)
+    if array.shape != legal.shape:
+        raise IllegalMoveError(
+            f"expected {len(legal)} actions, one for each game, not an array of shape {array.shape}"
+        )
+    # NumPy turns a True among integers into 1, which names a card.
+    hides_bool = isinstance(actions, list | tuple) and not _BOOLS.isdisjoint(map(type, actions))
+    if array.dtype.kind in "iu" and not hides_bool:
+        indices = np.require(array, np.int64, ["C", "W"])
+    else:
+        array = np.asarray(actions, dtype=object)
+        indices = np.array([-1 if as_action(item) is None else item for item in array], np.int64)
+    place = first_illegal(legal, indices)
+    if place >= 0:
+        game = place if rows is None else rows[place]
+        raise IllegalMoveError(f"game {game}: {refusal(array.item(place), int(legal[place]))}")
+    return indices
+
+
+def refusal(action: Any, legal: int) -> str:
+    """Why an action is refused, and what is legal instead."""
+    if not legal:
+        return f"action {shown(action)} comes after the end of the match; no action is legal"
+    index = as_action(action)
+    if index is None:
+        problem = f"action {shown(action)} is not an integer from 0 to {NUM_ACTIONS - 1}"
+    else:
+        problem = f"action {index} ({action_name(index)}) is not legal now"
+    choices = unpack(legal)
+    names = ", ".join(map(action_name, choices))
+    return f"{problem}; the legal actions are {list(choices)} ({names})"

@@ -1,0 +1,89 @@
+"""What an agent is, and the random one that environments fall back on."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from koikoi_env.arrays import Ints
+from koikoi_env.config.seeds import spawn_seeds
+from koikoi_env.core.batch import find_legal, random_actions
+from koikoi_env.core.worlds import seat_actions
+from koikoi_env.errors import KoiKoiError, shown
+from koikoi_env.game.actions import checked_action, checked_actions
+from koikoi_env.game.view import View, ViewBatch
+
+
+class Agent(Protocol):
+    """Anything with this one method can play."""
+
+    def act(self, view: View) -> int:
+        """Choose one of `view.legal_actions()`."""
+
+
+class BatchAgent(ABC):
+    """An agent that decides for many games in one call. `seed` fixes the chance of `act`."""
+
+    def __init__(self, seed: int | None = 0) -> None:
+        self._stream = spawn_seeds(seed, 1)
+
+    @cached_property
+    def _stream(self) -> Ints:
+        """For a subclass whose constructor does not call this one's."""
+        return spawn_seeds(0, 1)
+
+    @abstractmethod
+    def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
+        """Choose an action for each view.
+
+        `streams` is an int64 array with a random state for each view. An agent that draws on one
+        leaves a new one in its place, and its moves then do not depend on how games are batched.
+        """
+
+    def act(self, view: View) -> int:
+        """Choose one of `view.legal_actions()`."""
+        return act_on_view(self, view, self._stream)
+
+
+class RandomAgent(BatchAgent):
+    """Takes any legal action with equal chance."""
+
+    def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
+        check_streams(views, streams)
+        actions = np.empty(len(views), np.int64)
+        random_actions(views.packed, streams, actions)
+        return actions
+
+
+def check_streams(views: ViewBatch, streams: Ints) -> None:
+    """Refuse streams that a kernel would write past."""
+    if getattr(streams, "shape", None) != (len(views),) or streams.dtype != np.int64:
+        raise KoiKoiError(f"streams must be an int64 array of {len(views)}, not {shown(streams)}")
+
+
+def act_on_view(agent: Agent, view: View, stream: Ints) -> int:
+    """Any agent's action, checked. A `BatchAgent` takes its chance from `stream`."""
+    if not (legal := seat_actions(view.packed, view.seat)):
+        raise KoiKoiError(f"seat {view.seat} has no move to make")
+    if not isinstance(agent, BatchAgent):
+        return checked_action(agent.act(view), legal)
+    answers = np.asarray(agent.act_batch(ViewBatch(view.rules, view.packed[None]), stream))
+    return checked_action(answers.item() if answers.shape == (1,) else answers, legal)
+
+
+def act_on_batch(agent: Agent, views: ViewBatch, streams: Ints) -> Ints:
+    """Any agent's actions for a batch: in one call if it can, and view by view if not.
+
+    The caller checks them. No agent is asked about an empty batch.
+    """
+    if isinstance(agent, BatchAgent) and len(views):
+        return agent.act_batch(views, streams)
+    return np.array([act_on_view(agent, view, streams) for view in views], np.int64)
+
+
+def checked_batch(agent: Agent, views: ViewBatch, streams: Ints) -> Ints:
+    """The same, for a caller that has no game to check them."""
+    legal = np.empty(len(views), np.int64)
+    find_legal(views.packed, np.arange(len(views)), legal)
+    return checked_actions(act_on_batch(agent, views, streams), legal)

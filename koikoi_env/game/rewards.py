@@ -1,0 +1,3 @@
+"""What a match can be played for."""
+
+REWARDS = ("points", "win")

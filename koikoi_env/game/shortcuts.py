@@ -1,0 +1,13 @@
+"""Methods of `Game` and `View` whose work is done by code that is built on them.
+
+`koikoi_env.wiring` fills these in as the package is imported, so that the game itself needs to know
+nothing of records, text or pictures.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+sample: Callable[..., Any]
+record: Callable[..., Any]
+save: Callable[..., None]
+picture: Callable[..., bytes]

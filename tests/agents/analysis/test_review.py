@@ -1,0 +1,172 @@
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from koikoi_agents import load
+from koikoi_agents.analysis.agreement import agreement, clustered_rate
+from koikoi_agents.analysis.review import paired_loss, rank_moves, review
+from koikoi_app.cli import main
+from koikoi_env import CARDS, STOP, Deal, Game, RecordWriter
+from koikoi_env.position import view_from_table
+from support import played_out
+
+ROOT = Path(__file__).parents[3]
+EXAMPLE = ROOT / "examples" / "position.toml"
+
+
+@pytest.fixture(scope="module")
+def champion():
+    return load("champion")
+
+
+@pytest.fixture(scope="module")
+def records():
+    return [played_out(Game(seed=seed), seed).record(["A\x1b", "B"]) for seed in range(3)]
+
+
+@pytest.fixture
+def games(tmp_path, records):
+    with RecordWriter(tmp_path / "games.jsonl") as writer:
+        for record in records:
+            writer.write(record)
+    return tmp_path / "games.jsonl"
+
+
+def output(capsys, *words):
+    assert main(list(map(str, words))) == 0
+    return capsys.readouterr().out
+
+
+def test_noise_and_trifles_are_not_clear():
+    rng = np.random.default_rng(0)
+    noise = rng.standard_t(3, (1000, 2, 512)) * 3 + rng.normal(0, 20, (1000, 1, 512))
+    assert sum(paired_loss(a, b, "points").clear for a, b in noise) <= 5
+    assert sum(paired_loss(a + 2, b, "points").clear for a, b in noise) >= 950
+    assert not paired_loss(np.full(512, 0.05), np.zeros(512), "points").clear
+    assert paired_loss(np.full(512, 0.05), np.zeros(512), "win").clear
+
+
+def test_random_play_is_marked_and_the_judges_own_is_not(champion, records):
+    verdicts = [verdict for record in records for verdict in review(champion, record, worlds=128)]
+    assert any(verdict.loss.clear for verdict in verdicts)
+    assert all(len(verdict.view.legal_actions()) > 1 for verdict in verdicts)
+    game = Game(seed=0)
+    while not game.over:
+        game.play(champion.act(game.view(game.player)))
+    assert {verdict.loss for verdict in review(champion, game.record())} == {(0, 0, False)}
+    assert agreement(champion, [game.record()])["all"].rate.value == 1
+
+
+def test_hidden_cards_do_not_change_a_verdict(champion):
+    deal = Game(seed=1, dealer=0).current_round.deal
+    other = Deal(
+        hands=(deal.hands[0], deal.stock[:8]),
+        field=deal.field,
+        stock=deal.stock[8:] + deal.hands[1],
+        dealer=0,
+    )
+    verdicts = []
+    for game in (Game(deals=[deal]), Game(deals=[other])):
+        game.play(rank_moves(champion, game.view(0), 100)[-1].action)
+        verdicts += review(champion, game.record(), worlds=100)
+    assert verdicts[0] == verdicts[1]
+    assert verdicts[0].loss.error > 0
+
+
+def test_stopping_the_last_round_is_worth_its_stake(champion):
+    view = view_from_table({
+        "hand": "8.1 7.1 1.3 4.2 12.2", "field": "8.2 7.3 2.3 5.3 11.2 4.3", "decide": True,
+        "pile": "3.1 3.3 10.1 10.3 9.1 9.2", "opponent_pile": "1.1 1.2 6.1 6.3 12.1 12.3",
+    })  # fmt: skip
+    assert {action: value for action, value, _ in rank_moves(champion, view, 100)}[STOP] == 3
+
+
+def test_agreement_counts_choices_and_chance(records):
+    class Lowest:
+        def act(self, view):
+            return view.legal_actions()[0]
+
+    steps = [(game.legal_actions(), move) for record in records for game, move in record.steps()]
+    free = [(legal, move) for legal, move in steps if len(legal) > 1]
+    kinds = agreement(Lowest(), records)
+    every = kinds.pop("all")
+    assert every.decisions == len(free) == sum(row.decisions for row in kinds.values())
+    assert every.rate.value == pytest.approx(np.mean([legal[0] == move for legal, move in free]))
+    assert every.chance == pytest.approx(np.mean([1 / len(legal) for legal, _ in free]))
+
+    def name(action):
+        return CARDS[action].name if action < STOP else action
+
+    alike = [name(legal[0]) == name(move) for legal, move in free if len(set(map(name, legal))) > 1]
+    merged = agreement(Lowest(), records, merge_chaff=True)["all"]
+    assert (merged.decisions, merged.rate.value) == (len(alike), pytest.approx(np.mean(alike)))
+
+
+def test_intervals_cover_although_matches_differ():
+    rng, covered = np.random.default_rng(0), 0
+    for _ in range(1000):
+        trials = rng.integers(20, 100, 30)
+        _, low, high = clustered_rate(rng.binomial(trials, rng.beta(3, 2, 30)), trials)
+        covered += low < 0.6 < high
+    assert 930 <= covered <= 975
+
+
+def test_review_command(capsys, games, records):
+    options = ["review", games, "--game", 2, "--seat", 0, "--worlds", 100]
+    (game,) = json.loads(output(capsys, *options, "--all", "--json"))["games"]
+    (seat,) = game["seats"]
+    assert (game["game"], seat["choices"]) == (2, len(game["moves"]))
+    for move in game["moves"]:
+        assert (move["seat"], move["action"]) == (0, records[1].rounds[0].actions[move["move"] - 1])
+    text = output(capsys, *options)
+    assert text.count("? Move") == text.count("Move") == seat["marked"]
+    assert "\x1b" not in text
+    assert output(capsys, *options, "--all", "--table").count("Legal actions") == seat["choices"]
+
+
+def test_agreement_command_reads_past_a_bad_file(capsys, games):
+    assert re.search(r"all +\d+ +3 ", output(capsys, "review", games, "--agreement"))
+    assert main(["review", str(EXAMPLE), str(games), "--agreement", "--json"]) == 2
+    out, err = capsys.readouterr()
+    assert json.loads(out)["kinds"]["all"]["matches"] == 3
+    assert "not a file of game records" in err
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--game 4", "there is no game 4, only 3"),
+        ("--agent greedy", "cannot value moves"),
+        ("--worlds 5", "from 100"),
+        ("--seat 2", "--seat must be"),
+        ("--agreement --all", "lists no moves"),
+    ],
+)
+def test_bad_options(capsys, games, options, message):
+    assert main(["review", str(games), *options.split()]) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_advise_command(capsys):
+    advice = json.loads(output(capsys, "advise", EXAMPLE, "--worlds", 100, "--json"))
+    moves = advice["moves"]
+    assert {CARDS[move["action"]].code for move in moves} == {
+        "8.1", "9.2", "7.1", "1.3", "4.2", "12.2",
+    }  # fmt: skip
+    assert [move["loss"] for move in moves] == sorted(move["loss"] for move in moves)
+    text = output(capsys, "advise", EXAMPLE, "--worlds", 100)
+    assert f"1. {moves[0]['name']}" in text
+    assert "You dealt. You hold 6 cards and the opponent 6." in text
+
+
+@pytest.mark.filterwarnings("ignore:champion was trained")
+def test_the_documented_position(capsys, tmp_path):
+    page = (ROOT / "docs" / "review.md").read_text(encoding="utf-8")
+    path = tmp_path / "position.toml"
+    path.write_text(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1], encoding="utf-8")
+    assert "Stop for 3 points" in output(capsys, "advise", path)
+    changed = ["--rules", "house", "--set", "points.flower_viewing=4"]
+    assert "Stop for 4 points" in output(capsys, "advise", path, *changed)

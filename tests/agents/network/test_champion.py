@@ -1,0 +1,112 @@
+import warnings
+
+import numpy as np
+import pytest
+
+from koikoi_agents import duel, load
+from koikoi_agents.network.beliefs import likely_worlds
+from koikoi_agents.network.champion import FOLDER
+from koikoi_agents.network.search import searched_action
+from koikoi_agents.network.weights import Weights
+from koikoi_env import KOIKOI, STOP, Game, KoiKoiError, Rules
+from koikoi_env.core import state as at
+from koikoi_env.core.cardsets import unpack
+from koikoi_env.game.view import view_of
+from koikoi_training.config import load_config
+
+CHAMPIONS = [*((preset, "points") for preset in Rules.presets()), ("koikoi-japan", "win")]
+
+
+@pytest.mark.parametrize(("preset", "objective"), CHAMPIONS)
+def test_each_champion_is_small_has_a_config_and_beats_greedy(preset, objective):
+    path = FOLDER / f"{preset}.{objective}.safetensors"
+    weights = Weights.load(path)
+    config = load_config(f"champion-{preset}" + "-win" * (objective == "win"))
+    assert path.stat().st_size <= 2_000_000
+    assert (weights.rules, weights.objective) == (Rules.load(preset), objective)
+    assert (config.rules, config.objective) == (weights.rules, objective)
+
+    deals = 1000 // weights.rules.rounds
+    with warnings.catch_warnings(action="error"):
+        spec = f"champion:objective={objective}"
+        result = duel(spec, "greedy", rules=preset, deals=deals, chunk=deals, workers=1)
+    assert result.points_ci95[0] > 0
+    assert result.to_dict()["settings"]["agents"][0]["fingerprint"] == weights.sha256
+
+
+@pytest.mark.parametrize(
+    ("spec", "rules", "trained_for"),
+    [
+        ("champion", {"base": "nintendo", "rounds": 3}, "nintendo"),
+        ("champion", {"sake_cup": "wild"}, "standard"),
+        ("champion:objective=win", "house", "koikoi-japan"),
+        ("champion:preset=tournament", "house", "tournament"),
+    ],
+)
+def test_under_other_rules_it_says_whose_weights_it_plays(spec, rules, trained_for):
+    game = Game(rules, seed=0)
+    with pytest.warns(UserWarning, match=f"trained for {trained_for}, not"):
+        game.play(load(spec).act(game.view(game.player)))
+
+
+def test_a_preset_without_weights_for_the_objective_is_refused():
+    with pytest.raises(KoiKoiError, match="koikoi-japan"):
+        load("champion:objective=win,preset=house")
+
+
+@pytest.mark.filterwarnings("ignore:champion was trained")
+def test_a_single_round_champion_plays_each_round_of_a_match_as_it_would_alone():
+    champion, match = load("champion"), Game(Rules.load(rounds=8), seed=3)
+    while not match.over:
+        match.play(champion.act(match.view(match.player)))
+    for played in match.history:
+        alone = Game(deals=[played.deal])
+        for action in played.actions:
+            assert champion.act(alone.view(alone.player)) == action
+            alone.play(action)
+
+
+def test_search_mostly_follows_the_policy_and_repeats_from_its_seed():
+    plain, first, second = load("champion"), *(load("champion:search=32", 5) for _ in range(2))
+    changed = []
+    for seed in range(8):
+        game = Game(seed=seed)
+        while not game.over:
+            view = game.view(game.player)
+            action = first.act(view)
+            assert second.act(view) == action
+            changed.append(action != plain.act(view))
+            game.play(action)
+    assert 0 < np.mean(changed) < 0.25
+
+
+def test_search_overrules_a_policy_that_throws_a_payment_away():
+    weights, overruled = load("champion").weights(Rules.load()), 0
+    for seed in range(40):
+        game, agent = Game(seed=seed), load("champion:stop=never")
+        while not game.over:
+            view = game.view(game.player)
+            if view.phase == "decide" and load("champion").action_values(view, 64)[KOIKOI] < -2:
+                eager = np.array([-np.inf] * 48 + [-3, 0], np.float32)
+                assert searched_action(weights, view, eager, 64, np.array([seed])) == STOP
+                overruled += 1
+            game.play(agent.act(view))
+    assert overruled > 3
+
+
+def test_likely_worlds_agree_with_the_view_and_avoid_months_that_the_opponent_declined():
+    champion, rules = load("champion"), Rules.load()
+    likely = uniform = 0
+    for seed in range(15):
+        game = Game(rules, seed)
+        while not game.over:
+            view = game.view(game.player)
+            months = {card // 4 for card in unpack(view.packed.item(at.DECLINED + 1 - view.seat))}
+            for world in likely_worlds(champion.weights(rules), view, 8, np.array([seed])):
+                assert view_of(world, rules, view.seat) == view
+                hand = unpack(world.item(at.HAND + 1 - view.seat))
+                assert sorted([*hand, *world[-view.stock_size :]]) == list(view.unseen)
+                likely += sum(card // 4 in months for card in hand)
+                uniform += len(hand) * np.mean([card // 4 in months for card in view.unseen])
+            game.play(champion.act(view))
+    assert likely < 0.5 * uniform

@@ -1,0 +1,1 @@
+"""What every trainer has: a network, an opponent and its processes."""

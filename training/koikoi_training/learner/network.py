@@ -1,0 +1,78 @@
+"""The card-scoring network as a torch module."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from koikoi_agents.network.features import features
+from koikoi_agents.network.model import Model, weight_shapes
+from koikoi_env.arrays import Floats
+from koikoi_env.kernels import NUM_ACTIONS
+
+ILLEGAL_LOGIT = -1e8  # finite, so that an illegal action adds 0 to the entropy rather than NaN
+
+
+class Network(nn.Module, Model):
+    """`Model` with trainable weights. Call it on observations for logits and their context."""
+
+    def __init__(self, width: int = 256) -> None:
+        super().__init__()
+        self.weights = nn.ParameterDict(  # type: ignore[assignment]
+            {name: _initial(name, shape) for name, shape in weight_shapes(width).items()}
+        )
+
+    @property
+    def width(self) -> int:
+        return len(self.weights["trunk_1_bias"])
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Floats]) -> "Network":
+        network = cls(len(arrays["trunk_1_bias"]))
+        network.load_arrays(arrays)
+        return network
+
+    def load_arrays(self, arrays: Mapping[str, Floats]) -> None:
+        self.load_state_dict({f"weights.{name}": torch.tensor(arrays[name]) for name in arrays})
+
+    def arrays(self) -> dict[str, Floats]:
+        return {name: weight.detach().cpu().numpy().copy() for name, weight in self.weights.items()}
+
+    def check_finite(self) -> None:
+        if not all(weight.isfinite().all() for weight in self.parameters()):
+            raise FloatingPointError("the weights are no longer finite")
+
+    def tensor(self, array: np.typing.NDArray[np.generic]) -> Tensor:
+        return torch.as_tensor(array, device=self.weights["trunk_1_bias"].device)
+
+    def forward(self, observations: Floats) -> tuple[Tensor, Tensor]:
+        # torch compiles a routine for each new shape, so keep the shapes few.
+        inputs = features(observations, row_multiple=128)
+        summary, moves = self.tensor(inputs.summary), self.tensor(inputs.moves)
+        owners, actions = self.tensor(inputs.owners), self.tensor(inputs.actions)
+        if torch.is_autocast_enabled(moves.device.type):
+            moves = moves.to(torch.get_autocast_dtype(moves.device.type))
+        context = self.context(summary)
+        scores = self.move_scores(context, moves, owners)[: len(actions)].float()
+        logits = scores.new_full((len(summary) * NUM_ACTIONS,), ILLEGAL_LOGIT)
+        logits = logits.scatter(0, owners[: len(actions)] * NUM_ACTIONS + actions, scores)
+        return logits.view(-1, NUM_ACTIONS), context
+
+    def _linear(self, layer: str, inputs: Tensor) -> Tensor:
+        weight, bias = self.weights[f"{layer}_weight"], self.weights[f"{layer}_bias"]
+        return nn.functional.linear(inputs, weight, bias)
+
+    def _relu(self, inputs: Tensor) -> Tensor:
+        return inputs.relu_()
+
+    def _rows(self, table: Tensor, rows: Tensor) -> Tensor:
+        return table.index_select(0, rows)
+
+
+def _initial(name: str, shape: tuple[int, ...]) -> nn.Parameter:
+    if name.endswith("bias"):
+        return nn.Parameter(torch.zeros(shape))
+    # Small last layers start the policy near uniform and the value near zero.
+    gain = 0.1 if name.startswith("score") or "_out_" in name else 1.0
+    return nn.Parameter(torch.randn(shape) * gain / shape[1] ** 0.5)

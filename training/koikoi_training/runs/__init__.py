@@ -1,0 +1,1 @@
+"""The loop around a trainer, and the folder that it keeps."""
