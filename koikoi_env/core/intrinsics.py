@@ -1,20 +1,43 @@
-"""Machine operations that Numba has no word for. All are portable LLVM."""
+"""Machine operations that Numba has no word for. All are portable LLVM.
 
+Each stands beside the same in plain Python, which runs under NUMBA_DISABLE_JIT.
+"""
+
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.extending import intrinsic
 
 _LANES = 16
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+def _in_place_of(plain: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
+    return lambda definition: plain if config.DISABLE_JIT else intrinsic(definition)
+
+
+def _count_ones(bits: int) -> int:
+    return (int(bits) % 2**64).bit_count()
+
+
+@_in_place_of(_count_ones)
 def population_count(_typing: Any, _bits: Any) -> Any:
     return types.int64(types.int64), lambda _, builder, __, args: builder.ctpop(args[0])
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@_in_place_of(lambda bits: _count_ones(~bits & bits - 1))
+def trailing_zeros(_typing: Any, _bits: Any) -> Any:
+    """The place of the lowest bit that is set, or 64."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), generate
+
+
+@_in_place_of(lambda bits, out: np.copyto(out[:48], bits >> np.arange(48) & 1, "unsafe"))
 def spread_48_bits(_typing: Any, _bits: Any, out: Any) -> Any:
     """`for i in range(48): out[i] = bits >> i & 1`, in three vector stores.
 
@@ -38,7 +61,7 @@ def spread_48_bits(_typing: Any, _bits: Any, out: Any) -> Any:
     return (types.none(types.int64, out), generate) if out.layout == "C" else None
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@_in_place_of(lambda array, index: None)
 def prefetch(_typing: Any, array: Any, _index: Any) -> Any:
     """Start fetching the memory of `array[index]`, which is soon to be written."""
 

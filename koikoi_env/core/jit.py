@@ -2,7 +2,8 @@
 
 Numba's own cache misses edits to callees in other files, ignores NUMBA_BOUNDSCHECK, raises where
 nothing is writable, and numbers its files through an index that cold processes race for. Ours
-names each file after a hash of everything that went into it.
+names each file after a hash of everything that went into it, and starts it with a checksum, since
+damaged machine code would crash the process or play another game.
 """
 
 import hashlib
@@ -12,7 +13,7 @@ import pickle
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -36,11 +37,37 @@ def kernel(function: _Function) -> _Function:
     the sources that its cache key covers. It cannot allocate: its caller passes every buffer, which
     spares each call the reference counting.
     """
+    if numba.config.DISABLE_JIT:
+        return cast(_Function, _interpreted(function))
     compiled = numba.njit(
         nogil=True, _nrt=False, no_cfunc_wrapper=True, error_model="numpy", forceinline=True
     )(function)
     compiled._cache = _KernelCache(function)
+    compiled.get_call_template = partial(_for_any_constants, compiled.get_call_template)
     return cast(_Function, compiled)
+
+
+def _for_any_constants(resolve: Callable[..., Any], arguments: Any, keywords: Any) -> Any:
+    """Numba would compile a callee again for each constant passed to it. Inlining folds them."""
+    return resolve(tuple(map(numba.types.unliteral, arguments)), keywords)
+
+
+def _interpreted(function: Callable[..., Any]) -> Callable[..., Any]:
+    """For NUMBA_DISABLE_JIT: as when compiled, integers wrap around and come back as Python's."""
+
+    @wraps(function)
+    def run(*arguments: Any, **keywords: Any) -> Any:
+        typed = [np.int64(given) if type(given) is int else given for given in arguments]
+        with np.errstate(all="ignore"):
+            return _as_python(function(*typed, **keywords))
+
+    return run
+
+
+def _as_python(result: Any) -> Any:
+    if type(result) is tuple:
+        return tuple(map(_as_python, result))
+    return result.item() if isinstance(result, np.int64 | np.bool_) else result
 
 
 class _KernelCache(NullCache):  # type: ignore[misc]
@@ -51,22 +78,33 @@ class _KernelCache(NullCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
-        try:
-            stored = pickle.loads(self._path(signature, context).read_bytes())
-        except (OSError, EOFError, pickle.UnpicklingError):
-            _announce_compiling()
-            return None
-        return CompileResult._rebuild(context, *stored)
+        path = self._path(signature, context)
+        with suppress(OSError):
+            checksum, _, code = path.read_bytes().partition(b"\n")
+            if checksum == _checksum(path, code):
+                return CompileResult._rebuild(context, *pickle.loads(code))
+        _announce_compiling()
+        return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
+        path, code = self._path(signature, result.target_context), dumps(result._reduce())
         with suppress(OSError):  # With nowhere to write, each process compiles for itself.
-            atomic_write(self._path(signature, result.target_context), dumps(result._reduce()))
+            atomic_write(path, _checksum(path, code) + b"\n" + code)
 
     def _path(self, signature: Any, context: Any) -> Path:
         tools = sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK
         key = repr((self._sources, signature, tools, context.codegen().magic_tuple()))
-        root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path())
-        return root / "koikoi" / f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:24]}"
+        return cache_folder() / f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:24]}"
+
+
+def cache_folder() -> Path:
+    """Where compiled kernels are kept. It holds nothing else, so it is safe to delete."""
+    chosen = os.environ.get("NUMBA_CACHE_DIR")
+    return Path(chosen, "koikoi") if chosen else user_cache_path("koikoi", appauthor=False)
+
+
+def _checksum(path: Path, code: bytes) -> bytes:
+    return hashlib.sha256(path.name.encode() + code).hexdigest().encode()
 
 
 @cache

@@ -3,16 +3,21 @@
 import importlib
 import inspect
 import os
+import pickle
 import pkgutil
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numba
+import numpy as np
 import pytest
+from numba.core.caching import NullCache
 from numba.core.dispatcher import Dispatcher
 
 import koikoi_env.core
+from koikoi_env.core.jit import kernel
 
 CALLEE = """
 from koikoi_env.core.jit import kernel
@@ -92,10 +97,51 @@ def test_bounds_checking_is_not_served_unchecked_kernels(warm):
     assert output(start(warm, place=1, NUMBA_BOUNDSCHECK="1")) == "IndexError compiled"
 
 
-def test_a_damaged_file_is_compiled_again(warm):
-    for file in (warm / "cache" / "koikoi").iterdir():
-        file.write_bytes(file.read_bytes()[:100])
-    assert output(start(warm)) == "10 compiled"
+def flipped(data, place):
+    return data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data[:100],
+        lambda data: bytes(len(data)),
+        lambda data: flipped(data, 0),
+        lambda data: flipped(data, len(data) // 4),
+        lambda data: flipped(data, len(data) - 20),
+        lambda data: pickle.dumps([1, 2]),
+    ],
+)
+def test_a_damaged_file_is_compiled_again_and_mended(tmp_path, monkeypatch, damage):
+    def run():
+        double = kernel(lambda number: 2 * number)
+        return double(21), "cached" if double.stats.cache_hits else "compiled"
+
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    run()
+    [file] = (tmp_path / "koikoi").iterdir()
+    file.write_bytes(damage(file.read_bytes()))
+    assert [run(), run()] == [(42, "compiled"), (42, "cached")]
+
+
+def test_numba_still_has_the_private_parts_that_we_use(tmp_path, monkeypatch):
+    """If this fails, mend `jit` before raising the cap on Numba in pyproject.toml."""
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    tail = kernel(lambda values: values[1:][0])
+    ours = {name for name in vars(type(tail._cache)) if not name.startswith("_")}
+    assert ours == {"load_overload", "save_overload"}
+    assert ours <= vars(NullCache).keys()
+    assert isinstance(numba.njit(lambda: 0)._cache, NullCache)
+    assert tail(np.arange(2)) == 1
+    [compiled] = tail.overloads.values()
+    assert not compiled.target_context.enable_nrt
+
+
+def test_a_callee_is_compiled_once_for_all_constants(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    double = kernel(lambda number: 2 * number)
+    assert numba.njit(lambda: double(1) + double(20))() == 42
+    assert len(double.signatures) == 1
 
 
 def kernels():
@@ -113,13 +159,13 @@ def kernels():
 def test_kernels_use_only_sources_that_their_cache_key_covers():
     core = Path(koikoi_env.core.__file__).parent
     checked = 0
-    for kernel in kernels():
-        covered = core, Path(inspect.getfile(kernel)).parent
-        for used in map(kernel.__globals__.get, kernel.__code__.co_names):
+    for function in kernels():
+        covered = core, Path(inspect.getfile(function)).parent
+        for used in map(function.__globals__.get, function.__code__.co_names):
             ours = inspect.ismodule(used) and used.__name__.startswith("koikoi_")
             if ours or isinstance(used, Dispatcher):
                 source = Path(inspect.getfile(used if ours else used.py_func))
-                assert source.parent in covered, f"{kernel.__name__} uses {source}"
+                assert source.parent in covered, f"{function.__name__} uses {source}"
                 checked += 1
     assert checked > 50
 
