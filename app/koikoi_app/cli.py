@@ -26,10 +26,11 @@ COMMANDS = {
 
 _EXTRA_OF_MODULE = {
     **dict.fromkeys(
-        ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "matplotlib", "filelock"),
+        ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "matplotlib"),
         "train",
     ),
     **dict.fromkeys(("starlette", "uvicorn"), "play"),
+    **dict.fromkeys(("pyspiel", "open_spiel"), "openspiel"),
     "ray": "ray",
 }
 

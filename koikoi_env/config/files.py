@@ -1,13 +1,17 @@
 """Reading files as people save them, and writing files so that a crash loses nothing."""
 
-import codecs
 import os
+import time
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
+from koikoi_env.config.encodings import decoded
 from koikoi_env.errors import KoiKoiError, shown
 
 PathLike = str | os.PathLike[str]
+
+_RETRY_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 1.0)  # seconds
 
 
 def user_path(path: PathLike) -> Path:
@@ -23,17 +27,6 @@ def configs_folder() -> Path:
     return package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
 
 
-def detect_encoding(head: bytes) -> str:
-    """The codec for a text file that starts with these bytes. It strips any byte-order mark."""
-    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if b"\0" in head[:2]:
-        return "utf-16-be" if head[0] == 0 else "utf-16-le"
-    return "utf-8-sig"
-
-
 def read_bytes(path: PathLike, limit: int) -> bytes:
     """A whole file of at most `limit` bytes."""
     try:
@@ -47,13 +40,12 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
 
 
 def read_text(path: PathLike, limit: int) -> str:
-    """A whole text file, in any Unicode encoding or Windows-1252, with plain newlines."""
+    """A whole text file with plain newlines. `encodings` says which encodings are read."""
     data = read_bytes(path, limit)
     try:
-        text = data.decode(detect_encoding(data))
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+        return decoded(data)
+    except KoiKoiError as error:
+        raise KoiKoiError(f"{path}: {error}") from None
 
 
 def atomic_write(path: PathLike, data: bytes | str) -> None:
@@ -66,9 +58,22 @@ def atomic_write(path: PathLike, data: bytes | str) -> None:
             file.write(data.encode() if isinstance(data, str) else data)
             file.flush()
             os.fsync(file.fileno())
-        temporary.replace(path)
+        replace_file(temporary, path)
+    except OSError as error:  # A full disk names no file, and other errors name the temporary one.
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from None
     finally:
-        temporary.unlink(missing_ok=True)
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def replace_file(source: Path, target: Path) -> None:
+    """`os.replace`, with patience: Windows refuses it while a scanner or a reader holds a file."""
+    for pause in _RETRY_PAUSES:
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(pause)
+    source.replace(target)
 
 
 def check_version(source: object, found: object, newest: int) -> None:

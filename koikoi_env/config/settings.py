@@ -16,7 +16,19 @@ from koikoi_env.errors import KoiKoiError, as_text, shown, unknown
 
 _SWITCHES = dict.fromkeys(("true", "yes", "on", "1"), True)
 _SWITCHES |= dict.fromkeys(("false", "no", "off", "0"), False)
-THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+")
+# 1,000 and 1 000 and 1'000, and 1.000.000. With one point it could as well be a decimal.
+THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:(?:[,' \u202f]\d{3})+|(?:\.\d{3}){2,})")
+_POINT_OR_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
+
+
+class TypedFloat(float):
+    """A float from a file, whose `str` is the text that was typed: 1.10 and 1.1 differ there."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def __str__(self) -> str:
+        return self._text
 
 
 def setting(
@@ -128,8 +140,15 @@ def number(key: str, value: object, low: float = 0, high: float = math.inf) -> f
 
 
 def whole_number(key: str, value: object, low: float = 0, high: float = math.inf) -> int:
-    grouped = THOUSANDS.fullmatch(value) if isinstance(value, str) else None
-    parsed = _parse_number(grouped[0].replace(",", "") if grouped else value)
+    typed = ""
+    if isinstance(value, str | TypedFloat):
+        typed = unicodedata.normalize("NFKC", str(value)).strip()
+    if _POINT_OR_THOUSANDS.fullmatch(typed):
+        raise KoiKoiError(
+            f"{key} must be a whole number, and {typed} is ambiguous: "
+            f"write {typed.replace('.', '')} or {typed[:-4]}"
+        )
+    parsed = _parse_number(re.sub(r"\D", "", typed) if THOUSANDS.fullmatch(typed) else value)
     if parsed is None or not low <= parsed <= high or parsed % 1 != 0:
         raise KoiKoiError(f"{key} must be a whole number {_range(low, high)}, not {shown(value)}")
     return int(parsed)

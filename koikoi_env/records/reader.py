@@ -1,14 +1,15 @@
 """Streaming checked records out of files, one game in memory at a time."""
 
-import codecs
 import io
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from koikoi_env.config.files import PathLike, detect_encoding, user_path
+from koikoi_env.config.encodings import NOT_UNICODE, detect_encoding, western
+from koikoi_env.config.files import PathLike, user_path
 from koikoi_env.errors import KoiKoiError, shown
 from koikoi_env.records.errors import RecordError, placed
 from koikoi_env.records.koikoi_ai import from_koikoi_ai, is_koikoi_ai
@@ -20,15 +21,7 @@ SUFFIXES = (".json", ".jsonl")
 
 ErrorHandler = Callable[[RecordError], object]
 
-
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    """Decode stray bytes as `files.read_text` would, without needing the whole file."""
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-_AS_WINDOWS_1252 = "koikoi.windows-1252"
-codecs.register_error(_AS_WINDOWS_1252, _as_windows_1252)
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")  # as "surrogateescape" keeps them
 
 
 def read_records(path: PathLike, *, on_error: ErrorHandler | None = None) -> Iterator[Record]:
@@ -66,7 +59,8 @@ def _outcomes(path: Path) -> Iterator[Record | RecordError]:
     try:
         with path.open("rb") as raw:
             encoding = detect_encoding(raw.peek(4)[:4])
-            with io.TextIOWrapper(raw, encoding, errors=_AS_WINDOWS_1252) as file:
+            errors = "surrogateescape" if encoding == "utf-8-sig" else "replace"
+            with io.TextIOWrapper(raw, encoding, errors) as file:
                 for line, text in _documents(file):
                     try:
                         yield _checked_record(text, line)
@@ -118,7 +112,7 @@ def _check_size(size: int, line: int) -> None:
 
 def _checked_record(text: str, line: int) -> Record:
     try:
-        data = _parse(text, line)
+        data = _parse(_without_stray_bytes(text), line)
         if not isinstance(data, dict):
             raise RecordError(f"a record must be a JSON object, not {shown(data)}")
         record = from_koikoi_ai(data) if is_koikoi_ai(data) else from_native(data)
@@ -126,6 +120,14 @@ def _checked_record(text: str, line: int) -> Record:
         raise RecordError("the JSON is nested too deeply to be a record") from None
     record.replay()
     return record
+
+
+def _without_stray_bytes(text: str) -> str:
+    if text.isascii() or not _STRAY_BYTE.search(text):
+        return text
+    if (read := western(text.encode(errors="surrogateescape"))) is None:
+        raise RecordError(NOT_UNICODE)
+    return read
 
 
 def _parse(text: str, line: int) -> object:

@@ -101,7 +101,7 @@ def test_a_file_reads_the_same_however_it_was_typed(load, clean, typed):
         (f"sake_cup = [{HUGE}]", "unknown sake_cup"),
         ("version = 2", "newer format"),
         ("version = 0", "version must be"),
-        ("#" * 70_000, "larger than the limit"),
+        ("#" * 5_000_000, "larger than the limit"),
         ("rounds = " + "[" * 30_000, "nested too deeply"),
         ("a." * 30_000 + "a = 1", "line 1 is nested too deeply"),
         ("\n" * 60_000 + "?", "line 60001"),
