@@ -2,31 +2,31 @@
 
 import warnings
 from abc import abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 
-from koikoi_agents.network.evaluate import best_actions, policy_logits
-from koikoi_agents.network.search import look_ahead, searched_action
+from koikoi_agents.network.beliefs import likely_worlds
+from koikoi_agents.network.evaluate import policy_logits
+from koikoi_agents.network.evaluator import NetworkEvaluator, seat_results
 from koikoi_agents.network.weights import Weights
-from koikoi_env import KoiKoiError, Rules, View
-from koikoi_env.arrays import Floats, Ints
+from koikoi_agents.policy import Doubles, LogitAgent
+from koikoi_agents.search.evaluator import ACTION_VALUE_WORLDS
+from koikoi_env import Rules, View
+from koikoi_env.arrays import Floats
 from koikoi_env.config.files import PathLike
-from koikoi_env.config.settings import whole_number
-from koikoi_env.game.actions import checked_action
-from koikoi_env.game.agent import BatchAgent
 from koikoi_env.game.view import ViewBatch
-from koikoi_env.kernels import pack
 
-MAX_WORLDS = 100_000
+_HANDS = 32  # that `value` averages the critic over
 
 
-class NetworkAgent(BatchAgent):
-    """Takes the move that its network scores highest, or looks ahead in `search` worlds."""
+class NetworkAgent(LogitAgent):
+    """Takes the move that its network scores highest."""
 
-    def __init__(self, name: str, seed: int | None, search: int = 0) -> None:
+    def __init__(self, name: str, objective: str, seed: int | None) -> None:
         super().__init__(seed)
-        self._search = search
         self.__name__ = name  # as results and warnings call it
+        self.objective = objective
         self._checked: set[Rules] = set()
 
     @staticmethod
@@ -42,43 +42,45 @@ class NetworkAgent(BatchAgent):
         return self.weights(rules).sha256
 
     def trained_for(self, rules: Rules) -> bool:
-        return self.weights(rules).rules == rules
+        return self.weights(rules).trained_for(rules)
 
-    def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
-        weights = self._playing_weights(views.rules)
-        logits = policy_logits(weights, views.observe()[0])
-        actions = best_actions(logits)
-        for i, view in enumerate(views if self._search else ()):
-            actions[i] = searched_action(weights, view, logits[i], self._search, streams[i : i + 1])
-        return actions
+    def logits(self, views: ViewBatch) -> Floats:
+        return policy_logits(self._playing_weights(views.rules), views.observe()[0])
 
-    def action_values(self, view: View, worlds: int = 256) -> dict[int, float]:
+    @property
+    def value(self) -> Callable[[ViewBatch], Doubles] | None:
+        """`value(views)`: what each seat expects from here on, judged from its view alone."""
+        return self._value
+
+    def _value(self, views: ViewBatch) -> Doubles:
+        weights, values = self._playing_weights(views.rules), np.empty(len(views))
+        hands = _HANDS if weights.critic_sees_hands else 1
+        for i, view in enumerate(views):
+            worlds = likely_worlds(weights, view, hands, stream=np.zeros(1, np.int64))
+            values[i] = seat_results(weights, view, worlds).mean()
+        return values
+
+    def search_evaluator(self, rules: Rules) -> NetworkEvaluator:
+        return NetworkEvaluator(self, rules, self._playing_weights(rules))
+
+    def action_values(self, view: View, worlds: int = ACTION_VALUE_WORLDS) -> dict[int, float]:
         """What each legal action is expected to bring from here on, judged from the view alone.
 
         In points, or from -1 to 1 for weights trained to win. The same view gives the same values.
         """
-        actions = view.legal_actions()
-        if not actions:
-            raise KoiKoiError(f"seat {view.seat} has no move to make")
-        values = self.sampled_values(view, actions, worlds)
-        return dict(zip(actions, values.mean(1).tolist(), strict=True))
+        return self.search_evaluator(view.rules).action_values(view, worlds)
 
-    def sampled_values(self, view: View, actions: list[int], worlds: int = 256) -> Floats:
+    def sampled_values(
+        self, view: View, actions: list[int], worlds: int = ACTION_VALUE_WORLDS
+    ) -> Doubles:
         """What each of some legal actions (rows) brings in each of the same worlds (columns)."""
-        legal = pack(view.legal_actions())
-        return look_ahead(
-            self._playing_weights(view.rules),
-            view,
-            np.array([checked_action(action, legal) for action in actions], np.int64),
-            whole_number("worlds", worlds, 1, MAX_WORLDS),
-            stream=np.zeros(1, np.int64),
-        )
+        return self.search_evaluator(view.rules).sampled_values(view, actions, worlds)
 
     def _playing_weights(self, rules: Rules) -> Weights:
         weights = self.weights(rules)
         if rules not in self._checked:
             self._checked.add(rules)
-            if not self.trained_for(rules):
+            if not weights.trained_for(rules):
                 warnings.warn(
                     f"{self.__name__} was trained for {weights.rules.name}, not {rules.name}, "
                     "and may play worse here",
@@ -91,8 +93,12 @@ class TrainedAgent(NetworkAgent):
     """Plays one set of weights under any rules."""
 
     def __init__(self, weights: Weights, name: str = "the network", seed: int | None = 0) -> None:
-        super().__init__(name, seed)
+        super().__init__(name, weights.objective, seed)
         self._weights = weights
 
     def weights(self, rules: Rules) -> Weights:
         return self._weights
+
+    @property
+    def value(self) -> Callable[[ViewBatch], Doubles] | None:
+        return self._value if self._weights.has_critic else None

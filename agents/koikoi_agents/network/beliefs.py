@@ -33,7 +33,8 @@ def _hand_odds(weights: Weights, view: View) -> Floats:
     observation, _ = view.observe()
     logits = Model(weights.arrays).belief(observation[None])[0]
     shares = np.exp(logits.clip(-30, 30)) * observation[OBSERVATION_LAYOUT["unseen"]]
-    chances = (shares / shares.sum() * view.hand_sizes[1 - view.seat]).clip(0.001, 0.95)
+    total = shares.sum() or 1  # A small deck can run out of unseen cards.
+    chances = (shares / total * view.hand_sizes[1 - view.seat]).clip(0.001, 0.95)
     odds: Floats = (chances / (1 - chances)).astype(np.float32)
     return odds
 

@@ -18,7 +18,6 @@ from koikoi_env.game.view import observe_batch
 from koikoi_env.kernels import at
 
 _ROWS_AT_ONCE = 256  # keeps the layers in the processor's cache
-_ROUNDING = 1e-4
 
 
 def policy_logits(weights: Weights, observations: Floats) -> Floats:
@@ -31,21 +30,17 @@ def policy_logits(weights: Weights, observations: Floats) -> Floats:
     return logits
 
 
-def best_actions(logits: Floats) -> Ints:
-    """The highest logit's action. Twin chaff cards differ by rounding alone; the lower id wins."""
-    actions: Ints = (logits >= logits.max(1, keepdims=True) - _ROUNDING).argmax(1)
-    return actions
-
-
 def expected_results(weights: Weights, rules: Rules, states: Ints) -> Floats:
     """How the critic, seeing both hands, expects each match to end for seat 0.
 
     In points, or from -1 to 1 for weights trained to win. Between rounds it is the standing.
+    Weights trained to win single rounds know nothing of the score, and judge this round's result.
     """
     results: Floats = states[:, at.SCORE].astype(np.float32)
     live = np.flatnonzero(states[:, at.PHASE] < at.ROUND_OVER)
     if weights.objective == "win":
-        results = np.sign(results)
+        won = results if weights.rules.rounds > 1 else states[:, at.PAID]
+        results = np.sign(won).astype(np.float32)
         results[live] = 0
     model = Model(weights.arrays)
     for rows in _slices(len(live)):
@@ -53,7 +48,10 @@ def expected_results(weights: Weights, rules: Rules, states: Ints) -> Floats:
         players = games[:, at.PLAYER].copy()
         observations = _as_trained(weights, observe_batch(games, rules, players)[0])
         context = model.context(summary_features(observations))
-        values = model.value(context, secret_features(observations, opponent_hands(games)))
+        secrets = None
+        if weights.critic_sees_hands:
+            secrets = secret_features(observations, opponent_hands(games))
+        values = model.value(context, secrets)
         results[live[rows]] += values * weights.reward_scale * (1 - 2 * players)
     return results
 

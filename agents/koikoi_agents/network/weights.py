@@ -22,16 +22,38 @@ from koikoi_env.kernels import obs
 VERSION = 1
 FILE_LIMIT = 256 * 2**20
 RUN_WEIGHTS = "weights.safetensors"  # the name inside a run folder
+_BETWEEN_ROUNDS = {"rounds", "deal_passes_after_draw", "deal_alternates"}
+_FIRST_KEYS = {"version", "observation_version", "rules", "objective", "reward_scale", "sha256"}
 
 
 @dataclass(frozen=True, eq=False)
 class Weights:
-    """A trained network. Its critic predicts returns divided by `reward_scale`."""
+    """A trained network. Its critic predicts returns divided by `reward_scale`.
+
+    `critic_sees_hands` says whether the critic was last trained with the opponent's hand. It is
+    None for an older file that leaves this in doubt, whose critic is then not used.
+    """
 
     arrays: dict[str, Floats]
     rules: Rules
     objective: str
     reward_scale: float
+    critic_sees_hands: bool | None = True
+
+    @property
+    def has_critic(self) -> bool:
+        return self.critic_sees_hands is not None
+
+    def trained_for(self, rules: Rules) -> bool:
+        """Playing single rounds for points is training for any number of them, in any order."""
+        differences = {text.partition("=")[0] for text in rules.differences(self.rules)}
+        if self.rules.rounds == 1 and self.objective == "points":
+            differences -= _BETWEEN_ROUNDS
+            if rules.points["month_cards"] and rules.rounds > 1:  # It knows one month only.
+                return False
+        if not rules.points["month_cards"]:
+            differences.discard("first_month")
+        return not differences
 
     @cached_property
     def sha256(self) -> str:
@@ -48,8 +70,10 @@ class Weights:
             "rules": self.rules.to_dict(),
             "objective": self.objective,
             "reward_scale": self.reward_scale,
+            "critic_sees_hands": self.critic_sees_hands,
             "sha256": self.sha256,
         }
+        about["metadata_sha256"] = _metadata_sha256(about)
         # Under a single key, since safetensors writes several in no fixed order.
         atomic_write(path, safetensors.numpy.save(self.arrays, {"koikoi": json.dumps(about)}))
 
@@ -77,11 +101,13 @@ class Weights:
                 f"it was trained on observation version {about['observation_version']}, "
                 f"and this release has version {obs.VERSION}"
             )
+        is_sealed = about.keys() != _FIRST_KEYS
         weights = cls(
             arrays,
             stored_rules(about["rules"]),
             choice("objective", about["objective"], REWARDS),
             number("reward_scale", about["reward_scale"]),
+            about["critic_sees_hands"] if is_sealed else _infer_critic(arrays),
         )
         shapes = {name: array.shape for name, array in arrays.items()}
         all_floats = all(array.dtype == np.float32 for array in arrays.values())
@@ -89,9 +115,28 @@ class Weights:
             raise KoiKoiError("its arrays do not fit the card-scoring network")
         if weights.sha256 != about["sha256"]:
             raise KoiKoiError("it is damaged: its arrays do not match their checksum")
+        if is_sealed and about.get("metadata_sha256") != _metadata_sha256(about):
+            raise KoiKoiError("it is damaged or edited: its metadata do not match their checksum")
         if not all(np.isfinite(array).all() for array in arrays.values()):
             raise KoiKoiError("some of its weights are not finite")
         return weights
+
+
+def _metadata_sha256(about: dict[str, Any]) -> str:
+    covered = {key: value for key, value in about.items() if key != "metadata_sha256"}
+    return hashlib.sha256(json.dumps(covered, sort_keys=True).encode()).hexdigest()
+
+
+def _infer_critic(arrays: dict[str, Floats]) -> bool | None:
+    """`critic_sees_hands` for a file that does not say.
+
+    These two biases start at zero and get the same gradient whenever the hand is given. They part
+    only in training without it, and which kind of training came last cannot then be told.
+    """
+    with_hand, always = arrays["critic_secret_bias"], arrays["critic_context_bias"]
+    if not with_hand.any():
+        return False
+    return True if np.allclose(with_hand, always, rtol=0, atol=1e-6) else None
 
 
 def _metadata(data: bytes) -> Any:

@@ -4,9 +4,9 @@ import argparse
 import json
 from typing import Any
 
-from koikoi_agents.analysis.review import Choice, load_judge, rank_moves
+from koikoi_agents.analysis.advice import UNITS, Choice, advise
 from koikoi_app.commands.common import add_rules_arguments, assignments
-from koikoi_app.commands.review import UNITS, add_judge_arguments, loss_data
+from koikoi_app.commands.review import add_judge_arguments, judge_from, loss_data
 from koikoi_env import View
 from koikoi_env.display.text import counted
 from koikoi_env.game.actions import action_name
@@ -24,20 +24,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     view = read_position(args.file, args.rules, **assignments(args.set))
-    agent = load_judge(args.agent)
-    choices, preferred = rank_moves(agent, view, args.worlds), agent.act(view)
-    objective = agent.weights(view.rules).objective
+    with judge_from(args) as agent:
+        advice = advise(agent, view, args.worlds)
     if args.json:
-        judge = {"agent": args.agent, "objective": objective, "preferred": preferred}
-        print(json.dumps(FORMAT | judge | _data(view, choices), indent=2))
+        judge = {"agent": args.agent, "objective": advice.unit.objective, "unit": advice.unit}
+        verdict = {"preferred": advice.action, "close": advice.close}
+        print(json.dumps(FORMAT | judge | verdict | _data(view, advice.choices), indent=2))
         return 0
     print(f"{_situation(view)}\n\n   {'move':<30}{'value':>8}  loss against the first")
-    for rank, (action, value, loss) in enumerate(choices, 1):
+    for rank, (action, value, loss) in enumerate(advice.choices, 1):
         gap = f"{loss.value:.2f} ± {loss.error:.2f}{'' if loss.clear else ', too close to call'}"
-        name = action_name(action) + " *" * (action == preferred)
+        name = action_name(action) + " *" * (action == advice.action)
         print(f"{rank}. {name:<30}{value:>+8.2f}  {gap if rank > 1 else ''}".rstrip())
-    print(f"\n* is what {args.agent} plays without looking ahead.")
-    print(f"Values are {UNITS[objective]}; ± is one standard error.")
+    print(f"\n* is the advice of {args.agent}.")
+    print(f"Values are {UNITS[advice.unit]}; ± is one standard error.")
     return 0
 
 

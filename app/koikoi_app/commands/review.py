@@ -1,19 +1,22 @@
-"""Step through recorded games, and mark the moves where the champion would have done better."""
+"""Step through recorded games, and mark the moves where an agent would have done better."""
 
 import argparse
 import json
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from koikoi_agents import load
+from koikoi_agents.analysis.advice import UNITS, WORLDS, Loss, checked_worlds, is_clear
 from koikoi_agents.analysis.agreement import agreement
-from koikoi_agents.analysis.review import WORLDS, Loss, Verdict, checked_worlds, load_judge, review
+from koikoi_agents.analysis.review import Verdict, review
 from koikoi_agents.loading.agent_errors import naming_faults
+from koikoi_agents.search.evaluator import Unit, evaluator_of
 from koikoi_app.commands.recorded import heading, player_labels, replayed_rounds
-from koikoi_env import KoiKoiError, Record, RecordError, read_records
+from koikoi_env import Agent, KoiKoiError, Record, RecordError, read_records
 from koikoi_env.config.settings import whole_number
 from koikoi_env.display.text import counted, describe_round, render_text
 from koikoi_env.game.actions import action_name
@@ -21,10 +24,6 @@ from koikoi_env.records.reader import record_files
 
 REVIEW_FORMAT = {"format": "koikoi-review", "version": 1}
 AGREEMENT_FORMAT = {"format": "koikoi-agreement", "version": 1}
-UNITS = {
-    "points": "points expected from here on",
-    "win": "the expected result of the match, from -1 to 1",
-}
 _KIND_LABELS = {"decide": "stop or koi-koi"}
 _VERBS = {"play": "played", "pick": "picked", "decide": "chose"}
 
@@ -43,9 +42,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_judge_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--agent", default="champion", metavar="SPEC", help="another network: a run or weights")
+    add("--agent", default="champion", metavar="SPEC", help="the judge: any agent (%(default)s)")
     add("--worlds", default=WORLDS, metavar="N", help=f"deals sampled a move (default {WORLDS})")
     add("--json", action="store_true", help="print the result as JSON")
+
+
+@contextmanager
+def judge_from(args: argparse.Namespace) -> Iterator[Agent]:
+    """The agent of `--agent`, named in its faults and closed afterwards."""
+    agent = load(args.agent)
+    try:
+        with naming_faults(args.agent):
+            yield agent
+    finally:
+        if callable(close := getattr(agent, "close", None)):
+            close()
 
 
 def run(args: argparse.Namespace) -> int:
@@ -85,8 +96,7 @@ class _Games:
 
 
 def _report_agreement(args: argparse.Namespace, games: _Games, seat: int | None) -> None:
-    agent = load(args.agent)
-    with naming_faults(args.agent):
+    with judge_from(args) as agent:
         kinds = agreement(agent, (record for *_, record in games), seat, args.merge_chaff)
     if args.json:
         rows = {
@@ -106,28 +116,34 @@ def _report_agreement(args: argparse.Namespace, games: _Games, seat: int | None)
 
 
 def _report_reviews(args: argparse.Namespace, games: _Games, seat: int | None) -> None:
-    agent, worlds = load_judge(args.agent), checked_worlds(args.worlds)
-    reviews, objective = [], None
-    for path, number, record in games:
-        objective = agent.weights(record.rules).objective
-        verdicts = list(review(agent, record, seat, worlds))
-        seats = [_seat_data(record, verdicts, side) for side in (0, 1) if seat in (None, side)]
-        listed = [verdict for verdict in verdicts if args.all or verdict.loss.clear]
-        if args.json:
-            game = {"file": str(path), "game": number, "rules": record.rules.name}
-            reviews.append(game | {"seats": seats, "moves": list(map(_move_data, listed))})
-        else:
-            print(f"{path}, game {number}")
-            print(*_lines(args, record, listed, seats), "", sep="\n", flush=True)
+    worlds, reviews, units = checked_worlds(args.worlds), [], []
+    with judge_from(args) as agent:
+        for path, number, record in games:
+            units.append(unit := evaluator_of(agent, record.rules).unit)
+            verdicts = list(review(agent, record, seat, worlds))
+            seats = [_seat_data(record, verdicts, side) for side in (0, 1) if seat in (None, side)]
+            listed = [verdict for verdict in verdicts if args.all or verdict.loss.clear]
+            if args.json:
+                game = {"file": str(path), "game": number, "rules": record.rules.name, "unit": unit}
+                reviews.append(game | {"seats": seats, "moves": list(map(_move_data, listed))})
+            else:
+                print(f"{path}, game {number}")
+                print(*_lines(args, record, unit, listed, seats), "", sep="\n", flush=True)
     if args.json:
+        objective = units[-1].objective if units else None
         judge = {"agent": args.agent, "objective": objective, "worlds": worlds}
         print(json.dumps(REVIEW_FORMAT | judge | {"games": reviews}, indent=2))
-    elif objective:
-        print(f"? marks a clear loss in {UNITS[objective]}; ± is one standard error.")
+    elif units:
+        measures = " or ".join(UNITS[unit] for unit in dict.fromkeys(units))
+        print(f"? marks a clear loss in {measures}; ± is one standard error.")
 
 
 def _lines(
-    args: argparse.Namespace, record: Record, listed: list[Verdict], seats: Iterable[dict[str, Any]]
+    args: argparse.Namespace,
+    record: Record,
+    unit: Unit,
+    listed: list[Verdict],
+    seats: Iterable[dict[str, Any]],
 ) -> Iterator[str]:
     players = player_labels(record)
     yield heading(record)
@@ -137,7 +153,7 @@ def _lines(
             if verdict.view.round == number:
                 if args.table:
                     yield f"\n{render_text(verdict.view, players=players)}\n"
-                yield _describe(verdict, players[verdict.view.seat], args.agent)
+                yield _describe(verdict, players[verdict.view.seat], args.agent, unit)
     yield ""
     for row in seats:
         yield (
@@ -146,15 +162,16 @@ def _lines(
         )
 
 
-def _describe(verdict: Verdict, player: str, judge: str) -> str:
+def _describe(verdict: Verdict, player: str, judge: str, unit: Unit) -> str:
     move, view, action, preferred, loss = verdict
     mark = "?" if loss.clear else " "
     line = f"{mark} Move {move}: {player} {_VERBS[view.phase]} {action_name(action)}"
     if preferred == action:
         return f"{line}, as {judge} would."
     size = f"{abs(loss.value):.2f} ± {loss.error:.2f} {'worse' if loss.value < 0 else 'better'}"
-    doubt = "" if loss.clear or loss.value < 0 else ", too close to call"
-    return f"{line}.\n    {judge} prefers {action_name(preferred)}: {size}{doubt}."
+    doubt = "" if is_clear(abs(loss.value), loss.error, unit.objective) else ", too close to call"
+    verb = "prefers" if loss.clear else "would choose"
+    return f"{line}.\n    {judge} {verb} {action_name(preferred)}: {size}{doubt}."
 
 
 def _seat_data(record: Record, verdicts: list[Verdict], seat: int) -> dict[str, Any]:

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 from koikoi_agents import load
+from koikoi_agents.analysis.advice import advise, paired_loss
 from koikoi_agents.analysis.agreement import agreement, clustered_rate
-from koikoi_agents.analysis.review import paired_loss, rank_moves, review
+from koikoi_agents.analysis.review import review
+from koikoi_agents.policy import WithSampling
 from koikoi_app.cli import main
 from koikoi_env import CARDS, STOP, Deal, Game, RecordWriter
 from koikoi_env.position import view_from_table
@@ -70,7 +72,7 @@ def test_hidden_cards_do_not_change_a_verdict(champion):
     )
     verdicts = []
     for game in (Game(deals=[deal]), Game(deals=[other])):
-        game.play(rank_moves(champion, game.view(0), 100)[-1].action)
+        game.play(advise(champion, game.view(0), 100).choices[-1].action)
         verdicts += review(champion, game.record(), worlds=100)
     assert verdicts[0] == verdicts[1]
     assert verdicts[0].loss.error > 0
@@ -81,7 +83,31 @@ def test_stopping_the_last_round_is_worth_its_stake(champion):
         "hand": "8.1 7.1 1.3 4.2 12.2", "field": "8.2 7.3 2.3 5.3 11.2 4.3", "decide": True,
         "pile": "3.1 3.3 10.1 10.3 9.1 9.2", "opponent_pile": "1.1 1.2 6.1 6.3 12.1 12.3",
     })  # fmt: skip
-    assert {action: value for action, value, _ in rank_moves(champion, view, 100)}[STOP] == 3
+    assert advise(champion, view, 100).values[STOP] == 3
+
+
+def test_advice_is_the_best_of_its_own_numbers(champion, records):
+    differs = 0
+    for game, _ in records[0].steps():
+        view = game.view(game.player)
+        advice = advise(champion, view, 100)
+        assert advice.values[advice.action] == max(advice.values.values())
+        for action, value, loss in advice.choices[1:]:
+            assert loss.value == pytest.approx(advice.values[advice.action] - value)
+            assert (action in advice.close) == (loss.value <= max(3 * loss.error, 0.1))
+        differs += advice.action != champion.act(view)
+    assert differs
+
+
+def test_a_uniform_policy_reviews_by_looking_ahead(records):
+    class Uniform:
+        def policy(self, views):
+            masks = views.observe()[1]
+            return masks / masks.sum(1, keepdims=True)
+
+    verdicts = list(review(WithSampling(Uniform()), records[0], worlds=100))
+    assert np.mean([verdict.loss.value for verdict in verdicts]) > 0.1
+    assert any(verdict.loss.clear for verdict in verdicts)
 
 
 def test_agreement_counts_choices_and_chance(records):
@@ -139,7 +165,7 @@ def test_agreement_command_reads_past_a_bad_file(capsys, games):
     ("options", "message"),
     [
         ("--game 4", "there is no game 4, only 3"),
-        ("--agent greedy", "cannot value moves"),
+        ("--agent greedi", "did you mean"),
         ("--worlds 5", "from 100"),
         ("--seat 2", "--seat must be"),
         ("--agreement --all", "lists no moves"),
@@ -150,15 +176,18 @@ def test_bad_options(capsys, games, options, message):
     assert message in capsys.readouterr().err
 
 
-def test_advise_command(capsys):
-    advice = json.loads(output(capsys, "advise", EXAMPLE, "--worlds", 100, "--json"))
+@pytest.mark.parametrize("agent", ["champion", "greedy"])
+def test_advise_command(capsys, agent):
+    command = "advise", EXAMPLE, "--worlds", 100, "--agent", agent
+    advice = json.loads(output(capsys, *command, "--json"))
     moves = advice["moves"]
+    assert advice["preferred"] == moves[0]["action"]
     assert {CARDS[move["action"]].code for move in moves} == {
         "8.1", "9.2", "7.1", "1.3", "4.2", "12.2",
     }  # fmt: skip
     assert [move["loss"] for move in moves] == sorted(move["loss"] for move in moves)
-    text = output(capsys, "advise", EXAMPLE, "--worlds", 100)
-    assert f"1. {moves[0]['name']}" in text
+    text = output(capsys, *command)
+    assert f"1. {moves[0]['name']} *" in text
     assert "You dealt. You hold 6 cards and the opponent 6." in text
 
 

@@ -6,15 +6,17 @@ import pytest
 from koikoi_agents import duel, load
 from koikoi_agents.network.beliefs import likely_worlds
 from koikoi_agents.network.champion import FOLDER
-from koikoi_agents.network.search import searched_action
 from koikoi_agents.network.weights import Weights
-from koikoi_env import KOIKOI, STOP, Game, KoiKoiError, Rules
+from koikoi_agents.policy import checked_value
+from koikoi_agents.search import SearchAgent
+from koikoi_env import Game, KoiKoiError, Rules
 from koikoi_env.core import state as at
 from koikoi_env.core.cardsets import unpack
+from koikoi_env.game.batch import GameBatch
 from koikoi_env.game.view import view_of
 from koikoi_training.config import load_config
 
-CHAMPIONS = [*((preset, "points") for preset in Rules.presets()), ("koikoi-japan", "win")]
+CHAMPIONS = [path.name.split(".")[:2] for path in sorted(FOLDER.glob("*.safetensors"))]
 
 
 @pytest.mark.parametrize(("preset", "objective"), CHAMPIONS)
@@ -66,32 +68,37 @@ def test_a_single_round_champion_plays_each_round_of_a_match_as_it_would_alone()
             alone.play(action)
 
 
-def test_search_mostly_follows_the_policy_and_repeats_from_its_seed():
-    plain, first, second = load("champion"), *(load("champion:search=32", 5) for _ in range(2))
-    changed = []
-    for seed in range(8):
+def test_another_number_of_single_rounds_is_what_it_was_trained_for():
+    champion = load("champion")
+    assert champion.trained_for(Rules.load(rounds=3, first_month=4))
+    assert not champion.trained_for(Rules.load(rounds=3, starting_points=10))
+
+
+def test_search_gains_where_it_leaves_the_policy_and_repeats_from_its_seed():
+    plain = load("champion")
+    first, second = (SearchAgent(plain, 128, seed=5) for _ in range(2))
+    moves, gains = 0, []
+    for seed in range(12):
         game = Game(seed=seed)
         while not game.over:
-            view = game.view(game.player)
-            action = first.act(view)
-            assert second.act(view) == action
-            changed.append(action != plain.act(view))
+            view, moves = game.view(game.player), moves + 1
+            action, own = first.act(view), plain.act(view)
+            assert seed or second.act(view) == action
+            if action != own:  # Judged in other worlds than chose it.
+                gains.append(np.subtract(*plain.sampled_values(view, [action, own], 512).mean(1)))
             game.play(action)
-    assert 0 < np.mean(changed) < 0.25
+    assert 5 < len(gains) < 0.25 * moves
+    assert np.mean(gains) > 0.1
+    assert np.mean(np.greater(gains, 0)) > 0.75
 
 
-def test_search_overrules_a_policy_that_throws_a_payment_away():
-    weights, overruled = load("champion").weights(Rules.load()), 0
-    for seed in range(40):
-        game, agent = Game(seed=seed), load("champion:stop=never")
-        while not game.over:
-            view = game.view(game.player)
-            if view.phase == "decide" and load("champion").action_values(view, 64)[KOIKOI] < -2:
-                eager = np.array([-np.inf] * 48 + [-3, 0], np.float32)
-                assert searched_action(weights, view, eager, 64, np.array([seed])) == STOP
-                overruled += 1
-            game.play(agent.act(view))
-    assert overruled > 3
+def test_the_value_of_a_view_is_near_that_of_the_move_played():
+    champion, games = load("champion"), GameBatch(Rules.load(), np.arange(12))
+    views = games.views(np.arange(12))
+    ahead = [champion.sampled_values(view, [champion.act(view)], 128).mean() for view in views]
+    values = checked_value(champion, views)
+    assert np.abs(values - ahead).mean() < 0.3 * np.std(ahead)
+    assert checked_value(champion, games.views(np.array([5]))) == pytest.approx(values[5], abs=1e-4)
 
 
 def test_likely_worlds_agree_with_the_view_and_avoid_months_that_the_opponent_declined():

@@ -1,8 +1,10 @@
+import dataclasses
 import json
 import pickle
 import random
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,8 +15,12 @@ from koikoi_agents.network.agent import TrainedAgent
 from koikoi_agents.network.evaluate import policy_logits
 from koikoi_agents.network.features import features
 from koikoi_agents.network.weights import Weights
-from koikoi_env import BatchEnv, Game, KoiKoiError, Rules
-from support import random_weights
+from koikoi_agents.policy import has_value
+from koikoi_env import KOIKOI, STOP, BatchEnv, Game, KoiKoiError, Rules
+from koikoi_env.kernels import at
+from support import game_in_phase, random_weights
+
+SAMPLES = Path(__file__).parents[2] / "samples"
 
 
 def positions(rules, steps=40, games=64):
@@ -71,6 +77,9 @@ def relabelled(data, **changes):
         (lambda data: safetensors.numpy.save({"x": np.zeros(3)}), "not a Koi-Koi weights file"),
         (lambda data: relabelled(data, version=2), "newer format"),
         (lambda data: relabelled(data, observation_version=1), "observation version 1"),
+        (lambda data: relabelled(data, reward_scale=60), "metadata do not match"),
+        (lambda data: relabelled(data, rules=Rules.load("house").to_dict()), "metadata do not"),
+        (lambda data: data.replace(b"metadata_sha256", b"metadata_sha257"), "metadata do not"),
         (lambda data: relabelled(data, rules="/etc/rules.toml"), "rules must be a table"),
         (
             lambda data: relabelled(data, rules=Rules.load().to_dict() | {"rounds": 0}),
@@ -121,11 +130,58 @@ def test_the_value_of_stopping_is_the_payment(rounds):
             view = game.view(game.player)
             if view.phase == "decide":
                 values = agent.action_values(view, worlds=8)
-                assert list(values) == [48, 49]
-                assert values[48] == view.stakes[view.seat]
+                assert list(values) == [STOP, KOIKOI]
+                assert values[STOP] == view.stakes[view.seat]
                 checked += 1
             game.play(rng.choice(game.legal_actions()))
     assert checked > 5
+
+
+@pytest.mark.filterwarnings("ignore:the network was trained")
+def test_weights_that_win_single_rounds_judge_each_round_of_a_match_by_itself():
+    agent = TrainedAgent(dataclasses.replace(random_weights(), objective="win"))
+    alone = game_in_phase("decide")
+    expected = agent.action_values(alone.view(alone.player), 16)
+    assert expected[STOP] == 1
+    for score in (-50, 50):
+        view = alone.view(alone.player)
+        view.rules, view.packed[at.SCORE : at.SCORE + 2] = Rules.load(rounds=5), (score, -score)
+        assert agent.action_values(view, 16) == expected
+        assert agent.search_evaluator(view.rules).unit == "round_win"
+
+
+def test_a_critic_that_was_trained_without_the_other_hand_is_not_shown_it():
+    view = Game(seed=0, dealer=0).view(0)
+    values = []
+    for sees in (False, True):
+        for factor in (1, 0):
+            weights = dataclasses.replace(random_weights(), critic_sees_hands=sees)
+            for name in ("critic_secret_weight", "critic_secret_bias"):
+                weights.arrays[name] *= factor
+            values.append(TrainedAgent(weights).action_values(view, 4))
+    assert values[0] == values[1] == values[3] != values[2]
+
+
+@pytest.mark.parametrize(
+    ("sample", "sees"),
+    [("run-selfplay-v1", True), ("run-sb3-v1", False), ("weights-sealed-v1.safetensors", False)],
+)
+def test_stored_weights_open_and_tell_what_their_critic_knows(sample, sees):
+    assert Weights.load(SAMPLES / sample).critic_sees_hands is sees
+
+
+def test_an_older_critic_that_was_trained_both_ways_is_not_used(tmp_path):
+    older = Weights.load(SAMPLES / "run-selfplay-v1")
+    older.arrays["critic_context_bias"] += 0.01  # as a further step without the other hand would
+    about = {"version": 1, "observation_version": 0, "rules": older.rules.to_dict()}
+    about |= {"objective": "points", "reward_scale": 6, "sha256": dataclasses.replace(older).sha256}
+    path = tmp_path / "w.safetensors"
+    safetensors.numpy.save_file(older.arrays, path, {"koikoi": json.dumps(about)})
+    agent, view = load(path), Game(seed=0, dealer=0).view(0)
+    assert not has_value(agent)
+    values = agent.sampled_values(view, view.legal_actions(), 8)
+    assert values.any()
+    assert (values == values.round()).all()  # real payments
 
 
 def test_playing_weights_needs_no_torch():

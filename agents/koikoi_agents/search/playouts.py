@@ -1,0 +1,99 @@
+"""Sampled worlds, and playing on in them. Whoever moves there is given its own view alone."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from koikoi_env import Rules, View
+from koikoi_env.arrays import Ints
+from koikoi_env.game.batch import GameBatch
+from koikoi_env.game.view import ViewBatch
+from koikoi_env.kernels import at, deal_on, kernel, legal_actions, lowest, play, sample_world
+
+Mover = Callable[[ViewBatch, Ints], Ints]  # as `act_batch`, and its actions are legal
+
+WHOLE_ROUND = 2 * at.NUM_ACTIONS  # more turns than any round has
+_NO_ACTION = -1
+
+
+def uniform_worlds(view: View, count: int, stream: Ints) -> Ints:
+    """States that agree with a view, each as likely as any other."""
+    states = np.zeros((count, at.STATE_SIZE), np.int64)
+    _sample_worlds(view.packed, view.rules.packed, stream, states)
+    return states
+
+
+class Playouts(GameBatch):
+    """Each of some actions, taken in each of the same worlds, so that luck cancels between them.
+
+    `actions` has a row for each, with one action for all the worlds or one for each world.
+    """
+
+    def __init__(self, rules: Rules, worlds: Ints, actions: Ints) -> None:
+        super().__init__(rules, np.empty(0, np.int64))
+        self.states = np.tile(worlds, (len(actions), 1))
+        self.shape = len(actions), len(worlds)
+        self._due = np.broadcast_to(actions.reshape(len(actions), -1), self.shape).flatten()
+        self._streams = self.states[:, at.SEED].copy()
+
+    @property
+    def live(self) -> Ints:
+        """The games in which somebody is to move."""
+        return np.flatnonzero(self.states[:, at.PHASE] < at.ROUND_OVER)
+
+    def play_on(self, mover: Mover, turns: int = WHOLE_ROUND) -> None:
+        """Play until the round is over, or `turns` turns are, counting the one in progress."""
+        rows = self.live
+        actions, last_turns = self._due[rows], self.states[:, at.TURN] + turns
+        self._due[:] = _NO_ACTION
+        while left := _play_to_a_choice(self.states, self.rules.packed, rows, actions, last_turns):
+            rows = rows[:left]
+            streams = self._streams[rows]
+            actions = mover(self.views(rows), streams)
+            self._streams[rows] = streams
+
+    def deal_next_rounds(self) -> None:
+        if self.rules.rounds > 1:
+            _deal_on(self.states, self.rules.packed)
+
+    def finish_matches(self, mover: Mover) -> None:
+        while len(self.live):
+            self.play_on(mover)
+            self.deal_next_rounds()
+
+    def points(self, view: View) -> Ints:
+        """What the view's seat has won since the view, by action and world."""
+        points: Ints = self.states[:, at.SCORE + view.seat] - view.scores[view.seat]
+        return points.reshape(self.shape)
+
+
+@kernel
+def _sample_worlds(view: Ints, rules: Ints, stream: Ints, states: Ints) -> None:
+    for row in range(len(states)):
+        sample_world(view, rules, stream, 0, states[row])
+
+
+@kernel
+def _play_to_a_choice(
+    states: Ints, rules: Ints, rows: Ints, actions: Ints, last_turns: Ints
+) -> int:
+    """Take an action and the forced ones after it. The games that go on move to `rows`' front."""
+    left = 0
+    for i, row in enumerate(rows):
+        state, action = states[row], actions[i]
+        while True:
+            legal = legal_actions(state) if action == _NO_ACTION else play(state, rules, action)
+            if not legal or state[at.TURN] >= last_turns[row]:
+                break
+            if legal & legal - 1:
+                rows[left] = row
+                left += 1
+                break
+            action = lowest(legal)
+    return left
+
+
+@kernel
+def _deal_on(states: Ints, rules: Ints) -> None:
+    for row in range(len(states)):
+        deal_on(states[row], rules)

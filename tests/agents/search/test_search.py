@@ -1,0 +1,117 @@
+import numpy as np
+import pytest
+
+from koikoi_agents import duel, load
+from koikoi_agents.policy import WithSampling
+from koikoi_agents.search import Evaluator, SearchAgent
+from koikoi_agents.search.agent import searched_action, surest_gain
+from koikoi_agents.search.evaluator import Candidates
+from koikoi_env import KOIKOI, STOP, Deal, Game, KoiKoiError, Rules
+from support import game_in_phase
+
+
+class Uniform:
+    def policy(self, views):
+        masks = views.observe()[1]
+        return masks / masks.sum(1, keepdims=True)
+
+
+class Lowest:
+    def __init__(self):
+        self.seen = []
+
+    def act(self, view):
+        self.seen.append(view)
+        return view.legal_actions()[0]
+
+
+class Optimist(Lowest):
+    """Expects `hope` for seat 0, whoever is asked."""
+
+    def __init__(self, hope, objective="points"):
+        super().__init__()
+        self.hope, self.objective = hope, objective
+
+    def value(self, views):
+        return [self.hope * (1 - 2 * view.seat) for view in views]
+
+
+def test_search_turns_a_uniform_policy_into_a_player():
+    result = duel(SearchAgent(WithSampling(Uniform()), 32), "random", deals=25, chunk=25, workers=1)
+    assert result.points > 2
+    assert result.points_ci95[0] > 0
+
+
+def test_with_act_alone_it_plays_to_the_end_of_the_round():
+    game = game_in_phase("decide", Rules.load(rounds=3))
+    view, agent = game.view(game.player), Lowest()
+    assert Evaluator(agent, game.rules).unit == "round_points"
+    assert SearchAgent(agent, 1).action_values(view, 8)[STOP] == view.stakes[view.seat]
+    assert {seen.round for seen in agent.seen} == {view.round}
+
+
+def test_a_value_ends_the_look_ahead_after_three_turns():
+    game, agent = Game(seed=2, dealer=1), Optimist(100)
+    values = SearchAgent(agent, 1).action_values(game.view(1), 16)
+    assert min(values.values()) == -100
+    assert max(len(seen.turns) for seen in agent.seen) <= 3
+
+
+@pytest.mark.parametrize(("rounds", "objective"), [(1, "points"), (9, "points"), (1, "win")])
+def test_a_value_counts_for_the_rounds_to_come(rounds, objective):
+    game = game_in_phase("decide", Rules.load(rounds=rounds))
+    view = game.view(game.player)
+    stop = SearchAgent(Optimist(0.5, objective), 1).action_values(view, 8)[STOP]
+    later = 0.5 * (1 - 2 * view.seat) * (rounds > 1)
+    assert stop == (1 if objective == "win" else view.stakes[view.seat] + later)
+
+
+def test_an_agent_inside_sees_one_hand_at_a_time_and_never_the_real_other_one():
+    deal = Game(seed=1, dealer=0).current_round.deal
+    other = Deal(0, (deal.hands[0], deal.stock[:8]), deal.field, deal.stock[8:] + deal.hands[1])
+    agents = Optimist(0), Optimist(0)
+    for agent, dealt in zip(agents, (deal, other), strict=True):
+        SearchAgent(agent, 4).act(Game(deals=[dealt]).view(0))
+    assert agents[0].seen == agents[1].seen
+    assert {view.seat for view in agents[0].seen} == {0, 1}
+    for view in agents[0].seen:
+        assert view.packed.base is None
+        assert view.sample(0).view(view.seat) == view  # which has the other hand blanked
+
+
+@pytest.mark.parametrize("worlds", [1, 2, 4, 16, 64, 256])
+def test_no_number_of_worlds_loses_to_the_noise(worlds):
+    """Rivals are a point worse on average, one in six is better, and a world varies by six."""
+    rng, gaps = np.random.default_rng(worlds), np.array([0, 4, 4, 4, 4])
+    truths = rng.normal(-1, 1, (2000, 5)) * (gaps > 0)
+    gains = [
+        truth[surest_gain(truth[:, None] + rng.normal(0, 4.2, (5, worlds)), gaps, 6)]
+        for truth in truths
+    ]
+    assert np.mean(gains) > (0.02 if worlds >= 64 else -0.005)
+
+
+def test_search_overrules_a_policy_that_throws_a_payment_away():
+    evaluator, agent = load("champion").search_evaluator(Rules.load()), load("champion:stop=never")
+    eager, overruled = Candidates(np.array([KOIKOI, STOP]), np.array([0.0, 3.0])), 0
+    for seed in range(20):
+        game = Game(seed=seed)
+        while not game.over:
+            view = game.view(game.player)
+            if view.phase == "decide" and evaluator.action_values(view, 64)[KOIKOI] < -2:
+                assert searched_action(evaluator, view, eager, 64, np.array([seed])) == STOP
+                overruled += 1
+            game.play(agent.act(view))
+    assert overruled > 3
+
+
+def test_bad_requests_are_refused():
+    game = Game(seed=0, dealer=0)
+    with pytest.raises(KoiKoiError, match=r"search must be .* from 1"):
+        SearchAgent(Lowest(), 0)
+    with pytest.raises(KoiKoiError, match="seat 1 has no move"):
+        SearchAgent(Lowest(), 1).action_values(game.view(1))
+    with pytest.raises(KoiKoiError, match="expected some of the legal actions"):
+        Evaluator(Lowest(), game.rules).sampled_values(game.view(0), [STOP], 4)
+    with pytest.raises(KoiKoiError, match=r"mine: value.*nan"):
+        SearchAgent(Optimist(np.nan), 2, name="mine").act(game.view(0))
