@@ -11,12 +11,15 @@ from numbers import Integral
 from PIL import Image, ImageDraw
 
 from koikoi_env.cards import CARDS, Card, Kind
-from koikoi_env.errors import KoiKoiError
+from koikoi_env.errors import KoiKoiError, unknown
 from koikoi_env.pictures import colours as c
 from koikoi_env.pictures.canvas import Canvas, font
+from koikoi_env.pictures.kind_words import draw_kind_word
 from koikoi_env.pictures.scenes import draw_scene, is_blue_ribbon
 
 __all__ = ["card_back", "card_face", "card_height", "deck_sheet", "font"]
+
+LANGUAGES = ("en", "zh")
 
 _WIDTHS = range(16, 513)
 
@@ -48,10 +51,12 @@ def card_height(width: int) -> int:
     return round(width * _HEIGHT / _WIDTH)
 
 
-def card_face(card: int, width: int = 120) -> Image.Image:
+def card_face(card: int, width: int = 120, language: str = "en") -> Image.Image:
     """The face of the card with id ``card``: a new RGBA image with clear corners."""
     card = _checked("card", card, range(len(CARDS)))
-    return _face(card, _checked("width", width, _WIDTHS)).copy()
+    if language not in LANGUAGES:
+        raise unknown("language", language, LANGUAGES)
+    return _face(card, _checked("width", width, _WIDTHS), language).copy()
 
 
 def card_back(width: int = 120) -> Image.Image:
@@ -81,7 +86,7 @@ def _draw_month(
     title = f"{month}  {_MONTH_NAMES[month - 1]} · {plant}"
     pen.text((left, top), title, c.INK, font(18 * scale))
     for position, card in enumerate(cards):
-        face = _face(card.id, width)
+        face = _face(card.id, width, "en")
         x, y = round(left + position * _CARD_STEP * scale), round(top + _TITLE_HEIGHT * scale)
         sheet.paste(face, (x, y), face)
         caption = f"{card.code} {card.name.en.removeprefix(plant).strip()}"
@@ -98,10 +103,10 @@ def _checked(name: str, value: object, allowed: range) -> int:
 
 
 @lru_cache(maxsize=4 * len(CARDS))
-def _face(card: int, width: int) -> Image.Image:
+def _face(card: int, width: int, language: str) -> Image.Image:
     def draw(canvas: Canvas) -> None:
         draw_scene(canvas, CARDS[card])
-        _draw_label(canvas.at(0, _LABEL_TOP), CARDS[card])
+        _draw_label(canvas.at(0, _LABEL_TOP), CARDS[card], language)
 
     return _print_card(draw, width)
 
@@ -131,13 +136,16 @@ def _rounded(size: tuple[int, int], inset: float, radius: float) -> Image.Image:
     return mask
 
 
-def _draw_label(canvas: Canvas, card: Card) -> None:
+def _draw_label(canvas: Canvas, card: Card, language: str) -> None:
     ground, ink = _LABEL_COLOURS[card.kind]
     canvas.shape("M0,0 L100,0 100,30 0,30", c.INDIGO if is_blue_ribbon(card) else ground, None)
     canvas.shape("M0,0 L34,0 34,30 0,30", c.INK, None)
     canvas.line("M0,0 L100,0", c.INK, 2)
     canvas.text(17.5, 14, str(card.month), 26, c.WHITE)
-    canvas.text(55.5, 14, card.kind.upper(), 10, ink)
+    if language == "zh":
+        draw_kind_word(canvas.at(57, 14, 0.95), card.kind, ink)
+    else:
+        canvas.text(55.5, 14, card.kind.upper(), 10, ink)
     _draw_emblem(canvas.at(86, 14, 0.95), card.kind, ink)
 
 
