@@ -6,7 +6,7 @@ from collections import Counter
 from itertools import islice
 from pathlib import Path
 
-from koikoi_app.commands.recorded import heading, player_labels, replayed_rounds
+from koikoi_app.commands.recorded import heading, player_labels, replayed_rounds, score_line
 from koikoi_env import Game
 from koikoi_env.config.settings import whole_number
 from koikoi_env.display.text import counted, describe_round, describe_turn, render_text
@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _replay_file(path: Path, args: argparse.Namespace, chosen: int | None) -> Counter[str]:
     tally = Counter(files=1)
-    number = 0
+    number, listing = 0, chosen or args.show or args.table
     for number, record in enumerate(read_records(path, on_error=lambda e: _report(e, tally)), 1):
         tally[_status(record)] += 1
         tally["rounds"] += len(record.rounds)
@@ -59,11 +59,13 @@ def _replay_file(path: Path, args: argparse.Namespace, chosen: int | None) -> Co
             if number == (chosen or 1):
                 save_gif(record, args.gif, args.seat)
                 print(f"Saved game {number} as {args.gif}")
-        elif number == chosen or (chosen is None and (args.show or args.table)):
+        elif number == chosen or (chosen is None and listing):
             print(f"{path}, game {number}")
             _show(record, args.table)
     if number:
         print(f"{path}: {_summary(tally)}")
+    if number == 1 and not listing:  # As the table saves a match.
+        print(f"  {score_line(record)}")
     if number < (chosen or 1) and not tally["errors"]:
         problem = f"there is no game {chosen}, only {number:,}" if number else "it holds no games"
         _report(RecordError(f"{path}: {problem}"), tally)
@@ -107,7 +109,7 @@ def _show(record: Record, with_table: bool) -> None:
         print(describe_round(round, players=players))
     scores = ", ".join(f"{players[seat]} {record.scores[seat]:+}" for seat in (0, 1))
     by = "" if record.forfeit is None else f" by {players[record.forfeit]}"
-    print(f"\n{_status(record).capitalize()}{by}: {scores}.\n")
+    print(f"\n{_status(record).capitalize()}{by}: {scores}.\n{score_line(record)}\n")
 
 
 def _table(game: Game, players: list[str]) -> str:

@@ -57,3 +57,13 @@ def test_one_game_can_be_chosen(replay):
     assert (out.count(", game "), out.count("Forfeited by")) == (1, 1)
     status, _, err = replay(SAMPLE, "--game", 4)
     assert (status, "there is no game 4, only 3" in err) == (2, True)
+
+
+def test_a_saved_match_gives_its_score_by_round_and_in_all(replay, tmp_path):
+    game = played(1, rounds=3)
+    game.save(tmp_path / "game.jsonl", ("you", "champion"))
+    rounds = ", ".join(f"{round.points[0]:+}".replace("+0", "0") for round in game.history)
+    line = f"Score for you [0]: {game.scores[0]:+} in all; by round {rounds}\n"
+    for words in [], ["--show"], ["--game", 1]:
+        assert replay(tmp_path / "game.jsonl", *words)[1].count(line) == 1
+    assert "unfinished\n" in replay(SAMPLE, "--game", 2)[1].partition("by round")[2]
