@@ -8,6 +8,10 @@ from pathlib import Path
 from koikoi_env import IllegalMoveError, KoiKoiError
 
 
+class BotError(KoiKoiError):
+    """A bot hung, ended or broke the protocol. Its message starts with "the bot"."""
+
+
 @contextmanager
 def naming_faults(spec: str) -> Iterator[None]:
     """Around code that asks the agent named `spec` for its moves."""
@@ -15,7 +19,7 @@ def naming_faults(spec: str) -> Iterator[None]:
         yield
     except (Exception, SystemExit) as error:
         explained = isinstance(error, KoiKoiError | BrokenPipeError)
-        if explained and not isinstance(error, IllegalMoveError):
+        if explained and not isinstance(error, IllegalMoveError | BotError):
             raise
         raise KoiKoiError(f"{spec} {what_it_did(error)}") from error
 
@@ -25,6 +29,8 @@ def what_it_did(error: BaseException) -> str:
     message = " ".join(str(error).split())[:500]
     if isinstance(error, IllegalMoveError):
         return f"moved illegally: {message}"
+    if isinstance(error, BotError):
+        return message.removeprefix("the bot ")
     frame = traceback.extract_tb(error.__traceback__)[-1]
     place = f"{Path(frame.filename).name}, line {frame.lineno}"
     return f"raised {type(error).__name__} ({place}): {message}".removesuffix(": ")

@@ -1,150 +1,103 @@
-"""Agents made from what RL code produces: a policy function, or a Stable-Baselines3 model."""
+"""`from_policy`: an agent made of a function of the arrays that an environment gives."""
 
-import hashlib
-import importlib
-import inspect
-import io
-import json
-import zipfile
+import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, SupportsIndex
+from functools import cached_property
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 
-from koikoi_env import Agent, KoiKoiError, View
-from koikoi_env.arrays import Floats, Ints, Masks
-from koikoi_env.config.files import read_bytes
-from koikoi_env.config.settings import Settings, setting
-from koikoi_env.envs.common import observation_space
+from koikoi_agents.policy import Doubles, checked_policy, one_hot
+from koikoi_env import Agent, Game, KoiKoiError, View
+from koikoi_env.arrays import Floats, Masks
 from koikoi_env.errors import shown
-from koikoi_env.game.agent import BatchAgent
+from koikoi_env.game.actions import NUM_ACTIONS, checked_actions
 from koikoi_env.game.view import ViewBatch
-from koikoi_env.kernels import NUM_ACTIONS, obs
 
-ZIP_LIMIT = 1024**3
+Function = Callable[[Floats, Masks], Any]
 
-Policy = Callable[[Floats, Masks], SupportsIndex]
-
-# The class that loads a zip, by the module of its policy. PPO loads any plain actor-critic.
-_ALGORITHMS = {
-    "sb3_contrib.common.maskable": ("sb3_contrib", "MaskablePPO"),
-    "sb3_contrib.qrdqn": ("sb3_contrib", "QRDQN"),
-    "sb3_contrib.common.recurrent": ("sb3_contrib", "RecurrentPPO"),
-    "stable_baselines3.dqn": ("stable_baselines3", "DQN"),
-    "stable_baselines3.common": ("stable_baselines3", "PPO"),
-}
+_TRIAL_POSITIONS, _TRIAL_REPEATS = 8, 4
 
 
-def from_policy(policy: Policy) -> Agent:
-    """An agent that asks `policy(observation, mask)`, with the arrays an environment would give."""
-    if not callable(policy):
-        raise KoiKoiError(f"a policy is a function of (observation, mask), not {shown(policy)}")
-    return PolicyAgent(policy)
+def from_policy(policy: Function, value: Function | None = None) -> Agent:
+    """An agent that asks `policy(observation, mask)`, with the arrays an environment would give.
+
+    It returns an action, or 50 chances to draw one from. `value`, if given, takes the same arrays
+    and returns the points that the seat expects from here on.
+    """
+    for name, function in ("policy", policy), ("value", policy if value is None else value):
+        if not callable(function):
+            raise KoiKoiError(
+                f"a {name} is a function of (observation, mask), not {shown(function)}"
+            )
+    return PolicyAgent(policy, value)
 
 
 class PolicyAgent:
-    def __init__(self, policy: Policy) -> None:
-        self.policy = policy
+    def __init__(self, function: Function, value_function: Function | None = None) -> None:
+        self.function, self.value_function = function, value_function
+        self.random = np.random.default_rng(0)  # The arena seeds the generators that it finds.
 
     def act(self, view: View) -> int:
-        action: Any = self.policy(*view.observe())
-        # An array or tensor of one element is unwrapped. Whoever plays the action checks it.
-        is_single = hasattr(action, "item") and tuple(action.shape) in ((), (1,))
-        return action.item() if is_single else action  # type: ignore[no-any-return]
+        answer = _plain(self.function(*view.observe()))
+        if _is_chances(answer):
+            given = SimpleNamespace(policy=lambda views: [answer])
+            chances = checked_policy(given, ViewBatch.of([view]), "from_policy")[0]
+            return int(self.random.choice(NUM_ACTIONS, p=chances))
+        return answer  # type: ignore[no-any-return]  # Whoever plays the action checks it.
+
+    @property
+    def policy(self) -> Callable[[ViewBatch], Doubles] | None:
+        """None for a function that draws an action itself, whose chances cannot be known."""
+        return self._chances if self._shows_its_chances else None
+
+    @property
+    def value(self) -> Callable[[ViewBatch], list[Any]] | None:
+        return None if self.value_function is None else self._values
+
+    @cached_property
+    def _shows_its_chances(self) -> bool:
+        """On trial, it returns chances, or the same action each time."""
+        games = [Game(seed=seed) for seed in range(_TRIAL_POSITIONS)]
+        try:
+            for view in (game.view(game.player) for game in games):
+                answers = [_plain(self.function(*view.observe())) for _ in range(_TRIAL_REPEATS)]
+                if not _is_chances(answers[0]) and len(set(answers)) > 1:
+                    return False
+        except Exception:  # It may know only the positions of another deck.
+            return False
+        return True
+
+    def _chances(self, views: ViewBatch) -> Doubles:
+        answers = _ask(self.function, views)
+        if all(map(_is_chances, answers)):
+            return np.reshape(answers, (len(views), NUM_ACTIONS))
+        if answers != _ask(self.function, views):
+            warnings.warn(
+                "the function given to from_policy draws its actions at random, so its policy is "
+                f"only a sample: have it return its {NUM_ACTIONS} chances",
+                stacklevel=1,
+            )
+        legal = views.action_masks() @ (1 << np.arange(NUM_ACTIONS, dtype=np.int64))
+        return one_hot(checked_actions(answers, legal))
+
+    def _values(self, views: ViewBatch) -> list[Any]:
+        assert self.value_function is not None
+        return _ask(self.value_function, views)
 
 
-class ModelAgent(BatchAgent):
-    """Takes the legal action that a model with `predict` likes best."""
-
-    def __init__(self, model: Any, zip_sha256: str | None = None) -> None:
-        super().__init__()
-        if hasattr(getattr(model, "policy", model), "lstm_actor"):
-            raise KoiKoiError("a recurrent model needs an agent of its own, to keep its state")
-        self.model = model
-        self.zip_sha256 = zip_sha256
-        self._masked = "action_masks" in inspect.signature(model.predict).parameters
-        self._keys, self._flat = _input_form(getattr(model, "observation_space", None))
-
-    def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
-        observations, masks = views.observe()
-        parts: dict[str, Any] = {"observation": observations, "action_mask": masks}
-        parts = {key: parts[key] for key in self._keys}
-        inputs = np.hstack(list(parts.values())) if self._flat else parts
-        if self._masked:
-            actions, _ = self.model.predict(inputs, deterministic=True, action_masks=masks != 0)
-        elif (preferences := self._preferences(inputs)) is not None:
-            actions = np.where(masks, preferences, -np.inf).argmax(axis=1)
-        else:
-            actions, _ = self.model.predict(inputs, deterministic=True)
-        return np.asarray(actions)
-
-    def _preferences(self, inputs: Any) -> Any:
-        """The logits or action values of a model that knows no masks, if it shows them."""
-        policy = getattr(self.model, "policy", self.model)
-        if not hasattr(policy, "obs_to_tensor"):
-            return None
-        policy.set_training_mode(False)
-        tensor, _ = policy.obs_to_tensor(inputs)
-        if hasattr(policy, "get_distribution"):
-            values = policy.get_distribution(tensor).distribution.logits
-        elif hasattr(policy, "q_net"):
-            values = policy.q_net(tensor)
-        elif hasattr(policy, "quantile_net"):
-            values = policy.quantile_net(tensor).mean(dim=1)
-        else:
-            return None
-        return values.detach().cpu().numpy()
+def _ask(function: Function, views: ViewBatch) -> list[Any]:
+    return [_plain(function(*view.observe())) for view in views]
 
 
-def _input_form(space: Any) -> tuple[list[str], bool]:
-    """Which parts of an observation a model takes, and whether as one flat array."""
-    ours: Any = observation_space()
-    shapes = {key: part.shape for key, part in ours.items()}
-    if space is None or space.shape == shapes["observation"]:
-        return ["observation"], True
-    if space.shape == (NUM_ACTIONS + obs.SIZE,):  # from `FlattenObservation`
-        return list(shapes), True
-    parts = getattr(space, "spaces", None)
-    if isinstance(parts, dict) and all(shapes.get(key) == parts[key].shape for key in parts):
-        return list(parts), False
-    raise KoiKoiError(f"the model was trained on {shown(space)}, not on Koi-Koi's observations")
+def _plain(answer: Any) -> Any:
+    """An array or a tensor of one element as a number, and one of 50 as a list."""
+    shape = tuple(getattr(answer, "shape", [0]))
+    if shape in ((), (1,)) and hasattr(answer, "item"):
+        return answer.item()
+    return answer.reshape(-1).tolist() if shape in ((NUM_ACTIONS,), (1, NUM_ACTIONS)) else answer
 
 
-@dataclass(frozen=True)
-class ZipOptions(Settings):
-    allow_pickle: bool = setting(False)
-
-
-def from_zip(path: Path, options: ZipOptions) -> ModelAgent:
-    """A model that Stable-Baselines3 saved."""
-    if not options.allow_pickle:
-        raise KoiKoiError(
-            f"{path} holds pickles, which can run any code: "
-            f"if you trust it, write {path}:allow_pickle=true"
-        )
-    data = read_bytes(path, ZIP_LIMIT)
-    package, name = _algorithm(path, data)
-    try:
-        algorithm = getattr(importlib.import_module(package), name)
-    except ImportError:
-        raise KoiKoiError(f"{path} needs {package}: pip install 'koikoi[train]'") from None
-    try:
-        model = algorithm.load(io.BytesIO(data), device="cpu")
-    except Exception as error:
-        raise KoiKoiError(f"{name} cannot load {path}: {shown(error)}") from error
-    return ModelAgent(model, hashlib.sha256(data).hexdigest())
-
-
-def _algorithm(path: Path, data: bytes) -> tuple[str, str]:
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            saved = json.loads(archive.read("data"))
-        module = str(saved["policy_class"]["__module__"])
-    except (zipfile.BadZipFile, KeyError, TypeError, ValueError):
-        raise KoiKoiError(f"{path} is not a model saved by Stable-Baselines3") from None
-    for prefix, algorithm in _ALGORITHMS.items():
-        if module.startswith(prefix):
-            return algorithm
-    raise KoiKoiError(f"{path} has its own policy class: load it yourself, and pass the model")
+def _is_chances(answer: object) -> bool:
+    return isinstance(answer, list | tuple) and len(answer) == NUM_ACTIONS

@@ -4,18 +4,19 @@ import dataclasses
 import os
 import pkgutil
 import re
-import unicodedata
+from collections.abc import Callable
 from typing import Any
 
-from koikoi_agents.loading import user_code
-from koikoi_agents.loading.policies import ModelAgent, ZipOptions, from_zip
-from koikoi_agents.loading.stopping import WithStopPolicy
-from koikoi_env import Agent, KoiKoiError, Rules
-from koikoi_env.config.files import user_path
+from koikoi_agents.loading import bot_commands, kinds
+from koikoi_agents.loading.bots import Bot, BotOptions
+from koikoi_agents.loading.fingerprints import fingerprint as fingerprint
+from koikoi_agents.loading.spec_text import Option, by_normal_key, checked_spec, exists, split
+from koikoi_agents.loading.user_code import UserClass
+from koikoi_agents.loading.wrapping import WRAPPER_KEYS, wrapped
+from koikoi_env import Agent, KoiKoiError
+from koikoi_env.config.files import PathLike, user_path
 from koikoi_env.config.settings import Settings, check_keys, normal, whole_number
 from koikoi_env.errors import shown, unknown
-
-SPEC_LIMIT = 4096
 
 # Name: (module, agent class, options class), from the weakest up. Each is made as
 # `Agent(options, seed)`, or as `Agent(seed)` if it has no options, and is imported only then.
@@ -25,118 +26,155 @@ BUILT_IN = {
     "heuristic": ("koikoi_agents.baselines.heuristic", "HeuristicAgent", None),
     "montecarlo": ("koikoi_agents.baselines.montecarlo", "MonteCarloAgent", "MonteCarloOptions"),
     "ismcts": ("koikoi_agents.baselines.ismcts", "IsmctsAgent", "IsmctsOptions"),
+    "champion-v1": ("koikoi_agents.network.champion", "FirstChampion", "ChampionOptions"),
     "champion": ("koikoi_agents.network.champion", "Champion", "ChampionOptions"),
 }
 
-_OPTIONS_START = re.compile(r"[:：,](?=[\w\s-]+[=＝])")
 _CLASS = re.compile(r"(.+?)\s*[:：]\s*([^\W\d]\w*)")
+
+
+@dataclasses.dataclass(frozen=True)
+class _Recipe:
+    """A spec that has been understood. Nothing has run until `make(seed)` is called."""
+
+    make: Callable[[int], Agent]
+    runs_code: bool = False
 
 
 def load(spec: Any, seed: int = 0) -> Agent:
     """The agent that a spec names; docs/agents.md lists the forms.
 
-    An agent is returned as it is, and a Stable-Baselines3 model is wrapped.
+    An agent is returned as it is, and a model or an object with only `policy` is wrapped.
     """
     if not isinstance(spec, str | os.PathLike):
-        return _from_object(spec)
-    seed = whole_number("seed", seed)
-    target, options = _split(os.fspath(spec))
-    stop = options.pop("stop", None)
-    agent = _from_text(target, options, seed)
-    return agent if stop is None else WithStopPolicy(agent, stop)
+        return wrapped(kinds.adapted(spec, seed), {}, seed)
+    return _recipe(spec_of(spec)).make(whole_number("seed", seed))
 
 
-def fingerprint(agent: Agent, rules: Rules) -> str | None:
-    """The SHA-256 of what an agent's spec leaves open: its weights, or a user's source file."""
-    if isinstance(agent, WithStopPolicy):
-        return fingerprint(agent.agent, rules)
-    if hasattr(agent, "weights_sha256"):
-        return str(agent.weights_sha256(rules))
-    if isinstance(agent, ModelAgent):
-        return agent.zip_sha256
-    ours = type(agent).__module__.partition(".")[0] in ("koikoi_env", "koikoi_agents")
-    return None if ours else user_code.source_sha256(agent)
+def spec_of(source: PathLike) -> str:
+    """Text that loads what `source` loads. A `Path` is a path, even if it is called `greedy`."""
+    text = checked_spec(os.fsdecode(source))
+    if isinstance(source, str) or os.path.isabs(text):  # noqa: PTH117
+        return text
+    if bot_commands.PREFIX.match(text) or _built_in_name(re.split("[:：,]", text)[0]):
+        return f"./{text}"
+    return f"./{text}" if _is_module(*_class_in(split(text)[0])) else text
 
 
-def _from_object(thing: Any) -> Agent:
-    if isinstance(thing, type):
-        raise KoiKoiError(f"{thing.__name__} is a class: pass an instance, {thing.__name__}()")
-    if callable(getattr(thing, "act", None)):
-        agent: Agent = thing
-        return agent
-    if callable(getattr(thing, "predict", None)):
-        return ModelAgent(thing)
-    hint = "; wrap a policy(observation, mask) in from_policy" if callable(thing) else ""
-    raise KoiKoiError(f"{shown(thing)} is not a spec, and has no act(view) or predict method{hint}")
+def runs_code(spec: PathLike) -> bool:
+    """Whether loading a spec would run a program or a user's code. This itself runs nothing."""
+    try:
+        return _recipe(spec_of(spec)).runs_code
+    except KoiKoiError:  # Loading stops at the same mistake.
+        return isinstance(spec, str) and bool(bot_commands.PREFIX.match(spec))
 
 
-def _split(spec: str) -> tuple[str, dict[str, str]]:
-    """A spec's target, and its options under normal keys."""
-    if len(spec) > SPEC_LIMIT or "\0" in spec:
-        raise KoiKoiError(f"{shown(spec)} is not an agent spec")
-    spec = spec.strip()
-    starts = [found.start() for found in _OPTIONS_START.finditer(spec)]
-    # A run's folder may itself be named like "lr=3,gamma=1", so a path that exists is kept whole.
-    ends = [end for end in (len(spec), *reversed(starts)) if _exists(spec[:end])]
-    end = (ends or starts or [len(spec)])[0]
-    target = spec[:end].strip().removesuffix(":")
-
-    options: dict[str, str] = {}
-    for item in filter(str.strip, re.split("[,，]", spec[end + 1 :])):
-        key, equals, value = unicodedata.normalize("NFKC", item).partition("=")
-        if not equals:
-            raise KoiKoiError(f"{target}: write options as key=value, not {shown(item.strip())}")
-        if normal(key) in options:
-            raise KoiKoiError(f"{target}: {normal(key)} is given twice")
-        options[normal(key)] = value.strip().strip("\"'")
-    return target, options
-
-
-def _from_text(target: str, options: dict[str, str], seed: int) -> Agent:
+def _recipe(spec: str) -> _Recipe:
+    if prefix := bot_commands.PREFIX.match(spec):
+        return _bot(spec[prefix.end() :].strip())
+    target, options = split(spec)
     if name := _built_in_name(target):
-        module, agent_class, options_class = BUILT_IN[name]
-        make = pkgutil.resolve_name(f"{module}:{agent_class}")
-        kind = pkgutil.resolve_name(f"{module}:{options_class}") if options_class else Settings
-        parsed = _parse_options(name, kind, options)
-        agent: Agent = make(parsed, seed) if options_class else make(seed)
-        return agent
-
+        return _built_in(name, options)
     path = user_path(target)
-    if path.suffix.lower() == ".zip":
-        return from_zip(path, _parse_options(target, ZipOptions, options))
-    if path.suffix.lower() == ".safetensors" or (_exists(target) and path.is_dir()):
-        _parse_options(target, Settings, options)
-        from koikoi_agents.network.agent import NetworkAgent  # Only weights need it.
+    if target and (kind := kinds.file_kind(path)):
+        return _file(target, kind, options)
 
-        return NetworkAgent.from_path(path, seed)
-
-    named = _CLASS.fullmatch(target)
-    source, class_name = named.groups() if named else (target, "")
+    source, class_name = _class_in(target)
     if source.lower().endswith(".py"):
-        return user_code.from_file(user_path(source), class_name, options, seed)
+        return _users(lambda: UserClass.in_file(user_path(source), class_name), target, options)
     if name := _built_in_name(re.split("[:：]", target)[0]):
         raise KoiKoiError(f"{name}: write options as key=value, not {shown(target)}")
-    if named and all(part.isidentifier() for part in source.split(".")):
-        return user_code.from_module(source, class_name, options, seed)
-    if _exists(target):
-        raise KoiKoiError(f"{target} is not a run's folder, or a .safetensors, .zip or .py file")
-    if path.suffix or len(path.parts) > 1:
+    if _is_module(source, class_name):
+        return _users(lambda: UserClass.in_module(source, class_name), target, options)
+    if exists(target):
+        raise KoiKoiError(
+            f"{target} is not a run's folder, a solution, or a .safetensors, .zip or .py file"
+        )
+    if path.suffix or re.search(r"[/\\]", target):
         raise KoiKoiError(f"no agent at {shown(target)}: no such file or folder")
     raise unknown("agent", target, BUILT_IN)
 
 
+def _built_in(name: str, options: list[Option]) -> _Recipe:
+    module, agent_class, options_class = BUILT_IN[name]
+    make = pkgutil.resolve_name(f"{module}:{agent_class}")
+    if options_class is None:
+        return _ours(name, Settings, options, lambda _, seed: make(seed))
+    return _ours(name, pkgutil.resolve_name(f"{module}:{options_class}"), options, make)
+
+
+def _file(target: str, kind: kinds.FileKind, options: list[Option]) -> _Recipe:
+    if not kind.danger:
+        return _ours(target, Settings, options, lambda _, seed: kind.load(user_path(target), seed))
+    consent, _ = _parsed(target, kinds.Consent, options)
+    if not (consent.allow_pickle or consent.allow_code):
+        raise KoiKoiError(
+            f"{target} holds {kind.danger}: if you trust it, write {target}:{kind.consent}=true"
+        )
+    recipe = _ours(
+        target, kinds.Consent, options, lambda _, seed: kind.load(user_path(target), seed)
+    )
+    return _Recipe(recipe.make, runs_code=True)
+
+
+def _bot(text: str) -> _Recipe:
+    command, options = bot_commands.split_command(text, _keys(BotOptions))
+    recipe = _ours(f"cmd:{command}", BotOptions, options, lambda own, _: Bot(command, own))
+    return _Recipe(recipe.make, runs_code=True)
+
+
+def _ours(
+    name: str, kind: type[Settings], options: list[Option], make: Callable[[Any, int], Any]
+) -> _Recipe:
+    own, wrappers = _parsed(name, kind, options)
+    return _Recipe(lambda seed: wrapped(make(own, seed), wrappers, seed, name))
+
+
+def _users(find: Callable[[], UserClass], name: str, options: list[Option]) -> _Recipe:
+    def make(seed: int) -> Agent:
+        user_class = find()
+
+        def is_wrapper(option: Option) -> bool:
+            key = normal(option.key)
+            return key == "stop" or (key in WRAPPER_KEYS and not user_class.constructor.takes(key))
+
+        wrappers = by_normal_key(name, filter(is_wrapper, options))
+        agent = user_class.make([option for option in options if not is_wrapper(option)], seed)
+        return wrapped(agent, wrappers, seed, name)
+
+    return _Recipe(make, runs_code=True)
+
+
+def _parsed(name: str, kind: type[Settings], options: list[Option]) -> tuple[Any, dict[str, str]]:
+    """The agent's own options, and those for its wrappers."""
+    table = by_normal_key(name, options)
+    own = {
+        field.name: table.pop(field.name)
+        for field in dataclasses.fields(kind)
+        if field.name in table
+    }
+    try:
+        check_keys(table, _keys(kind))
+        return kind.from_table(own), table
+    except KoiKoiError as error:
+        raise KoiKoiError(f"{name}: {error}") from None
+
+
+def _keys(kind: type[Settings]) -> list[str]:
+    return [*(field.name for field in dataclasses.fields(kind)), *WRAPPER_KEYS]
+
+
 def _built_in_name(target: str) -> str | None:
-    names = {name.replace("_", ""): name for name in BUILT_IN}
+    names = {normal(name).replace("_", ""): name for name in BUILT_IN}
     return names.get(normal(target).replace("_", ""))
 
 
-def _parse_options(target: str, kind: type[Settings], options: dict[str, str]) -> Any:
-    try:
-        check_keys(options, [*(field.name for field in dataclasses.fields(kind)), "stop"])
-        return kind.from_table(options)
-    except KoiKoiError as error:
-        raise KoiKoiError(f"{target}: {error}") from None
+def _class_in(target: str) -> tuple[str, str]:
+    """The file or module in a target, and the class, if one is named."""
+    named = _CLASS.fullmatch(target)
+    return (named[1], named[2]) if named else (target, "")
 
 
-def _exists(text: str) -> bool:
-    return bool(text) and os.path.exists(user_path(text))  # noqa: PTH110 (`Path` raises on a long name)
+def _is_module(source: str, class_name: str) -> bool:
+    is_dotted = all(part.isidentifier() for part in source.split("."))
+    return bool(class_name) and is_dotted and not source.lower().endswith(".py")

@@ -1,11 +1,17 @@
 """Replacing an agent's stop decision with a plain rule, to compare strategies part by part."""
 
 import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 
+from koikoi_agents import policy as optional
+from koikoi_agents.loading.closing import close_agent
+from koikoi_agents.policy import Doubles
 from koikoi_env import KOIKOI, STOP, Agent, KoiKoiError, View
-from koikoi_env.arrays import Ints
+from koikoi_env.arrays import Flags, Ints
 from koikoi_env.config.settings import normal, whole_number
 from koikoi_env.errors import shown
 from koikoi_env.game.agent import BatchAgent, checked_batch
@@ -14,14 +20,17 @@ from koikoi_env.kernels import at, kernel, stake
 
 _THRESHOLDS = {"always": 0, "never": math.inf}
 
+Policy = Callable[[ViewBatch], Doubles]
+
 
 class WithStopPolicy(BatchAgent):
     """Plays cards as `agent` does, and stops "always", "never", or from a payment of `stop` up."""
 
-    def __init__(self, agent: Agent, stop: str | int) -> None:
+    def __init__(self, agent: Agent, stop: str | int, name: str | None = None) -> None:
         super().__init__()
         self.agent = agent
         self.threshold = _threshold(stop)
+        self._name = name
 
     def act(self, view: View) -> int:
         if view.phase is Phase.DECIDE:
@@ -29,15 +38,51 @@ class WithStopPolicy(BatchAgent):
         return self.agent.act(view)
 
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
+        actions, with_cards = self._decisions(views)
+        if with_cards.any():
+            own_streams = streams[with_cards]
+            actions[with_cards] = checked_batch(
+                self.agent, ViewBatch(views.rules, views.packed[with_cards]), own_streams
+            )
+            streams[with_cards] = own_streams
+        return actions
+
+    @property
+    def policy(self) -> Policy | None:
+        has_one = optional.has_policy(self.agent)
+        return partial(self._chances, optional.checked_policy) if has_one else None
+
+    @property
+    def soft_policy(self) -> Policy | None:
+        has_one = optional.has_soft_policy(self.agent)
+        return partial(self._chances, optional.checked_soft_policy) if has_one else None
+
+    @property
+    def value(self) -> Any:
+        """The agent's own, which expects its own stop decisions."""
+        return getattr(self.agent, "value", None) if optional.has_value(self.agent) else None
+
+    @property
+    def objective(self) -> str:
+        return optional.objective_of(self.agent)
+
+    def close(self) -> None:
+        close_agent(self.agent)
+
+    def _chances(self, ask: Callable[..., Doubles], views: ViewBatch) -> Doubles:
+        actions, with_cards = self._decisions(views)
+        chances = optional.one_hot(actions)
+        chances[with_cards] = ask(
+            self.agent, ViewBatch(views.rules, views.packed[with_cards]), self._name
+        )
+        return chances
+
+    def _decisions(self, views: ViewBatch) -> tuple[Ints, Flags]:
+        """The rule's action for each view, and the views in which a card is asked for instead."""
         payments = np.empty(len(views), np.int64)
         _payments(views.packed, views.rules.packed, payments)
-        actions: Ints = np.where(payments >= self.threshold, STOP, KOIKOI).astype(np.int64)
-        rows = np.flatnonzero(views.packed[:, at.PHASE] != at.DECIDING)
-        if len(rows):
-            others, own_streams = ViewBatch(views.rules, views.packed[rows]), streams[rows]
-            actions[rows] = checked_batch(self.agent, others, own_streams)
-            streams[rows] = own_streams
-        return actions
+        actions = np.where(payments >= self.threshold, STOP, KOIKOI).astype(np.int64)
+        return actions, views.packed[:, at.PHASE] != at.DECIDING
 
 
 def _threshold(stop: str | int) -> float:

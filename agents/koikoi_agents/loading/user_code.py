@@ -1,115 +1,140 @@
 """Users' own agents, from `file.py:Class` or `module:Class`."""
 
 import copyreg
-import hashlib
 import importlib
 import inspect
+import re
 import sys
 import traceback
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from koikoi_env import Agent, KoiKoiError
-from koikoi_env.config.files import read_bytes, read_text
+from koikoi_agents.loading import user_files
+from koikoi_agents.loading.arguments import Constructor
+from koikoi_agents.loading.file_hashes import (
+    Files,
+    add_file,
+    code_files,
+    named_files,
+    telling_inputs_from_outputs,
+)
+from koikoi_agents.loading.fingerprints import changed_between, note_files
+from koikoi_agents.loading.neighbours import SOURCE_LIMIT, Neighbourhood, Sources
+from koikoi_agents.loading.spec_text import Option
+from koikoi_agents.loading.user_files import UserPackage
+from koikoi_agents.policy import has_policy
+from koikoi_env import KoiKoiError
+from koikoi_env.config.files import read_bytes
 from koikoi_env.errors import unknown
 
-SOURCE_LIMIT = 16 * 1024 * 1024
 
-_file_hashes: dict[str, str] = {}  # by module name: the file as it was when it was run
+class UserClass:
+    """A class, or a function that returns an agent, in a module that has been run."""
+
+    def __init__(
+        self, module: ModuleType, origin: str, name: str, package: UserPackage | None = None
+    ) -> None:
+        self._make = _member(module, origin, name)
+        self._label, self._package = f"{origin}:{name}", package
+        file = getattr(module, "__file__", None)
+        self._file = Path(file) if file and Path(file).is_file() else None
+        self.constructor = Constructor(self._make)
+
+    @classmethod
+    def in_file(cls, path: Path, name: str) -> "UserClass":
+        package = _run(path)
+        return cls(package.module, str(path), name, package)
+
+    @classmethod
+    def in_module(cls, module_name: str, name: str) -> "UserClass":
+        if str(Path.cwd()) not in sys.path:
+            sys.path.append(str(Path.cwd()))  # Last, so that a stray random.py shadows nothing.
+        with _one_line(f"cannot import {module_name}", module_name.rpartition(".")[2] + ".py"):
+            module = importlib.import_module(module_name)
+        return cls(module, module_name, name)
+
+    def make(self, options: Sequence[Option], seed: int) -> Any:
+        """An object with `act` or `policy`, whose files are noted for its fingerprint."""
+        try:
+            arguments = self.constructor.arguments(options, seed)
+        except KoiKoiError as error:
+            raise KoiKoiError(f"{self._label}: {error}") from None
+        texts = {option.key: option.text for option in options}
+        named = named_files(texts, self._file and self._file.parent)
+        with (
+            telling_inputs_from_outputs(named),
+            self._package.watching_sys_path() if self._package else nullcontext(),
+            _one_line(f"cannot make {self._label}", str(self._file or "")),
+        ):
+            agent = self._make(**arguments)
+        if not (callable(getattr(agent, "act", None)) or has_policy(agent)):
+            raise KoiKoiError(f"{self._label} has no act(view) or policy(views) method")
+
+        files = self._code(list(texts.values()))
+        for name, hashed in named.items():
+            add_file(files, name, hashed)
+            if self._package and hashed.is_input and hashed.path:
+                self._package.inputs[hashed.path] = hashed.sha256
+        note_files(agent, files)
+        _make_picklable(type(agent))
+        return agent
+
+    def _code(self, texts: list[str]) -> Files:
+        if self._package:
+            return code_files(self._package.code(texts))
+        return code_files(_sources(self._file)) if self._file else {}
 
 
-def from_file(path: Path, name: str, options: Mapping[str, Any], seed: int) -> Agent:
-    return _build(_run_file(path), str(path), name, options, seed)
-
-
-def from_module(module_name: str, name: str, options: Mapping[str, Any], seed: int) -> Agent:
-    _allow_imports_from(Path.cwd())
-    with _one_line(f"cannot import {module_name}", module_name.rpartition(".")[2] + ".py"):
-        module = importlib.import_module(module_name)
-    return _build(module, module_name, name, options, seed)
-
-
-def source_sha256(agent: object) -> str | None:
-    """The hash of the file that defines an agent's class, if there is such a file."""
-    if type(agent).__module__ in _file_hashes:
-        return _file_hashes[type(agent).__module__]
-    try:
-        return _file_sha256(Path(inspect.getfile(type(agent))))
-    except (TypeError, OSError, KoiKoiError):
-        return None
-
-
-def _build(
-    module: ModuleType, origin: str, name: str, options: Mapping[str, Any], seed: int
-) -> Agent:
+def class_from_file(path: Path, name: str) -> Any:
+    """Any class in a user's file, which is run as an agent's is."""
+    module = _run(path).module
     if not hasattr(module, name):
-        agents = list(_agent_classes(module))
-        if not agents:
-            raise KoiKoiError(f"{origin} has no class {name or 'with an act(view) method'}")
-        if not name:
-            raise KoiKoiError(f"name the agent's class, as in {origin}:{agents[0]}")
-        raise KoiKoiError(f"{origin}: {unknown('class', name, agents)}")
-
-    make = getattr(module, name)
-    arguments = {key: _typed(value) for key, value in options.items()}
-    with suppress(TypeError, ValueError):  # It has no signature.
-        if "seed" in inspect.signature(make).parameters:
-            arguments.setdefault("seed", seed)
-    with _one_line(f"cannot make {origin}:{name}", getattr(module, "__file__", None) or ""):
-        agent: Agent = make(**arguments)
-    if not _acts(agent):
-        raise KoiKoiError(f"{origin}:{name} has no act(view) method")
-    return agent
+        raise KoiKoiError(f"{path}: {unknown('class', name, _own_classes(module))}")
+    _make_picklable(getattr(module, name))
+    return getattr(module, name)
 
 
-def _agent_classes(module: ModuleType) -> dict[str, type]:
+def source_files(kind: type) -> list[Path]:
+    """The file that was run to define a class, and then the neighbours that it imports."""
+    package = user_files.package_of(kind)
+    return list(package.code() if package else _sources(Path(inspect.getfile(kind))))
+
+
+def _sources(file: Path) -> Sources:
+    return Neighbourhood.of(file.resolve()).sources(file.resolve())
+
+
+def _run(path: Path) -> UserPackage:
+    read_bytes(path, SOURCE_LIMIT)  # for its message, which has the path as typed
+    with _one_line(f"cannot import {path}", str(path.resolve())):
+        return user_files.run_file(path)
+
+
+def _member(module: ModuleType, origin: str, name: str) -> Any:
+    if hasattr(module, name):
+        return getattr(module, name)
+    agents = [
+        name
+        for name, kind in _own_classes(module).items()
+        if any(callable(getattr(kind, method, None)) for method in ("act", "policy"))
+    ]
+    if not agents:
+        raise KoiKoiError(f"{origin} has no class {name or 'with an act(view) method'}")
+    if not name:
+        raise KoiKoiError(f"name the agent's class, as in {origin}:{agents[0]}")
+    raise KoiKoiError(f"{origin}: {unknown('class', name, agents)}")
+
+
+def _own_classes(module: ModuleType) -> dict[str, type]:
     return {
         name: value
         for name, value in vars(module).items()
-        if inspect.isclass(value) and value.__module__ == module.__name__ and _acts(value)
+        if inspect.isclass(value) and value.__module__ == module.__name__
     }
-
-
-def _acts(agent: object) -> bool:
-    return callable(getattr(agent, "act", None))
-
-
-def _typed(text: Any) -> Any:
-    """An option's value as a user's constructor expects it: a number, a switch, or text."""
-    for parse in (int, float):
-        with suppress(TypeError, ValueError):
-            return parse(text)
-    return {"true": True, "false": False}.get(str(text).casefold(), text)
-
-
-def _run_file(path: Path) -> ModuleType:
-    """Run a file as a module, once for each text that it has had."""
-    digest, full_path = _file_sha256(path), path.resolve()
-    name = "koikoi_user_" + hashlib.sha256(bytes(full_path) + digest.encode()).hexdigest()[:16]
-    if name not in _file_hashes:
-        source = read_text(path, SOURCE_LIMIT)
-        _allow_imports_from(full_path.parent)
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__ = str(full_path)
-        with _one_line(f"cannot import {path}", module.__file__):
-            exec(compile(source, full_path, "exec", dont_inherit=True), vars(module))
-        for agent_class in _agent_classes(module).values():
-            copyreg.pickle(agent_class, partial(_reduce, _Source(full_path, name)))
-        _file_hashes[name] = digest
-    return sys.modules[name]
-
-
-def _file_sha256(path: Path) -> str:
-    return hashlib.sha256(read_bytes(path, SOURCE_LIMIT)).hexdigest()
-
-
-def _allow_imports_from(folder: Path) -> None:
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))  # Last, so that a stray random.py there shadows nothing.
 
 
 @contextmanager
@@ -122,22 +147,35 @@ def _one_line(failure: str, file: str) -> Iterator[None]:
         lines = [frame.lineno for frame in frames if file and frame.filename.endswith(file)]
         place = f" (line {lines[-1]})" if lines else ""
         cause = " ".join(f"{type(error).__name__}: {error}".split())
+        cause = re.sub(rf"{user_files.PREFIX}\w+\.", "", cause)
         raise KoiKoiError(f"{failure}: {cause}{place}") from error
+
+
+def _make_picklable(kind: Any) -> None:
+    if inspect.isclass(kind) and (package := user_files.package_of(kind)):
+        copyreg.pickle(kind, partial(_reduce, _Source(package)))
 
 
 class _Source:
     """Runs a user's file as it is unpickled, since no other process can import it by name."""
 
-    def __init__(self, path: Path, module_name: str) -> None:
-        self.path, self.module_name = path, module_name
+    def __init__(self, package: UserPackage) -> None:
+        self.package = package
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rerun, (self.path, self.module_name)
+        return _rerun, (self.package.file, self.package.name, _hashes(self.package))
 
 
-def _rerun(path: Path, module_name: str) -> None:
-    if module_name not in _file_hashes and _run_file(path).__name__ != module_name:
-        raise KoiKoiError(f"{path} has changed since its agent was loaded")
+def _hashes(package: UserPackage) -> dict[str, str]:
+    return {name: hashed.sha256 for name, hashed in code_files(package.sources).items()}
+
+
+def _rerun(file: Path, name: str, hashes: dict[str, str]) -> None:
+    with _one_line(f"cannot import {file}", str(file)):
+        package = user_files.run_as(file, name)
+    now = _hashes(package)
+    if change := changed_between({name: hashes[name] for name in hashes if name in now}, now):
+        raise KoiKoiError(f"{change} since the agent in {file} was loaded")
 
 
 def _reduce(source: _Source, agent: Any) -> tuple[Any, ...]:

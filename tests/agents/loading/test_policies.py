@@ -9,21 +9,15 @@ import pytest
 from gymnasium.wrappers import FilterObservation, FlattenObservation
 
 from koikoi_agents import from_policy, load
-from koikoi_agents.loading.specs import fingerprint
-from koikoi_env import Game, KoiKoiError, Rules
+from koikoi_agents.loading.fingerprints import fingerprint
+from koikoi_env import KoiKoiError, Rules
 from koikoi_env.envs.common import observation_space
-from support import positions
 
 FORMS = {
     "dict": lambda env: env,
     "flattened": FlattenObservation,
     "bare": lambda env: FlattenObservation(FilterObservation(env, ["observation"])),
 }
-
-
-@pytest.fixture(scope="module")
-def views():
-    return [game.view(game.player) for game in positions(Game(seed=2)) if not game.over]
 
 
 def untrained(package, algorithm, form, **options):

@@ -1,7 +1,6 @@
 """Specs, and users' agents from files and modules."""
 
 import copy
-import hashlib
 import pickle
 import subprocess
 import sys
@@ -10,8 +9,10 @@ from pathlib import Path
 import pytest
 
 from koikoi_agents import load
-from koikoi_agents.loading.specs import BUILT_IN, fingerprint
+from koikoi_agents.loading.fingerprints import fingerprint
+from koikoi_agents.loading.specs import BUILT_IN, runs_code, spec_of
 from koikoi_env import Game, KoiKoiError, Rules
+from support import random_weights
 
 EXAMPLE = Path(__file__).parents[3] / "agents" / "example_agent.py"
 SOURCE = """
@@ -32,9 +33,7 @@ class Last:
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", sys.path.copy())
+def mine(folder):
     Path("mine.py").write_text(SOURCE)
 
 
@@ -127,7 +126,8 @@ def test_modules_and_files_import_their_neighbours():
     Path("lr=3/koikoi_neighbour.py").write_text(SOURCE)
     Path("lr=3/agent.py").write_text("from koikoi_neighbour import Last")
     Path("koikoi_local.py").write_text(SOURCE)
-    assert load("lr=3/agent.py:Last:depth=2").depth == 2
+    Path("lr=3").rename("lr=3,gamma=1")
+    assert load("lr=3,gamma=1/agent.py:Last:depth=2").depth == 2
     assert load("koikoi_local:Last:depth=4").depth == 4
 
 
@@ -144,16 +144,44 @@ def test_a_files_agent_is_unpickled_by_a_fresh_process():
     assert copy.deepcopy(agent).agent.memory == agent.agent.memory
 
 
-def test_the_fingerprint_is_of_the_source_that_ran():
-    rules, digest = Rules.load(), hashlib.sha256(Path("mine.py").read_bytes()).hexdigest()
-    agent = load("mine.py:Last:stop=always")
-    Path("mine.py").write_text(SOURCE.replace("-1", "0"))
-    edited = load("mine.py:Last")
-    assert fingerprint(agent, rules) == digest != fingerprint(edited, rules)
-    assert edited.act(first_view()) == first_view().hand[0]
-    assert fingerprint(load("greedy:stop=3"), rules) is None
-    edited.weights_sha256 = lambda rules: rules.name
-    assert fingerprint(edited, rules) == "standard"
+@pytest.mark.parametrize(
+    "name", ["greedy", "Monte-Carlo", "cmd:ls", "os:getcwd", "run ", "a=1,b=2"]
+)
+def test_a_path_is_a_path_and_its_name_loads_it_again(name):
+    with pytest.raises(KoiKoiError, match=r"no such file|unknown agent"):
+        load(Path(name))
+    weights = random_weights()
+    weights.save(Path(name, "weights.safetensors"))
+    for spec in Path(name), spec_of(Path(name)):
+        assert fingerprint(load(spec), Rules.load()) == weights.sha256
+    assert fingerprint(load("greedy"), Rules.load()) is None
+
+
+def test_a_path_may_end_in_a_class_and_options():
+    assert load(Path("mine.py:Last:depth=2")).depth == 2
+
+
+@pytest.mark.parametrize(
+    ("spec", "expected"),
+    [
+        *[
+            (spec, True)
+            for spec in ("trap.py:A", "trap:A", " CMD：x", "cmd:'", "m.zip:allow_code=1")
+        ],
+        *[(spec, False) for spec in ("greedy:stop=3", "m.zip", ".", "none", Path("cmd:ls"))],
+    ],
+)
+def test_whether_a_spec_runs_code_is_known_without_running_it(spec, expected):
+    Path("trap.py").write_text("open('ran', 'w').close()")
+    assert runs_code(spec) is expected
+    assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize("target", ["run", "run/module.safetensors", "run:allow_code=false"])
+def test_a_run_with_its_own_network_needs_consent(target, write):
+    write({"run/module.safetensors": ""})
+    with pytest.raises(KoiKoiError, match=r"if you trust it, write run.*:allow_code=true"):
+        load(target)
 
 
 def test_the_example_plays_a_match():

@@ -1,0 +1,110 @@
+"""A spec's options as the keyword arguments of a user's constructor."""
+
+import inspect
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from inspect import Parameter
+from pathlib import Path
+from typing import Any
+
+from koikoi_agents.loading.spec_text import Option
+from koikoi_env import KoiKoiError
+from koikoi_env.config.files import user_path
+from koikoi_env.config.settings import normal, switch
+
+# What can only be meant as a number: not 007, 20260101_1200, nan or full-width digits.
+_PLAIN_NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_KINDS = {"str", "Path", "PathLike", "bool", "int", "float", "None"}
+
+
+class Constructor:
+    """A class or a function that makes an agent, and the keywords that it takes."""
+
+    def __init__(self, make: Callable[..., Any]) -> None:
+        own = _parameters(make)
+        self.takes_seed = "seed" in own
+        self._takes_any = any(each.kind is each.VAR_KEYWORD for each in own.values())
+        self._parameters: dict[str, Parameter] = {}
+        if self._takes_any and inspect.isclass(make):  # It may pass them on to its bases.
+            for base in reversed(make.__mro__):
+                self._parameters |= _parameters(base)
+        self._parameters |= own
+
+    def takes(self, key: str) -> bool:
+        return self._takes_any or self._keyword(key) in self._parameters
+
+    def arguments(self, options: Iterable[Option], seed: int) -> dict[str, Any]:
+        arguments: dict[str, Any] = {}
+        for option in options:
+            if (keyword := self._keyword(option.key)) in arguments:
+                raise KoiKoiError(f"{keyword} is given twice")
+            arguments[keyword] = _value(option, _kinds(self._parameters.get(keyword)))
+        return {"seed": seed} | arguments if self.takes_seed else arguments
+
+    def _keyword(self, key: str) -> str:
+        """The key as typed, unless it is another spelling of one parameter's name."""
+        typed = re.sub(r"[\s-]+", "_", key)
+        alike = [name for name in self._parameters if normal(name) == normal(key)]
+        if typed in alike or not alike:
+            return typed
+        return normal(key) if normal(key) in alike else alike[0]
+
+
+def _parameters(make: Callable[..., Any]) -> dict[str, Parameter]:
+    try:
+        return dict(inspect.signature(make).parameters)
+    except (TypeError, ValueError):
+        return {}
+
+
+def _kinds(parameter: Parameter | None) -> set[str]:
+    """The names of the types that a parameter expects, by its annotation or else its default."""
+    if parameter is None:
+        return set()
+    # Read as text, since annotations may be text that names what is not imported.
+    annotation = "" if parameter.annotation is parameter.empty else str(parameter.annotation)
+    if re.search(r"Literal\[\s*['\"]", annotation):
+        return {"str"}
+    kinds = set(re.findall(r"\w+", annotation.replace("Optional", "None"))) & _KINDS
+    defaults = (str, Path, bool, int, float)
+    of_default = [kind.__name__ for kind in defaults if isinstance(parameter.default, kind)]
+    return kinds or set(of_default[:1])
+
+
+def _value(option: Option, kinds: set[str]) -> Any:
+    text = option.text
+    if "None" in kinds and text.casefold() == "none" and not option.quoted:
+        return None
+    kinds = kinds - {"None"}
+    if kinds & {"str", "PathLike"}:
+        return _guess(option) if kinds & {"bool", "int", "float"} else text
+    if "Path" in kinds:
+        return user_path(text)
+    with suppress(KoiKoiError):
+        if kinds == {"bool"}:
+            return switch(option.key, text)
+    with suppress(ValueError):
+        if kinds & {"int", "float"}:
+            number = _number(unicodedata.normalize("NFKC", text))
+            if "int" not in kinds:
+                return float(number)
+            return int(number) if "float" not in kinds and number % 1 == 0 else number
+    return _guess(option)
+
+
+def _guess(option: Option) -> Any:
+    if option.quoted:
+        return option.text
+    if _PLAIN_NUMBER.fullmatch(option.text) and math.isfinite(float(option.text)):
+        return _number(option.text)
+    return {"true": True, "false": False}.get(option.text.casefold(), option.text)
+
+
+def _number(text: str) -> float:
+    try:
+        return int(text)
+    except ValueError:
+        return float(text)

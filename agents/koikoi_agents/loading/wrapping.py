@@ -1,0 +1,25 @@
+"""The options that every spec takes, each of which wraps the agent: `sample`, `search`, `stop`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from koikoi_agents.loading.stopping import WithStopPolicy
+from koikoi_agents.policy import WithSampling
+from koikoi_env import Agent
+from koikoi_env.config.settings import switch, whole_number
+
+WRAPPER_KEYS = ("sample", "search", "stop")
+
+
+def wrapped(agent: Any, options: Mapping[str, str], seed: int, name: str | None = None) -> Agent:
+    """Search looks ahead over the agent as it plays, and a stop rule overrules them both."""
+    if "sample" in options or not callable(getattr(agent, "act", None)):
+        agent = WithSampling(agent, switch("sample", options.get("sample", True)), seed, name)
+    if worlds := whole_number("search", options.get("search", 0)):
+        from koikoi_agents.search import SearchAgent  # Only search needs its kernels.
+
+        agent = SearchAgent(agent, worlds, seed, name)
+    if "stop" in options:
+        agent = WithStopPolicy(agent, options["stop"], name)
+    whole: Agent = agent
+    return whole
