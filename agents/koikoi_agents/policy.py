@@ -188,15 +188,27 @@ class LogitAgent(BatchAgent):
         return softmax(self.logits(views))
 
 
-class WithSampling(BatchAgent):
+class Wrapper(BatchAgent):
+    """Plays by way of another `agent`, and closes it."""
+
+    def __init__(self, agent: Any, seed: int | None, name: str | None) -> None:
+        super().__init__(seed)
+        self.agent = agent
+        self.__name__ = name or agent_name(agent)
+
+    def close(self) -> None:
+        if callable(close := getattr(self.agent, "close", None)):
+            close()
+
+
+class WithSampling(Wrapper):
     """Plays from the policy of `agent`, which needs no `act`: at random, or its likeliest move."""
 
     def __init__(
         self, agent: Any, sample: bool = True, seed: int | None = 0, name: str | None = None
     ) -> None:
-        super().__init__(seed)
-        self.agent, self.sample = agent, sample
-        self.__name__ = name or agent_name(agent)
+        super().__init__(agent, seed, name)
+        self.sample = sample
         if not has_policy(agent):
             raise KoiKoiError(f"{self.__name__} has no policy(views) method, which sample needs")
 

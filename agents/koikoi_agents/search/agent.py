@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from koikoi_agents.policy import Doubles, agent_name
+from koikoi_agents.policy import Doubles, Wrapper
 from koikoi_agents.search.evaluator import (
     ACTION_VALUE_WORLDS,
     MAX_WORLDS,
@@ -15,23 +15,20 @@ from koikoi_agents.search.evaluator import (
 from koikoi_env import Rules, View
 from koikoi_env.arrays import Ints
 from koikoi_env.config.settings import whole_number
-from koikoi_env.game.agent import BatchAgent
 from koikoi_env.game.view import ViewBatch
 
 _TRUST = 0.008  # what a logit of the agent's liking is worth, as a share of a typical result
 _ENOUGH_WORLDS = 128
 
 
-class SearchAgent(BatchAgent):
+class SearchAgent(Wrapper):
     """Looks ahead in `worlds` deals of the unseen cards before each move of `agent`."""
 
     def __init__(
         self, agent: Any, worlds: int | str, seed: int | None = 0, name: str | None = None
     ) -> None:
-        super().__init__(seed)
-        self.agent = agent
+        super().__init__(agent, seed, name)
         self.worlds = whole_number("search", worlds, 1, MAX_WORLDS)
-        self.__name__ = name or agent_name(agent)
 
     def search_evaluator(self, rules: Rules) -> Evaluator:
         return evaluator_of(self.agent, rules, self.__name__)
@@ -47,10 +44,6 @@ class SearchAgent(BatchAgent):
     def action_values(self, view: View, worlds: int = ACTION_VALUE_WORLDS) -> dict[int, float]:
         """What each legal action is expected to bring. The same view gives the same values."""
         return self.search_evaluator(view.rules).action_values(view, worlds)
-
-    def close(self) -> None:
-        if callable(close := getattr(self.agent, "close", None)):
-            close()
 
 
 def searched_action(
