@@ -12,6 +12,8 @@ from koikoi_env.game.deal import Deal
 from koikoi_env.game.game import Game, Round
 from koikoi_env.game.rules import Rules, Score
 from koikoi_env.game.view import Phase, Turn, View, ViewBatch
+from koikoi_env.game.yaku import Yaku
+from koikoi_env.position import read_position
 from koikoi_env.records import Record, RecordError, RecordWriter, read_decisions, read_records
 from koikoi_env.wiring import connect_shortcuts as _connect_shortcuts
 
@@ -40,9 +42,11 @@ __all__ = [
     "Turn",
     "View",
     "ViewBatch",
+    "Yaku",
     "env",
     "raw_env",
     "read_decisions",
+    "read_position",
     "read_records",
 ]
 

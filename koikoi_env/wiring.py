@@ -1,8 +1,11 @@
-"""Gives `Game` and `View` the shortcuts that `game.shortcuts` declares."""
+"""Gives `Game`, `View` and `Rules` the shortcuts that `game.shortcuts` declares."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from koikoi_env.config.files import PathLike
+from koikoi_env.display.rules import rules_text, rules_toml
+from koikoi_env.display.text import render_text
 from koikoi_env.game import shortcuts
 from koikoi_env.game.game import Game, sampled_game
 from koikoi_env.game.view import View
@@ -14,6 +17,9 @@ def connect_shortcuts() -> None:
     shortcuts.record = Record.of
     shortcuts.save = _save
     shortcuts.picture = _picture
+    shortcuts.view_text = partial(render_text, all_turns=True)
+    shortcuts.rules_text = rules_text
+    shortcuts.rules_toml = rules_toml
 
 
 def _save(

@@ -40,6 +40,8 @@ def is_lucky(hand):
 
 
 def is_dealt_again(rules, hands, table):
+    if rules.get("redeal_four_pairs_on_field") and month_counts(table) == [2, 2, 2, 2]:
+        return True
     groups = [table, *hands] if rules["redeal_four_in_hand"] else [table]
     return any(4 in month_counts(group) for group in groups)
 
@@ -49,7 +51,10 @@ def total(rules, pile, month, calls):
     spoiled = rules["rain_voids_viewing"] and RAIN_MAN in pile
     piles = [pile]
     if rules["sake_cup"] == "wild" and CUP in pile:
-        piles += [pile | {other} for other in DECK - pile]
+        piles += [pile | {other} for other in set(rules.get("deck", DECK)) - pile]
+    if "yaku" in rules:
+        rows = _rows(rules, month)
+        return max(_total_by_rows(rules, rows, pile, each, calls) for each in piles)
     return max(
         _brights(rules, each)
         + _ribbons(rules, each)
@@ -111,6 +116,74 @@ def _viewings(rules, pile, calls):
     return worth
 
 
+def _rows(rules, month):
+    """Every yaku as a row, for rules that add or change some."""
+    dry = BRIGHTS - {RAIN_MAN}
+    rain = {"spoiled_by": [RAIN_MAN] * rules["rain_voids_viewing"]}
+    viewing = rain | {"after_call": rules["viewing_after_call"]}
+    trio = {"each_more": 1, "more_from": ANIMALS, "replaces": ["animals"]}
+    trio = trio if rules["animal_set_grows"] else {}
+    ribbons = {"each_more": 1, "more_from": RIBBONS, "replaces": ["ribbons"]}
+    ribbons = ribbons if rules["ribbon_sets_grow"] else {}
+    three = BRIGHTS if rules["rain_man_in_three_brights"] else dry
+    chaff = CHAFF | {CUP} if rules["sake_cup"] == "chaff" else CHAFF
+    party = {"cards": {CURTAIN, MOON, CUP}, "replaces": ["flower_viewing", "moon_viewing"]}
+    rows = {
+        "five_brights": {"cards": BRIGHTS},
+        "four_brights": {"cards": dry},
+        "rainy_four_brights": {"cards": BRIGHTS, "needed": 4, "requires": [RAIN_MAN]},
+        "three_brights": {"cards": three, "needed": 3},
+        "red_ribbons": {"cards": RED} | ribbons,
+        "blue_ribbons": {"cards": BLUE} | ribbons,
+        "red_and_blue_ribbons": {"cards": RED | BLUE},
+        "boar_deer_butterfly": {"cards": BOAR_DEER_BUTTERFLY} | trio,
+        "flower_viewing": {"cards": {CURTAIN, CUP}} | viewing,
+        "moon_viewing": {"cards": {MOON, CUP}} | viewing,
+        "drinking_party": party | rain,
+        "animals": {"cards": ANIMALS, "needed": 5, "each_more": 1},
+        "ribbons": {"cards": RIBBONS, "needed": 5, "each_more": 1},
+        "chaff": {"cards": chaff, "needed": 10, "each_more": 1},
+        "birds": {"cards": BIRDS},
+        "month_cards": {"cards": DECK, "needed": 4, "month_only": True},
+    }
+    brights = sorted(list(rows)[:4], key=lambda key: -rules["points"][key])
+    for key in brights:
+        rows[key]["replaces"] = brights[brights.index(key) + 1 :]
+    for key, changes in rules["yaku"].items():
+        rows[key] = rows.get(key, {}) | changes
+    for row in rows.values():
+        row.setdefault("needed", len(row["cards"]))
+        row["cards"] = {
+            c for c in row["cards"] if not row.get("month_only") or month_of(c) == month
+        }
+    return {key: row for key, row in rows.items() if rules["points"][key]}
+
+
+def _total_by_rows(rules, rows, captured, pile, calls):
+    complete = {
+        key: row
+        for key, row in rows.items()
+        if len(pile & row["cards"]) >= row["needed"]
+        and pile >= set(row.get("requires", ()))
+        and captured.isdisjoint(row.get("spoiled_by", ()))
+    }
+    struck_out = {key for row in complete.values() for key in row.get("replaces", ())}
+    left = {key: row for key, row in complete.items() if key not in struck_out}
+    if all(row.get("needs_another") for row in left.values()):
+        return 0
+    both_sets = rules["ribbon_sets_grow"] and {"red_ribbons", "blue_ribbons"} <= left.keys()
+    total = 0
+    for key, row in left.items():
+        more = len(pile & (row["cards"] | set(row.get("more_from", ())))) - row["needed"]
+        if both_sets and key == "red_ribbons":
+            more = max(more - left["blue_ribbons"]["needed"], 0)
+        if both_sets and key == "blue_ribbons":
+            more = 0
+        total += (calls and row.get("after_call")) or rules["points"][key]
+        total += more * row.get("each_more", 0)
+    return total
+
+
 def payment(rules, yaku_total, own_calls, other_calls):
     paid = {
         "calls_plus_one": yaku_total * (own_calls + other_calls + 1),
@@ -155,7 +228,7 @@ class Round:
         lucky = [seat for seat in (0, 1) if points["lucky_hand"] and is_lucky(self.hands[seat])]
         if lucky:
             return self._pay(lucky[0], points["lucky_hand"] if len(lucky) == 1 else 0)
-        for number in range(16):
+        for number in range(2 * len(self.hands[0])):
             self.player = seat = (self.dealer + number) % 2
             before = self.total(seat)
             turn = Turn(seat, (yield sorted(self.hands[seat])))
@@ -172,6 +245,13 @@ class Round:
                     return self._pay(seat, paid)
                 self.calls[seat] += 1
                 turn.called = True
+        holders = [turn.seat for turn in self.turns if turn.called and self.total(turn.seat)]
+        if holders and self.rules.get("pay_held_yaku"):
+            seat = holders[-1]
+            calls = self.calls[seat], self.calls[1 - seat]
+            return self._pay(seat, payment(self.rules, self.total(seat), *calls))
+        if holders and self.rules.get("privilege_needs_no_yaku"):
+            return self._pay(self.dealer, 0)
         return self._pay(self.dealer, points["dealer_privilege"])
 
     def _meet(self, seat, card):
@@ -212,6 +292,9 @@ class Match:
         for number in range(1, rules["rounds"] + 1):
             deal = self.deal_for(number)
             assert not is_dealt_again(rules, deal.hands, deal.field)
+            assert sorted(deal.deck) == sorted(rules.get("deck", DECK))
+            assert [*map(len, deal.hands)] == [rules.get("hand_size", 8)] * 2
+            assert len(deal.field) == rules.get("field_size", 8)
             month = (rules["first_month"] + number - 2) % 12 + 1
             hands = [set(hand) for hand in deal.hands]
             self.round = Round(rules, month, dealer, hands, set(deal.field), list(deal.stock))
@@ -219,7 +302,9 @@ class Match:
             self.history.append(self.round)
             paid = self.round.points[0]
             self.scores = (self.scores[0] + paid, self.scores[1] - paid)
-            if paid:
+            if rules.get("deal_alternates"):
+                dealer = 1 - dealer
+            elif paid:
                 dealer = 0 if paid > 0 else 1
             elif rules["deal_passes_after_draw"]:
                 dealer = 1 - dealer

@@ -12,6 +12,7 @@ from koikoi_env.game.view import Phase
 from oracle import cards
 
 PRESETS = ("standard", "tournament", "house", "nintendo", "koikoi-japan")
+SMALL_PRESETS = ("tiny", "small", "medium")
 YAKU_KEYS = tuple(Rules.load().points)
 
 
@@ -29,6 +30,47 @@ def random_rules(rng):
         viewing_after_call=rng.choice([0, 1, 9]),
         points={key: rng.choice([0, 0, 0, 1, 2, 3, 5, 8, 13]) for key in YAKU_KEYS},
         **{key: rng.random() < 0.5 for key in switches},
+    )
+
+
+def random_house_rules(rng):
+    """Random options on a random deck, with random yaku added and built-in ones changed."""
+    hand_size, field_size = rng.randint(1, 8), rng.randint(0, 8)
+    size = rng.randint(4 * hand_size + field_size, 48)
+    by_month = [4 * month + place for month in rng.sample(range(12), 12) for place in range(4)]
+    deck = by_month[:size] if rng.random() < 0.6 else rng.sample(range(48), size)
+    own = [f"own_{number}" for number in range(rng.choice([1, 3, 8, 42]))]
+    keys = [*YAKU_KEYS[:-2], *own]
+
+    def row(key):
+        cards = rng.sample([*deck, *set(range(48)).difference(deck)][: size + 2], min(size, 6))
+        del cards[rng.randint(1, 6) :]
+        others = [card for card in deck if card not in cards]
+        optional = {
+            "each_more": rng.randint(0, 3),
+            "more_from": rng.sample(deck, rng.randint(0, 4)),
+            "replaces": rng.sample([other for other in keys if other != key], rng.randint(0, 3)),
+            "needs_another": True,
+            "month_only": True,
+        }
+        fields = {name: value for name, value in optional.items() if rng.random() < 0.3}
+        needed = 1 if "month_only" in fields or key == "month_cards" else rng.randint(1, len(cards))
+        return fields | {
+            "cards": cards,
+            "needed": needed,
+            "requires": cards[: rng.random() < 0.2],
+            "spoiled_by": others[: rng.choice([0, 0, 1, 2])],
+        }
+
+    switches = "deal_alternates redeal_four_pairs_on_field pay_held_yaku privilege_needs_no_yaku"
+    return Rules.load(
+        random_rules(rng),
+        deck=deck,
+        hand_size=hand_size,
+        field_size=field_size,
+        yaku={key: row(key) for key in [*own, *rng.sample(YAKU_KEYS[:-2], 3)]},
+        points={key: rng.randint(0, 5) for key in own},
+        **{key: rng.random() < 0.5 for key in switches.split()},
     )
 
 

@@ -12,7 +12,7 @@ SURFACE = {
     "koikoi_env": """
         CARDS KOIKOI OBSERVATION_LAYOUT STOP Agent BatchAgent BatchEnv BatchStep Card Deal Game
         IllegalMoveError Kind KoiKoiError Phase Record RecordError RecordWriter Round Rules Score
-        Turn View ViewBatch env raw_env read_decisions read_records""",
+        Turn View ViewBatch Yaku env raw_env read_decisions read_position read_records""",
     "koikoi_env.pictures": "card_back card_face deck_sheet draw_table save_gif",
     "koikoi_env.records": """
         Decisions Record RecordError RecordWriter RecordedRound read_decisions read_records""",

@@ -61,16 +61,26 @@ _ONE_FORM = str.maketrans(
 _FILLERS = re.compile(r"\b(?:the|with|and|of|on|in|ni|no)\b|[上間にの的\W_]")
 _CODE = re.compile(r"(\d+)[.-](\d+)(?:\s+(\D.*))?")
 _LONGEST_NAME = 100
+# The built-in yaku use only these, which spares every import the table of all aliases.
+_BY_ENGLISH_NAME = {
+    card.name.en: tuple(other.id for other in CARDS if other.name == card.name) for card in CARDS
+}
 
 
-def cards_named(name: str) -> tuple[int, ...]:
-    """The card that a name or code means, or the chaff of a month, which share their name."""
+def cards_matching(name: str) -> tuple[int, ...]:
+    """Every card that a name or code could mean."""
     text = unicodedata.normalize("NFKC", name[:_LONGEST_NAME]).strip()
     if code := _CODE.fullmatch(text):
         return (_coded(text, *code.groups()),)
     cards = _cards_by_key().get(_key(text))
     if not cards:
         raise KoiKoiError(f"unknown card {shown(name)}; {_hint(_key(text))}")
+    return cards
+
+
+def cards_named(name: str) -> tuple[int, ...]:
+    """The card that a name or code means, or the chaff of a month, which share their name."""
+    cards = _BY_ENGLISH_NAME.get(name) or cards_matching(name)
     if len({(CARDS[card].month, CARDS[card].kind) for card in cards}) > 1:
         examples = ", ".join(str(CARDS[card]) for card in cards[:4])
         more = " and others" if len(cards) > 4 else ""
@@ -83,7 +93,9 @@ def split_names(text: str) -> list[str]:
     names: list[str] = []
     for part in re.split(r"[,;、\n]", unicodedata.normalize("NFKC", text)):
         words = part.split()
-        is_one_name = re.search("[A-Za-z]", part) or _key(part) in _cards_by_key()
+        is_one_name = (
+            len(words) == 1 or re.search("[A-Za-z]", part) or _key(part) in _cards_by_key()
+        )
         names += [" ".join(words)] if is_one_name else words
     return names
 

@@ -121,7 +121,7 @@ def step_episodes(
             if state[at.PHASE] != at.MATCH_OVER:
                 advance(state, rules, actions[row])
             score, over = state[at.SCORE], state[at.PHASE] == at.MATCH_OVER
-            reward = over * ((score > 0) - (score < 0)) if for_wins else score - reported[row]
+            reward = over * (int(score > 0) - int(score < 0)) if for_wins else score - reported[row]
             reported[row] = 0 if over else score
             if over:
                 start_match(state, rules, next_seed(state))

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
-from numba.cpython.unsafe.numbers import trailing_zeros
-
-from koikoi_env.cards import CARDS, Kind
-from koikoi_env.core.intrinsics import population_count
+from koikoi_env.cards import CARDS
+from koikoi_env.cards.card_lists import KINDS
+from koikoi_env.cards.typed_names import cards_named
+from koikoi_env.cards.yaku_rows import BUILT_IN
+from koikoi_env.core.intrinsics import population_count, trailing_zeros
 from koikoi_env.core.jit import kernel
 
 
@@ -21,27 +22,20 @@ def unpack(bits: int) -> tuple[int, ...]:
     return tuple(cards)
 
 
-def _named(*names: str) -> int:
-    ids = {card.name.en: card.id for card in CARDS}
-    return pack(ids[name] for name in names)
+def _made_of(yaku: str) -> int:
+    return pack(BUILT_IN[yaku]["cards"])
 
 
 NUM_CARDS = len(CARDS)
-ALL_CARDS = (1 << NUM_CARDS) - 1
 FIRST_OF_EACH_MONTH = pack(range(0, NUM_CARDS, 4))
 
-BRIGHTS, ANIMALS, RIBBONS, CHAFF = (
-    pack(card.id for card in CARDS if card.kind is kind) for kind in Kind
-)
-RAIN_MAN = _named("rain man")
-SAKE_CUP = _named("sake cup")
-DRY_BRIGHTS = BRIGHTS & ~RAIN_MAN
-RED_RIBBONS = _named("pine red ribbon", "plum red ribbon", "cherry red ribbon")
-BLUE_RIBBONS = _named("peony blue ribbon", "chrysanthemum blue ribbon", "maple blue ribbon")
-BOAR_DEER_BUTTERFLY = _named("boar", "deer", "butterflies")
-BIRDS = _named("warbler", "cuckoo", "geese")
-FLOWER_VIEWING = _named("curtain", "sake cup")
-MOON_VIEWING = _named("moon", "sake cup")
+# The groups that observations and networks follow, whatever the yaku table in force says.
+BRIGHTS, ANIMALS, RIBBONS, CHAFF = map(pack, KINDS.values())
+RAIN_MAN, SAKE_CUP = pack(cards_named("rain man")), pack(cards_named("sake cup"))
+DRY_BRIGHTS = _made_of("four_brights")
+RED_RIBBONS, BLUE_RIBBONS = _made_of("red_ribbons"), _made_of("blue_ribbons")
+BOAR_DEER_BUTTERFLY, BIRDS = _made_of("boar_deer_butterfly"), _made_of("birds")
+FLOWER_VIEWING, MOON_VIEWING = _made_of("flower_viewing"), _made_of("moon_viewing")
 
 
 @kernel
@@ -78,3 +72,9 @@ def months_of(cards: int) -> int:
 @kernel
 def has_four_of_a_month(cards: int) -> bool:
     return cards & cards >> 1 & cards >> 2 & cards >> 3 & FIRST_OF_EACH_MONTH != 0
+
+
+@kernel
+def is_four_pairs(cards: int) -> bool:
+    odd_months = (cards ^ cards >> 1 ^ cards >> 2 ^ cards >> 3) & FIRST_OF_EACH_MONTH
+    return not odd_months and count(months_of(cards)) == 16 and count(cards) == 8

@@ -24,6 +24,7 @@ from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 from platformdirs import user_cache_path
 
+from koikoi_env.cards.yaku_rows import BUILT_IN_FILE
 from koikoi_env.config.files import atomic_write
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -109,7 +110,7 @@ def _checksum(path: Path, code: bytes) -> bytes:
 
 @cache
 def _digest(folder: Path) -> str:
-    sources = [_CORE.parent / "cards" / "catalogue.py", *sorted(folder.glob("*.py"))]
+    sources = [BUILT_IN_FILE, _CORE.parent / "cards" / "catalogue.py", *sorted(folder.glob("*.py"))]
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
 
 

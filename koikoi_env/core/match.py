@@ -3,18 +3,10 @@
 from koikoi_env.arrays import Ints
 from koikoi_env.core import options as opt
 from koikoi_env.core import state as at
-from koikoi_env.core.cardsets import (
-    FIRST_OF_EACH_MONTH,
-    NUM_CARDS,
-    count,
-    has_four_of_a_month,
-    months_of,
-)
+from koikoi_env.core.cardsets import has_four_of_a_month, is_four_pairs, lowest
 from koikoi_env.core.jit import kernel
 from koikoi_env.core.random_numbers import derive, random_below
-from koikoi_env.core.yaku_table import row_of
 
-LUCKY_HAND = opt.POINTS + row_of("lucky_hand")
 BY_LOT = -1
 
 # Labels for seeds derived from a match's seed. Rounds use their own numbers.
@@ -49,9 +41,9 @@ def deal_on(state: Ints, rules: Ints) -> None:
 @kernel
 def prepare_round(state: Ints, rules: Ints) -> None:
     """Choose the next round's dealer, and shuffle by the seed and the round's number alone."""
-    if state[at.PAID]:
+    if state[at.PAID] and not rules[opt.DEAL_ALTERNATES]:
         state[at.DEALER] = state[at.PAID + 1] > 0
-    elif state[at.ROUND] and rules[opt.DEAL_PASSES_AFTER_DRAW]:
+    elif state[at.ROUND] and rules[opt.DEAL_ALTERNATES] | rules[opt.DEAL_PASSES_AFTER_DRAW]:
         state[at.DEALER] ^= 1
     state[at.ROUND] += 1
     state[at.MONTH] = (rules[opt.FIRST_MONTH] + state[at.ROUND] - 2) % 12 + 1
@@ -61,37 +53,52 @@ def prepare_round(state: Ints, rules: Ints) -> None:
 
 @kernel
 def shuffle(state: Ints, rules: Ints) -> None:
+    deck = state[rules[opt.DECK_START] :]
     while True:
-        for card in range(NUM_CARDS):
-            place = random_below(state, at.STREAM, card + 1)
-            state[at.DECK + card] = state[at.DECK + place]
-            state[at.DECK + place] = card
-        if not is_misdeal(rules, _packet(state, 0), _packet(state, 1), _packet(state, 2)):
+        cards = rules[opt.DECK]
+        for end in range(len(deck)):
+            place = random_below(state, at.STREAM, end + 1) & 63  # spares a test for negatives
+            deck[end] = deck[place]
+            deck[place] = lowest(cards)
+            cards &= cards - 1
+        hand, other_hand, field = _as_dealt(state, rules)
+        if not is_misdeal(rules, hand, other_hand, field):
             return
 
 
 @kernel
-def _packet(state: Ints, number: int) -> int:
-    """Eight cards of the deck: seat 0's hand, seat 1's, or the field."""
+def _as_dealt(state: Ints, rules: Ints) -> tuple[int, int, int]:
+    """Seat 0's hand, seat 1's, and the field."""
+    deck, size = state[rules[opt.DECK_START] :], rules[opt.HAND_SIZE]
+    return (
+        _packet(deck, size),
+        _packet(deck[size:], size),
+        _packet(deck[2 * size :], rules[opt.FIELD_SIZE]),
+    )
+
+
+@kernel
+def _packet(deck: Ints, size: int) -> int:
     cards = 0
-    for place in range(at.HAND_SIZE):
-        cards |= 1 << state[at.DECK + number * at.HAND_SIZE + place]
+    for place in range(at.MAX_HAND):  # A fixed count is unrolled.
+        if place < size:
+            cards |= 1 << deck[place]
     return cards
 
 
 @kernel
 def is_misdeal(rules: Ints, hand: int, other_hand: int, field: int) -> bool:
+    if rules[opt.REDEAL_FOUR_PAIRS_ON_FIELD] and is_four_pairs(field):
+        return True
     four_in_hand = has_four_of_a_month(hand) or has_four_of_a_month(other_hand)
     return has_four_of_a_month(field) or (four_in_hand and rules[opt.REDEAL_FOUR_IN_HAND] != 0)
 
 
 @kernel
 def is_lucky(rules: Ints, hand: int) -> bool:
-    if not rules[LUCKY_HAND]:
+    if not rules[opt.POINTS + opt.LUCKY_HAND]:
         return False
-    odd_months = (hand ^ hand >> 1 ^ hand >> 2 ^ hand >> 3) & FIRST_OF_EACH_MONTH
-    four_pairs = not odd_months and count(months_of(hand) & FIRST_OF_EACH_MONTH) == 4
-    return has_four_of_a_month(hand) or four_pairs
+    return has_four_of_a_month(hand) or is_four_pairs(hand)
 
 
 @kernel
@@ -108,13 +115,12 @@ def open_round(state: Ints, rules: Ints) -> None:
     state[at.PHASE] = at.PLAYING
     state[at.PLAYER] = state[at.DEALER]
     state[at.PENDING] = at.NO_CARD
-    state[at.HAND] = _packet(state, 0)
-    state[at.HAND + 1] = _packet(state, 1)
-    state[at.FIELD] = _packet(state, 2)
+    state[at.HAND], state[at.HAND + 1], state[at.FIELD] = _as_dealt(state, rules)
 
     lucky_0, lucky_1 = is_lucky(rules, state[at.HAND]), is_lucky(rules, state[at.HAND + 1])
     if lucky_0 or lucky_1:
-        end_round(state, rules, int(lucky_1), 0 if lucky_0 and lucky_1 else rules[LUCKY_HAND])
+        paid = 0 if lucky_0 and lucky_1 else rules[opt.POINTS + opt.LUCKY_HAND]
+        end_round(state, rules, int(lucky_1), paid)
 
 
 @kernel

@@ -17,7 +17,7 @@ from koikoi_env.core.worlds import hand_size, seat_actions, unseen_cards
 
 VERSION = 0
 HALF_SCALE = 20  # the number of points, or rounds, that `squash` maps to 0.5
-MOST_CALLS = at.HAND_SIZE - 1
+MOST_CALLS = at.MAX_HAND - 1
 
 # The groups of cards whose capture the `progress` fields follow. The round's month comes last.
 GROUPS = np.array([
@@ -78,7 +78,7 @@ def observe(state: Ints, rules: Ints, seat: int, out: Floats, mask: Masks) -> No
     spread_48_bits(state[at.FIELD], out[FIELD:])
     spread_48_bits(state[at.PILE + seat], out[PILE:])
     spread_48_bits(state[at.PILE + opponent], out[OPPONENT_PILE:])
-    spread_48_bits(unseen_cards(state, seat), out[UNSEEN:])
+    spread_48_bits(unseen_cards(state, rules, seat), out[UNSEEN:])
     spread_48_bits(pending, out[PENDING:])
     spread_48_bits(state[at.PLAYED + opponent], out[OPPONENT_PLAYED:])
     spread_48_bits(state[at.DISCARDED + opponent], out[OPPONENT_DISCARDED:])
@@ -92,13 +92,13 @@ def observe(state: Ints, rules: Ints, seat: int, out: Floats, mask: Masks) -> No
     legal = seat_actions(state, seat)
     out[TO_MOVE] = legal != 0
     out[IS_DEALER] = state[at.DEALER] == seat
-    out[TURN] = state[at.TURN] / at.TURNS_PER_ROUND
+    out[TURN] = state[at.TURN] / at.MAX_TURNS
     out[ROUNDS_LEFT] = squash(rules[opt.ROUNDS] - state[at.ROUND])
     out[LEAD] = squash(state[at.SCORE + seat])
 
     for side in range(2):
         owner = seat ^ side
-        out[HAND_SIZES + side] = hand_size(state, owner) / at.HAND_SIZE
+        out[HAND_SIZES + side] = hand_size(state, rules, owner) / at.MAX_HAND
         out[CALLS + side] = state[at.CALLS + owner] / MOST_CALLS
         out[TOTALS + side] = squash(state[at.TOTAL + owner])
         out[STAKES + side] = squash(stake(state, rules, owner))

@@ -5,7 +5,7 @@ import numpy as np
 from koikoi_env.arrays import Ints
 from koikoi_env.core.cardsets import count, lowest
 from koikoi_env.core.jit import kernel
-from koikoi_env.core.state import HAND_SIZE
+from koikoi_env.core.state import MAX_HAND
 
 # Unsigned, because signed overflow is undefined in compiled code.
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -39,6 +39,6 @@ def random_below(streams: Ints, slot: int, limit: int) -> int:
 def random_action(streams: Ints, slot: int, legal: int) -> int:
     """One of a set of legal actions, which never number more than a full hand."""
     skip = random_below(streams, slot, count(legal))
-    for skipped in range(HAND_SIZE - 1):  # A fixed count, as a random one is always mispredicted.
+    for skipped in range(MAX_HAND - 1):  # A fixed count, as a random one is always mispredicted.
         legal &= legal - (skipped < skip)
     return lowest(legal)

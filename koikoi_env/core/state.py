@@ -5,8 +5,8 @@ Hidden fields come last, so a view is the first VIEW_SIZE slots with the other h
 
 from koikoi_env.core.cardsets import NUM_CARDS
 
-HAND_SIZE = 8
-TURNS_PER_ROUND = 2 * HAND_SIZE
+MAX_HAND = 8
+MAX_TURNS = 2 * MAX_HAND
 NO_CARD = -1
 
 # Actions 0 to 47 name a card.
@@ -54,7 +54,7 @@ PLAYED = _field(2)  # cards played from the hand
 DISCARDED = _field(2)  # those of them that captured nothing
 PASSED = _field(2)  # field cards that lay there while it played another month
 DECLINED = _field(2)  # those of them that lay there while it discarded
-TURN_LOG = _field(TURNS_PER_ROUND)  # see `turn_log`
+TURN_LOG = _field(MAX_TURNS)  # see `turn_log`
 
 HAND = _field(2)
 SEAT = _field()  # in a view: whose it is
@@ -62,6 +62,5 @@ VIEW_SIZE = _layout.size
 
 SEED = _field()
 STREAM = _field()
-DECK = _field(NUM_CARDS)  # as dealt: seat 0's hand, seat 1's, the field, then the stock
-STOCK = DECK + 3 * HAND_SIZE
+DECK = _field(NUM_CARDS)  # ends with the cards as dealt: the hands by seat, the field, the stock
 STATE_SIZE = _layout.size

@@ -4,10 +4,13 @@ A word holds the played card's entry, the drawn card's entry, and whether koi-ko
 entry is the card's id plus one (0: not yet), then the cards of its month that it captured.
 """
 
+from functools import cache
+from typing import Any
+
 from koikoi_env.arrays import Ints
 from koikoi_env.core.cardsets import unpack
 from koikoi_env.core.jit import kernel
-from koikoi_env.core.state import TURN, TURN_LOG
+from koikoi_env.core.state import NO_CARD, TURN, TURN_LOG
 
 _CARD_BITS = 6
 _ENTRY_BITS = _CARD_BITS + 4
@@ -26,14 +29,25 @@ def log_call(state: Ints) -> None:
     state[TURN_LOG + state[TURN]] |= _CALLED
 
 
-def read_card(word: int, drawn: bool) -> tuple[int | None, tuple[int, ...]]:
+@kernel
+def logged_card(word: int, drawn: int) -> tuple[int, int]:
+    """The card, or NO_CARD, and its captures as four bits: their places in its month."""
     entry = (word >> _ENTRY_BITS * drawn) % (1 << _ENTRY_BITS)
-    captured, card_plus_one = divmod(entry, 1 << _CARD_BITS)
-    if not card_plus_one:
-        return None, ()
-    card = card_plus_one - 1
-    return card, unpack(captured << (card & ~3))
+    return entry % (1 << _CARD_BITS) - 1, entry >> _CARD_BITS
 
 
-def read_call(word: int) -> bool:
-    return bool(word & _CALLED)
+@kernel
+def logged_call(word: int) -> bool:
+    return word & _CALLED != 0
+
+
+@cache
+def _read_entry(entry: int) -> tuple[int | None, tuple[int, ...]]:
+    card, captured = logged_card(entry, 0)
+    return (None, ()) if card == NO_CARD else (card, unpack(captured << (card & ~3)))
+
+
+def read_turn(word: int) -> tuple[Any, ...]:
+    """The played card and its captures, the drawn card and its captures, and the call."""
+    drawn, played = divmod(word % _CALLED, 1 << _ENTRY_BITS)
+    return *_read_entry(played), *_read_entry(drawn), word >= _CALLED

@@ -6,11 +6,8 @@ from koikoi_env.core import state as at
 from koikoi_env.core.cardsets import count, month_of
 from koikoi_env.core.jit import kernel
 from koikoi_env.core.match import end_round
-from koikoi_env.core.turn_log import log_call, log_card
-from koikoi_env.core.yaku import payment, yaku_total
-from koikoi_env.core.yaku_table import row_of
-
-DEALER_PRIVILEGE = opt.POINTS + row_of("dealer_privilege")
+from koikoi_env.core.turn_log import log_call, log_card, logged_call
+from koikoi_env.core.yaku import best_total, payment, scoring_yaku
 
 
 @kernel
@@ -63,7 +60,7 @@ def place_card(state: Ints, action: int) -> bool:
 @kernel
 def draw(state: Ints, rules: Ints) -> None:
     """The other half: turn up the top card of the stock."""
-    if _meet_field(state, state[at.STOCK + state[at.TURN]], True):
+    if _meet_field(state, state[rules[opt.STOCK_START] + state[at.TURN]], True):
         _end_turn(state, rules)
 
 
@@ -113,7 +110,7 @@ def _end_turn(state: Ints, rules: Ints) -> None:
 def _retotal(state: Ints, rules: Ints) -> None:
     player = state[at.PLAYER]
     pile, calls = state[at.PILE + player], state[at.CALLS + player]
-    state[at.TOTAL + player] = yaku_total(rules, pile, state[at.MONTH], calls)
+    state[at.TOTAL + player] = best_total(rules, pile, state[at.MONTH], calls)[0]
 
 
 @kernel
@@ -146,8 +143,56 @@ def stake(state: Ints, rules: Ints, seat: int) -> int:
 @kernel
 def _pass_turn(state: Ints, rules: Ints) -> None:
     state[at.TURN] += 1
-    if state[at.TURN] == at.TURNS_PER_ROUND:
-        end_round(state, rules, state[at.DEALER], rules[DEALER_PRIVILEGE])
+    if hands_ran_out(state, rules):
+        _run_out(state, rules)
     else:
         state[at.PLAYER] ^= 1
         state[at.PHASE] = at.PLAYING
+
+
+@kernel
+def hands_ran_out(state: Ints, rules: Ints) -> bool:
+    """Whether the round has ended with nobody stopping."""
+    return bool(state[at.TURN] == 2 * rules[opt.HAND_SIZE])
+
+
+@kernel
+def _run_out(state: Ints, rules: Ints) -> None:
+    if _pays_held_yaku(state, rules):
+        holder = _last_holder(state)
+        end_round(state, rules, holder, stake(state, rules, holder))
+    else:
+        forfeited = rules[opt.PRIVILEGE_NEEDS_NO_YAKU] and state[at.TOTAL] + state[at.TOTAL + 1]
+        privilege = 0 if forfeited else rules[opt.POINTS + opt.DEALER_PRIVILEGE]
+        end_round(state, rules, state[at.DEALER], privilege)
+
+
+@kernel
+def _pays_held_yaku(state: Ints, rules: Ints) -> bool:
+    return bool(rules[opt.PAY_HELD_YAKU] and state[at.TOTAL] + state[at.TOTAL + 1])
+
+
+@kernel
+def _last_holder(state: Ints) -> int:
+    """Of the seats that have a yaku, the one that called last."""
+    holder: int = state[at.DEALER] if state[at.TOTAL + state[at.DEALER]] else 1 - state[at.DEALER]
+    for turn in range(state[at.TURN]):
+        seat = (state[at.DEALER] + turn) & 1
+        if logged_call(state[at.TURN_LOG + turn]) and state[at.TOTAL + seat]:
+            holder = seat
+    return holder
+
+
+@kernel
+def paid_yaku(state: Ints, rules: Ints) -> int:
+    """The set of yaku that a finished round paid for."""
+    if not state[at.PAID]:
+        return 0
+    if not state[at.PLAYED + state[at.DEALER]]:
+        return 1 << opt.LUCKY_HAND
+    if hands_ran_out(state, rules) and not _pays_held_yaku(state, rules):
+        return 1 << opt.DEALER_PRIVILEGE
+    winner = int(state[at.PAID + 1] > 0)
+    pile, month = state[at.PILE + winner], state[at.MONTH]
+    _, stand_in = best_total(rules, pile, month, state[at.CALLS + winner])
+    return scoring_yaku(rules, pile, stand_in, month)

@@ -1,8 +1,9 @@
 """Hidden information: cutting a game down to one seat's view, and growing a view into a game."""
 
 from koikoi_env.arrays import Ints
+from koikoi_env.core import options as opt
 from koikoi_env.core import state as at
-from koikoi_env.core.cardsets import ALL_CARDS, count, lowest
+from koikoi_env.core.cardsets import count, lowest
 from koikoi_env.core.jit import kernel
 from koikoi_env.core.match import is_played_on
 from koikoi_env.core.random_numbers import derive, random_below
@@ -32,17 +33,17 @@ def seat_actions(view: Ints, seat: int) -> int:
 
 
 @kernel
-def unseen_cards(view: Ints, seat: int) -> int:
+def unseen_cards(view: Ints, rules: Ints, seat: int) -> int:
     """The opponent's hand and the stock, together."""
     seen: int = view[at.HAND + seat] | view[at.FIELD] | view[at.PILE] | view[at.PILE + 1]
     if view[at.PENDING] != at.NO_CARD:
         seen |= 1 << view[at.PENDING]
-    return ALL_CARDS & ~seen
+    return int(rules[opt.DECK] & ~seen)
 
 
 @kernel
-def hand_size(view: Ints, seat: int) -> int:
-    return at.HAND_SIZE - count(view[at.PLAYED + seat])
+def hand_size(view: Ints, rules: Ints, seat: int) -> int:
+    return int(rules[opt.HAND_SIZE] - count(view[at.PLAYED + seat]))
 
 
 @kernel
@@ -53,7 +54,7 @@ def sample_world(view: Ints, rules: Ints, streams: Ints, slot: int, world: Ints)
     """
     copy_state(view, world[: at.VIEW_SIZE])
     seat = view[at.SEAT]
-    unseen = unseen_cards(view, seat)
+    unseen = unseen_cards(view, rules, seat)
     first = _DECK_END - count(unseen)
     played = view[at.PLAYED + 1 - seat]
     while True:
@@ -64,7 +65,7 @@ def sample_world(view: Ints, rules: Ints, streams: Ints, slot: int, world: Ints)
             world[place] = lowest(left)
             left &= left - 1
         hand = 0
-        for place in range(first, first + hand_size(view, 1 - seat)):
+        for place in range(first, first + hand_size(view, rules, 1 - seat)):
             hand |= 1 << world[place]
         if is_played_on(rules, hand | played):
             break

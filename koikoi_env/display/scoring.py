@@ -1,14 +1,16 @@
-"""A seat's scoring, spelt out for people: how near each yaku is, and what a call would risk."""
+"""A seat's scoring, spelt out for people: how near each yaku is, and how a payment comes about."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from koikoi_env.core import cardsets as sets
+from koikoi_env.core import state as at
+from koikoi_env.core import turns
 from koikoi_env.core import yaku as scoring
-from koikoi_env.core.cardsets import pack, unpack
-from koikoi_env.core.yaku_table import YAKU
-from koikoi_env.display.text import hands_ran_out
+from koikoi_env.core.cardsets import SAKE_CUP, pack, unpack
 from koikoi_env.game.rules import Rules
-from koikoi_env.game.view import View
+from koikoi_env.game.view import Phase, View
+from koikoi_env.game.yaku import Yaku
+
+Ending = Literal["stop", "held_yaku", "dealer_privilege", "draw", "lucky_hand", "both_lucky"]
 
 
 class Progress(NamedTuple):
@@ -34,32 +36,60 @@ class Stakes(NamedTuple):
     other_after_call: int
 
 
+class Factor(NamedTuple):
+    """A step from a total to a payment. Its `cause` is the `koikoi_bonus`, or "double_from"."""
+
+    cause: str
+    times: int
+    plus: int
+
+
+def yaku_in_play(rules: Rules) -> tuple[Yaku, ...]:
+    """The yaku that are on, and that the deck has the cards for."""
+    deck = pack(rules.deck)
+    return tuple(
+        yaku
+        for yaku in rules.yaku_table
+        if yaku.points and _counted(rules, yaku, pack(yaku.cards) & deck, deck) >= yaku.needed
+    )
+
+
 def yaku_progress(view: View, seat: int) -> tuple[Progress, ...]:
-    """A seat's progress in every yaku that is on, and that cards can make."""
-    rules, pile = view.rules, pack(view.piles[seat])
-    within_reach = sets.ALL_CARDS & ~pack(view.piles[1 - seat])
-    scored = rules.score(view.piles[seat], view.month, view.calls[seat]).yaku
-    rained_off = scoring.VIEWINGS | scoring.DRINKING_PARTY
-    rained_off *= bool(rules.rain_voids_viewing and pile & sets.RAIN_MAN)
+    """A seat's progress in every yaku in play that a pile can make."""
+    rules, pile, deck = view.rules, pack(view.piles[seat]), pack(view.rules.deck)
+    within_reach = deck & ~pack(view.piles[1 - seat])
+    scored = scored_yaku(view, seat)
     rows = []
-    for row, yaku in enumerate(YAKU):
-        cards = scoring.yaku_cards(rules.packed, row, view.month)
-        if cards and rules.points[yaku.key]:
-            have, most = (_counted(rules, row, cards, held) for held in (pile, within_reach))
-            possible = most >= yaku.needed and not rained_off >> row & 1
+    for yaku in yaku_in_play(rules):
+        cards = scoring.yaku_cards(rules.packed, rules.yaku_table.index(yaku), view.month) & deck
+        if cards:
+            have, most = (_counted(rules, yaku, cards, held) for held in (pile, within_reach))
+            possible = most >= yaku.needed and not pile & pack(yaku.spoiled_by)
             points = scored.get(yaku.key, 0)
             rows.append(Progress(yaku.key, unpack(cards), have, yaku.needed, possible, points))
     return tuple(rows)
 
 
-def _counted(rules: Rules, row: int, cards: int, pile: int) -> int:
+def _counted(rules: Rules, yaku: Yaku, cards: int, pile: int) -> int:
     """How many of a yaku's cards a pile supplies, a wild cup's stand-in included."""
     count = (pile & cards).bit_count()
-    if 1 << row == scoring.RAINY_FOUR_BRIGHTS and not pile & sets.RAIN_MAN:
-        count = min(count, YAKU[row].needed - 1)
-    if rules.sake_cup == "wild" and pile & sets.SAKE_CUP and cards & ~pile:
+    if lacking := (pack(yaku.requires) & ~pile).bit_count():
+        count = min(count, yaku.needed - lacking)
+    if rules.sake_cup == "wild" and pile & SAKE_CUP and cards & ~pile:
         count += 1
-    return count if YAKU[row].grows else min(count, YAKU[row].needed)
+    return count if yaku.each_more else min(count, yaku.needed)
+
+
+def scored_yaku(view: View, seat: int) -> dict[str, int]:
+    """The yaku in a seat's pile, with their points."""
+    return view.rules.score(view.piles[seat], view.month, view.calls[seat]).yaku
+
+
+def wild_card(view: View, seat: int) -> int | None:
+    """The card that a seat's wild cup stands in for, if it adds anything."""
+    pile = pack(view.piles[seat])
+    _, stand_in = scoring.best_total(view.rules.packed, pile, view.month, view.calls[seat])
+    return unpack(stand_in)[0] if stand_in else None
 
 
 def call_stakes(view: View) -> Stakes:
@@ -69,14 +99,56 @@ def call_stakes(view: View) -> Stakes:
     total = rules.score(view.piles[seat], view.month, calls).total  # A call can raise a viewing.
     return Stakes(
         view.stakes[seat],
-        scoring.payment(rules.packed, total + 1, calls, other_calls),
-        scoring.payment(rules.packed, view.totals[other] + 1, other_calls, calls),
+        rules.payment(total + 1, calls, other_calls),
+        rules.payment(view.totals[other] + 1, other_calls, calls),
     )
+
+
+def payment_factors(rules: Rules, total: int, calls: int, opponent_calls: int) -> list[Factor]:
+    """The steps that raise a total to `rules.payment`, in order."""
+    plus, for_one, for_total = (
+        scoring.with_calls(rules.packed, points, calls, opponent_calls) for points in (0, 1, total)
+    )
+    doubling = rules.payment(total, calls, opponent_calls) // for_total if for_total else 1
+    factors = Factor(rules.koikoi_bonus, for_one - plus, plus), Factor("double_from", doubling, 0)
+    return [factor for factor in factors if factor.times > 1 or factor.plus]
+
+
+def hands_ran_out(view: View) -> bool:
+    """Whether the round has ended with nobody stopping."""
+    return turns.hands_ran_out(view.packed, view.rules.packed)
+
+
+def paid_points(view: View) -> tuple[int, int]:
+    """What a finished round paid, by seat."""
+    return view.packed.item(at.PAID), view.packed.item(at.PAID + 1)
 
 
 def paid_yaku(view: View, winner: int) -> dict[str, int]:
     """The yaku, with their points, for which a finished round paid its winner."""
-    if view.turns and not hands_ran_out(view):
-        return view.rules.score(view.piles[winner], view.month, view.calls[winner]).yaku
-    key = "dealer_privilege" if view.turns else "lucky_hand"
-    return {key: view.rules.points[key]}
+    scored = scored_yaku(view, winner)
+    paid = (
+        view.rules.yaku_table[row]
+        for row in unpack(turns.paid_yaku(view.packed, view.rules.packed))
+    )
+    return {yaku.key: scored.get(yaku.key, yaku.points) for yaku in paid}
+
+
+def ending(view: View) -> Ending:
+    """How a finished round ended."""
+    points = paid_points(view)
+    if not any(points):
+        return "draw" if hands_ran_out(view) else "both_lucky"
+    paid = paid_yaku(view, points.index(max(points)))
+    if "lucky_hand" in paid:
+        return "lucky_hand"
+    if "dealer_privilege" in paid:
+        return "dealer_privilege"
+    return "held_yaku" if hands_ran_out(view) else "stop"
+
+
+def bankrupt_seat(view: View) -> int | None:
+    """The seat that has lost all its starting points, which ends the match."""
+    least = min(view.scores)
+    is_broke = view.phase is Phase.OVER and 0 < view.rules.starting_points <= -least
+    return view.scores.index(least) if is_broke else None

@@ -4,21 +4,26 @@ from collections.abc import Iterable, Sequence
 
 from koikoi_env.cards import CARDS, Kind
 from koikoi_env.core import state as at
-from koikoi_env.core.yaku_table import YAKU
+from koikoi_env.display import scoring
+from koikoi_env.display.scoring import hands_ran_out as hands_ran_out
 from koikoi_env.game.actions import action_name
 from koikoi_env.game.game import Round
 from koikoi_env.game.view import Phase, Turn, View
 
 SEAT_NAMES = ("Seat 0", "Seat 1")
 
+_MID_TURN = Phase.PICK, Phase.DECIDE
 _WIDTH = 80
 _LABEL_WIDTH = 12
-_YAKU_NAMES = {yaku.key: yaku.name.en for yaku in YAKU}
 _KIND_LABELS = dict(zip(Kind, ("Brights", "Animals", "Ribbons", "Chaff"), strict=True))
 
 
 def render_text(
-    view: View, other_hand: Iterable[int] | None = None, *, players: Sequence[str] = SEAT_NAMES
+    view: View,
+    other_hand: Iterable[int] | None = None,
+    *,
+    players: Sequence[str] = SEAT_NAMES,
+    all_turns: bool = False,
 ) -> str:
     """The table from one seat. A view hides the opponent's hand: pass `other_hand` to show it."""
     other = 1 - view.seat
@@ -35,7 +40,7 @@ def render_text(
         "",
         *_side(view, view.seat, players, _names(view.hand)),
         "",
-        *_latest_turns(view, players),
+        *_history(view, players, all_turns),
         *_question(view, players),
     ]
     return "\n".join(lines)
@@ -59,30 +64,29 @@ def describe_round(round: Round, *, players: Sequence[str] = SEAT_NAMES) -> str:
     return f"Round {view.round}: {_outcome(view, players)}"
 
 
-def hands_ran_out(view: View) -> bool:
-    """Whether the round has ended with nobody stopping."""
-    return view.packed.item(at.TURN) == at.TURNS_PER_ROUND
-
-
 def _outcome(view: View, players: Sequence[str]) -> str:
-    points = view.packed[at.PAID : at.PAID + 2].tolist()
+    points = scoring.paid_points(view)
     paid = max(points)
     winner = points.index(paid)
     payment = f"{players[winner]} is paid {counted(paid, 'point')}"
-    if not view.turns:
-        return f"{payment} for a lucky hand." if paid else "Both hands are lucky: a draw."
-    if hands_ran_out(view):
-        ending = f"{payment} by dealer's privilege" if paid else "a draw"
-        return f"The hands ran out and nobody stopped: {ending}."
-
+    ran_out = "The hands ran out and nobody stopped:"
     total, own, other = view.totals[winner], view.calls[winner], view.calls[1 - winner]
-    reasons = []
-    if own or other:
-        reasons.append(f"koi-koi calls: {own} by the winner, {other} by the loser")
-    if 0 < view.rules.double_from <= total:
-        reasons.append(f"a total of {view.rules.double_from} or more doubles")
-    bonus = f", raised to {paid} ({'; '.join(reasons)})" if paid != total else ""
-    return f"{payment} for stopping with {' + '.join(_yaku(view, winner))}: total {total}{bonus}."
+    reasons = [
+        f"a total of {view.rules.double_from} or more doubles"
+        if factor.cause == "double_from"
+        else f"koi-koi calls: {own} by the winner, {other} by the loser"
+        for factor in scoring.payment_factors(view.rules, total, own, other)
+    ]
+    bonus = f", raised to {paid} ({'; '.join(reasons)})" if reasons else ""
+    made = f"{' + '.join(named_yaku(view, winner))}: total {total}{bonus}"
+    return {
+        "stop": f"{payment} for stopping with {made}.",
+        "held_yaku": f"{ran_out} {payment} for holding {made}.",
+        "dealer_privilege": f"{ran_out} {payment} by dealer's privilege.",
+        "draw": f"{ran_out} a draw.",
+        "lucky_hand": f"{payment} for a lucky hand.",
+        "both_lucky": "Both hands are lucky: a draw.",
+    }[scoring.ending(view)]
 
 
 def _side(view: View, seat: int, players: Sequence[str], hand: list[str]) -> list[str]:
@@ -94,15 +98,15 @@ def _side(view: View, seat: int, players: Sequence[str], hand: list[str]) -> lis
         if cards := [card for card in view.piles[seat] if CARDS[card].kind is kind]:
             lines += _row(f"{label} {len(cards)}", _names(cards))
     total = view.rules.score(view.piles[seat], view.month, view.calls[seat]).total
-    return lines + _row("Yaku", [*_yaku(view, seat), f"total {total}"] if total else [])
+    return lines + _row("Yaku", [*named_yaku(view, seat), f"total {total}"] if total else [])
 
 
-def _latest_turns(view: View, players: Sequence[str]) -> list[str]:
-    turns, lines = view.turns, []
-    if view.phase in (Phase.PICK, Phase.DECIDE):
-        lines.append(f"This turn: {describe_turn(turns[-1], players=players)}")
-        turns = turns[:-1]
-    return [f"Last turn: {describe_turn(turn, players=players)}" for turn in turns[-1:]] + lines
+def _history(view: View, players: Sequence[str], all_turns: bool) -> list[str]:
+    turns = [describe_turn(turn, players=players) for turn in view.turns]
+    in_progress = [f"This turn: {turns.pop()}"] if turns and view.phase in _MID_TURN else []
+    if all_turns:
+        return [f"Turn {number}: {turn}" for number, turn in enumerate(turns, 1)] + in_progress
+    return [f"Last turn: {turn}" for turn in turns[-1:]] + in_progress
 
 
 def _question(view: View, players: Sequence[str]) -> list[str]:
@@ -143,9 +147,10 @@ def _placed(verb: str, card: int, captures: Sequence[int]) -> str:
     return f"{verb} {CARDS[card]}{taken}"
 
 
-def _yaku(view: View, seat: int) -> list[str]:
-    score = view.rules.score(view.piles[seat], view.month, view.calls[seat])
-    return [f"{_YAKU_NAMES[key]} ({points})" for key, points in score.yaku.items()]
+def named_yaku(view: View, seat: int) -> list[str]:
+    """The yaku in a seat's pile, as in "moon viewing (3)"."""
+    names = {yaku.key: yaku.name.en for yaku in view.rules.yaku_table}
+    return [f"{names[key]} ({points})" for key, points in scoring.scored_yaku(view, seat).items()]
 
 
 def _row(label: str, items: list[str]) -> list[str]:

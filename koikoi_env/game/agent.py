@@ -1,18 +1,21 @@
 """What an agent is, and the random one that environments fall back on."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property
-from typing import Protocol
+from collections.abc import Callable
+from functools import cached_property, wraps
+from typing import Any, Protocol
 
 import numpy as np
 
-from koikoi_env.arrays import Ints
+from koikoi_env.arrays import Floats, Ints
 from koikoi_env.config.seeds import spawn_seeds
 from koikoi_env.core.batch import find_legal, random_actions
 from koikoi_env.core.worlds import seat_actions
 from koikoi_env.errors import KoiKoiError, shown
-from koikoi_env.game.actions import checked_action, checked_actions
+from koikoi_env.game.actions import NUM_ACTIONS, checked_action, checked_actions
 from koikoi_env.game.view import View, ViewBatch
+
+_OUR_PACKAGES = ("koikoi_env", "koikoi_agents", "koikoi_training")
 
 
 class Agent(Protocol):
@@ -22,11 +25,39 @@ class Agent(Protocol):
         """Choose one of `view.legal_actions()`."""
 
 
+def checked_views(views: object) -> ViewBatch:
+    if not isinstance(views, ViewBatch):
+        raise KoiKoiError(f"expected a ViewBatch, such as ViewBatch.of(views), not {shown(views)}")
+    return views
+
+
+def check_streams(views: ViewBatch, streams: Ints) -> None:
+    """Refuse streams that a kernel would write past."""
+    fits = isinstance(streams, np.ndarray) and streams.shape == (len(views),)
+    if not (fits and streams.dtype == np.int64 and streams.flags.writeable):
+        raise KoiKoiError(f"streams must be an int64 array of {len(views)}, not {shown(streams)}")
+
+
+def _checking_arguments(act_batch: Callable[..., Ints]) -> Any:
+    @wraps(act_batch)
+    def checking(agent: object, views: ViewBatch, streams: Ints) -> Ints:
+        check_streams(checked_views(views), streams)
+        return act_batch(agent, views, streams)
+
+    return checking
+
+
 class BatchAgent(ABC):
     """An agent that decides for many games in one call. `seed` fixes the chance of `act`."""
 
     def __init__(self, seed: int | None = 0) -> None:
         self._stream = spawn_seeds(seed, 1)
+
+    def __init_subclass__(cls) -> None:
+        """Our own agents hand their arguments to kernels, so each checks them first."""
+        package = cls.__module__.partition(".")[0]
+        if package in _OUR_PACKAGES and "act_batch" in vars(cls):
+            cls.act_batch = _checking_arguments(cls.act_batch)  # type: ignore[method-assign]
 
     @cached_property
     def _stream(self) -> Ints:
@@ -50,16 +81,22 @@ class RandomAgent(BatchAgent):
     """Takes any legal action with equal chance."""
 
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
-        check_streams(views, streams)
         actions = np.empty(len(views), np.int64)
         random_actions(views.packed, streams, actions)
         return actions
 
+    def policy(self, views: ViewBatch) -> np.typing.NDArray[np.float64]:
+        masks = checked_views(views).action_masks()
+        chances: np.typing.NDArray[np.float64] = masks / masks.sum(axis=1, keepdims=True)
+        return chances
 
-def check_streams(views: ViewBatch, streams: Ints) -> None:
-    """Refuse streams that a kernel would write past."""
-    if getattr(streams, "shape", None) != (len(views),) or streams.dtype != np.int64:
-        raise KoiKoiError(f"streams must be an int64 array of {len(views)}, not {shown(streams)}")
+
+class DeterministicAgent(BatchAgent):
+    """One that takes no chances, so that its policy is its action."""
+
+    def policy(self, views: ViewBatch) -> Floats:
+        actions = self.act_batch(views, np.zeros(len(checked_views(views)), np.int64))
+        return np.eye(NUM_ACTIONS, dtype=np.float32)[actions]
 
 
 def act_on_view(agent: Agent, view: View, stream: Ints) -> int:

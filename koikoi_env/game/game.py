@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,11 @@ from koikoi_env.config.seeds import match_seed
 from koikoi_env.config.settings import whole_number
 from koikoi_env.core import match, turns, worlds
 from koikoi_env.core import state as at
-from koikoi_env.core.cardsets import pack, unpack
+from koikoi_env.core.cardsets import unpack
 from koikoi_env.errors import KoiKoiError, shown
 from koikoi_env.game import shortcuts
 from koikoi_env.game.actions import checked_action
-from koikoi_env.game.deal import Deal, deal_of
+from koikoi_env.game.deal import Deal, deal_of, misfit
 from koikoi_env.game.rules import Rules, RulesLike
 from koikoi_env.game.view import Phase, View, view_of
 
@@ -33,7 +34,14 @@ class Round:
 
     @property
     def deal(self) -> Deal:
-        return deal_of(self._state)
+        if self._deal is None:
+            raise KoiKoiError("this round began from a typed position, so its deal is not known")
+        return self._deal
+
+    @cached_property
+    def _deal(self) -> Deal | None:
+        is_known = self._state[-len(self._rules.deck)] != at.NO_CARD
+        return deal_of(self._state, self._rules) if is_known else None
 
     @property
     def points(self) -> tuple[int, int]:
@@ -47,13 +55,13 @@ class Round:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Round):
             return NotImplemented
-        return (self.deal, self.actions, self.points) == (other.deal, other.actions, other.points)
+        return (self._deal, self.actions, self.points) == (other._deal, other.actions, other.points)
 
     def __hash__(self) -> int:
-        return hash((self.deal, self.actions))
+        return hash((self._deal, self.actions))
 
     def __repr__(self) -> str:
-        return f"Round(deal={self.deal}, actions={self.actions}, points={self.points})"
+        return f"Round(deal={self._deal}, actions={self.actions}, points={self.points})"
 
 
 class Game:
@@ -166,7 +174,7 @@ class Game:
             match.prepare_round(state, rules)
             if state.item(at.ROUND) <= len(self._deals):
                 given = self._deals[state.item(at.ROUND) - 1]
-                state[at.DEALER], state[at.DECK :] = given.dealer, given.deck
+                state[at.DEALER], state[-len(given.deck) :] = given.dealer, given.deck
             match.open_round(state, rules)
             if legal := turns.legal_actions(state):
                 return legal
@@ -179,12 +187,8 @@ class Game:
         for number, deal in enumerate(self._deals, 1):
             if not isinstance(deal, Deal):
                 raise KoiKoiError(f"deal {number} must be a Deal, not {shown(deal)}")
-            first, second, field = map(pack, (*deal.hands, deal.field))
-            if match.is_misdeal(self.rules.packed, first, second, field):
-                raise KoiKoiError(
-                    f"deal {number} puts all four cards of a month together, "
-                    "which these rules deal again"
-                )
+            if problem := misfit(deal, self.rules):
+                raise KoiKoiError(f"deal {number} {problem}")
         if self._deals and dealer not in (match.BY_LOT, self._deals[0].dealer):
             raise KoiKoiError(f"dealer is {dealer}, but the first deal names the other seat")
 
@@ -205,12 +209,15 @@ def sampled_game(view: View, seed: int | None) -> Game:
 
 def _rewind(view: View, state: Ints) -> list[int]:
     """Complete a sampled state's deck from the public history, and return the actions taken."""
-    history = view.turns
+    history, deck = view.turns, view.rules.deck
+    if len(history) != (state[at.TURN] + (state[at.PHASE] != at.PLAYING)):
+        state[-len(deck)] = at.NO_CARD  # A typed position has no history to tell the deal by.
+        return []
     drawn = [turn.drawn for turn in history if turn.drawn is not None]
     hands = [unpack(state.item(at.HAND + seat) | state.item(at.PLAYED + seat)) for seat in (0, 1)]
-    stock = [*drawn, *state[at.STOCK + len(drawn) :].tolist()]
-    field = set(range(len(state) - at.DECK)).difference(*hands, stock)
-    state[at.DECK :] = *hands[0], *hands[1], *field, *stock
+    stock = [*drawn, *state[len(state) - view.stock_size :].tolist()]
+    field = set(deck).difference(*hands, stock)
+    state[-len(deck) :] = *hands[0], *hands[1], *field, *stock
 
     actions = []
     for turn in history:

@@ -1,4 +1,4 @@
-"""Methods of `Game` and `View` whose work is done by code that is built on them.
+"""Methods of `Game`, `View` and `Rules` whose work is done by code that is built on them.
 
 `koikoi_env.wiring` fills these in as the package is imported, so that the game itself needs to know
 nothing of records, text or pictures.
@@ -11,3 +11,6 @@ sample: Callable[..., Any]
 record: Callable[..., Any]
 save: Callable[..., None]
 picture: Callable[..., bytes]
+view_text: Callable[..., str]
+rules_text: Callable[..., str]
+rules_toml: Callable[..., str]

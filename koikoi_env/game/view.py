@@ -1,18 +1,25 @@
 """`View`: all that one seat may know. Agents are given views, never games."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self, overload
 
 import numpy as np
 
-from koikoi_env.arrays import Floats, Ints, Masks
-from koikoi_env.core import observation, turn_log, turns, worlds
+from koikoi_env.arrays import Flags, Floats, Ints, Masks
+from koikoi_env.cards import CARDS
+from koikoi_env.core import history, observation, turn_log, turns, worlds
 from koikoi_env.core import state as at
-from koikoi_env.core.batch import observe_all
+from koikoi_env.core.batch import find_legal, observe_all
 from koikoi_env.core.cardsets import unpack
+from koikoi_env.errors import KoiKoiError, shown
 from koikoi_env.game import shortcuts
+from koikoi_env.game.actions import parsed_action
 from koikoi_env.game.rules import Rules
+
+DICT_VERSION = 1
+INFORMATION_SIZE = observation.SIZE + history.SIZE
+_CODES = [card.code for card in CARDS]
 
 
 class Phase(StrEnum):
@@ -43,6 +50,22 @@ class Turn(NamedTuple):
     drawn: int | None
     drawn_captures: tuple[int, ...]
     called: bool
+
+
+def _turn_dict(turn: Turn) -> dict[str, Any]:
+    seat, played, played_captures, drawn, drawn_captures, called = turn
+    values = seat, played, list(played_captures), drawn, list(drawn_captures), called
+    return dict(zip(Turn._fields, values, strict=True))
+
+
+def _turn_code(turn: Turn) -> str:
+    """As in "8.1x8.3/9.2!": 8.1 was played and took 8.3, 9.2 was drawn, and koi-koi called."""
+    halves = (turn.played, *turn.played_captures), (turn.drawn, *turn.drawn_captures)
+    return "/".join(_codes(cards, "x") for cards in halves) + "!" * turn.called
+
+
+def _codes(cards: Iterable[int | None], joint: str = " ") -> str:
+    return joint.join([_CODES[card] for card in cards if card is not None])
 
 
 class View:
@@ -90,11 +113,12 @@ class View:
     @property
     def unseen(self) -> tuple[int, ...]:
         """The opponent's hand and the stock, together."""
-        return unpack(worlds.unseen_cards(self.packed, self.seat))
+        return unpack(worlds.unseen_cards(self.packed, self.rules.packed, self.seat))
 
     @property
     def hand_sizes(self) -> tuple[int, int]:
-        return worlds.hand_size(self.packed, 0), worlds.hand_size(self.packed, 1)
+        rules = self.rules.packed
+        return worlds.hand_size(self.packed, rules, 0), worlds.hand_size(self.packed, rules, 1)
 
     @property
     def stock_size(self) -> int:
@@ -137,14 +161,14 @@ class View:
     @property
     def turns(self) -> tuple[Turn, ...]:
         """The public history of the round, the turn in progress included."""
-        history = []
-        for number, word in enumerate(self.packed[at.TURN_LOG : at.HAND].tolist()):
-            played, captures = turn_log.read_card(word, drawn=False)
-            if played is not None:
-                drawn = turn_log.read_card(word, drawn=True)
-                seat = (self.dealer + number) % 2
-                history.append(Turn(seat, played, captures, *drawn, turn_log.read_call(word)))
-        return tuple(history)
+        dealer, words = self.dealer, self.packed[at.TURN_LOG : at.HAND].tolist()
+        turns = (
+            Turn((dealer + number) % 2, *turn_log.read_turn(word))
+            for number, word in enumerate(words)
+            if word
+        )
+        # A game that began from a typed position knows only half of that position's turn.
+        return tuple(turn for turn in turns if turn.played is not None)
 
     def legal_actions(self) -> list[int]:
         """This seat's actions, sorted. Off turn there are none."""
@@ -153,6 +177,71 @@ class View:
     def observe(self) -> tuple[Floats, Masks]:
         """The observation and the action mask that an environment would give this seat."""
         return observe(self.packed, self.rules, self.seat)
+
+    def information_state(self) -> str:
+        """A key that is equal exactly when this seat cannot tell two histories of a round apart.
+
+        Earlier rounds enter it through the standing, which is all of them that affects play.
+        """
+        parts = (
+            f"seat {self.seat}",
+            f"dealer {self.dealer}",
+            f"round {self.round}",
+            f"score {self.scores[self.seat]}",
+            f"hand {_codes(self.hand)}",
+            f"field {_codes(self.field)}",
+            f"piles {' | '.join(map(_codes, self.piles))}",
+            f"calls {self.calls[0]} {self.calls[1]}",
+            f"turns {' '.join(map(_turn_code, self.turns))}",
+            f"{self.phase} {_codes([self.pending])}",
+        )
+        return "; ".join(map(str.rstrip, parts))
+
+    def information_tensor(self) -> Floats:
+        """The observation, followed by the round's turns in their order."""
+        out = np.empty(INFORMATION_SIZE, np.float32)
+        out[: observation.SIZE] = self.observe()[0]
+        history.observe_history(self.packed, out[observation.SIZE :])
+        return out
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything in the view, as plain data for JSON."""
+        piles = self.piles
+        return {
+            "version": DICT_VERSION,
+            "legal_actions": self.legal_actions(),
+            "phase": self.phase.value,
+            "seat": self.seat,
+            "player": self.player,
+            "dealer": self.dealer,
+            "hand": list(self.hand),
+            "field": list(self.field),
+            "piles": [list(piles[0]), list(piles[1])],
+            "pending": self.pending,
+            "unseen": list(unseen := self.unseen),
+            "hand_sizes": list(sizes := self.hand_sizes),
+            "stock_size": len(unseen) - sizes[1 - self.seat],
+            "totals": list(self.totals),
+            "calls": list(self.calls),
+            "stakes": list(self.stakes),
+            "round": self.round,
+            "month": self.month,
+            "scores": list(self.scores),
+            "turns": list(map(_turn_dict, self.turns)),
+            "rules": self.rules.to_dict(),
+        }
+
+    def to_text(self) -> str:
+        """The table, the round so far and the legal actions, in English."""
+        return shortcuts.view_text(self)
+
+    def parse_action(self, text: str | int) -> int:
+        """The legal action that an id, a card's code or name, or "stop" or "koi-koi" stands for.
+
+        Raises `IllegalMoveError` for anything else.
+        """
+        legal = worlds.seat_actions(self.packed, self.seat)
+        return parsed_action(text, legal, self.rules.twins)
 
     def sample(self, seed: int | None = None) -> Any:
         """A whole `Game` drawn uniformly from those that agree with this view, to play on."""
@@ -183,12 +272,29 @@ class View:
 class ViewBatch:
     """What a `BatchAgent` is given: views of many games, each from the seat that is to move.
 
-    It has a length, yields each `View` in turn, and holds the `rules` that they share.
+    It has a length, yields each `View` in turn, and holds the `rules` that they share. An index
+    gives a `View`, and a slice, a mask or a list of rows a smaller batch.
     """
 
     def __init__(self, rules: Rules, packed: Ints) -> None:
+        if getattr(packed, "shape", ())[1:] != (at.VIEW_SIZE,) or packed.dtype != np.int64:
+            raise KoiKoiError("make a batch with ViewBatch.of(views)")
         self.rules = rules
         self.packed = packed
+
+    @classmethod
+    def of(cls, views: Iterable[View]) -> Self:
+        """A batch of views that share their rules, and whose seats are to move."""
+        listed = list(views) if isinstance(views, Iterable) else []
+        if not listed or not all(isinstance(view, View) for view in listed):
+            raise KoiKoiError(f"expected a list of one view or more, not {shown(views)}")
+        rules = listed[0].rules
+        for number, view in enumerate(listed):
+            if view.rules is not rules and view.rules != rules:
+                raise KoiKoiError(f"view {number} has other rules than view 0")
+            if not worlds.seat_actions(view.packed, view.seat):
+                raise KoiKoiError(f"in view {number}, seat {view.seat} has no move to make")
+        return cls(rules, np.array([view.packed for view in listed]))
 
     def __len__(self) -> int:
         return len(self.packed)
@@ -197,9 +303,32 @@ class ViewBatch:
         # Copied, since a row would keep the others in reach: the same deal from the other seat.
         return (View(self.rules, row.copy()) for row in self.packed)
 
+    @overload
+    def __getitem__(self, rows: int) -> View: ...
+    @overload
+    def __getitem__(self, rows: slice | list[int] | Ints | Flags) -> "ViewBatch": ...
+    def __getitem__(self, rows: Any) -> "View | ViewBatch":
+        packed = self.packed[rows, :]
+        if packed.ndim == 1:
+            return View(self.rules, packed.copy())
+        return ViewBatch(self.rules, packed if packed.flags.owndata else packed.copy())
+
     def observe(self) -> tuple[Floats, Masks]:
         """The observations and the action masks, one row a view."""
         return observe_batch(self.packed, self.rules, self.packed[:, at.SEAT].copy())
+
+    def action_masks(self) -> Flags:
+        """The legal actions as booleans, one row of 50 a view."""
+        legal = np.empty(len(self), "<i8")
+        find_legal(self.packed, np.arange(len(self)), legal)
+        octets = legal.view(np.uint8).reshape(-1, 8)
+        return np.unpackbits(octets, axis=1, count=at.NUM_ACTIONS, bitorder="little").view(np.bool_)
+
+    def information_tensors(self) -> Floats:
+        """`View.information_tensor` of each view, one to a row."""
+        turns = np.empty((len(self), history.SIZE), np.float32)
+        history.observe_histories(self.packed, turns)
+        return np.hstack([self.observe()[0], turns])
 
 
 def view_of(state: Ints, rules: Rules, seat: int) -> View:

@@ -8,7 +8,8 @@ from collections.abc import Container, Iterable, Sequence
 from PIL import Image, ImageDraw
 
 from koikoi_env.cards import CARDS, Kind
-from koikoi_env.core.yaku_table import YAKU, row_of
+from koikoi_env.core import state as at
+from koikoi_env.display.scoring import scored_yaku
 from koikoi_env.errors import KoiKoiError
 from koikoi_env.game.view import Phase, View
 from koikoi_env.pictures import colours as c
@@ -74,7 +75,7 @@ def _draw_field(image: Image.Image, view: View) -> None:
 
     left, top = 2 * _MARGIN, _FIELD + height // 2
     caption_top = top + height + 2 * _GAP
-    for depth in 4, 2, 0:
+    for depth in (4, 2, 0)[max(3 - view.stock_size, 0) :]:
         _place(image, None, left + depth, top + depth, _FIELD_CARD)
     pen.text(
         (left + _FIELD_CARD / 2, caption_top), f"stock {view.stock_size}", c.PAPER, font(14), "ma"
@@ -83,7 +84,7 @@ def _draw_field(image: Image.Image, view: View) -> None:
     if view.pending is not None:
         left += _FIELD_CARD + 3 * _GAP
         _place(image, view.pending, left, top, _FIELD_CARD, marked=True)
-        origin = "drawn" if view.turns[-1].drawn == view.pending else "played"
+        origin = "drawn" if view.packed[at.PHASE] == at.PICKING_FOR_DRAWN else "played"
         pen.text((left + _FIELD_CARD / 2, caption_top), origin, c.GOLD, font(14), "ma")
         marked = {card for card in view.field if CARDS[card].month == CARDS[view.pending].month}
 
@@ -117,10 +118,15 @@ def _draw_seat(
     if view.calls[seat]:
         total += f"  ·  koi-koi called: {view.calls[seat]}"
     pen.text((_NOTES_LEFT, hand_top + 28), total, c.LEMON, font(16))
-    score = view.rules.score(view.piles[seat], view.month, view.calls[seat])
-    made = "; ".join(f"{YAKU[row_of(key)].name.en} {value}" for key, value in score.yaku.items())
+    names = {yaku.key: _drawable(yaku.name.en, yaku.key) for yaku in view.rules.yaku_table}
+    made = "; ".join(f"{names[key]} {points}" for key, points in scored_yaku(view, seat).items())
     lines = textwrap.fill(made, 48, max_lines=3, placeholder=" ...")
     pen.text((_NOTES_LEFT, hand_top + 52), lines, c.MINT, font(14))
+
+
+def _drawable(*names: str) -> str:
+    """The built-in font has Latin letters alone."""
+    return next((name for name in names if name.isascii()), "own yaku")
 
 
 def _draw_pile(image: Image.Image, pile: Sequence[int], top: int, marked: Container[int]) -> None:

@@ -5,7 +5,7 @@ from itertools import combinations
 
 from koikoi_env.cards import CARDS
 from koikoi_env.core import state as at
-from koikoi_env.core.cardsets import RAIN_MAN, month_of, pack, unpack
+from koikoi_env.core.cardsets import month_of, pack, unpack
 from koikoi_env.display.text import counted
 from koikoi_env.errors import KoiKoiError
 from koikoi_env.position.position import MONTHS, OPPONENT, YOU, Position
@@ -16,6 +16,7 @@ _MOST_PILES_SEARCHED = 5000
 
 
 def check(position: Position) -> None:
+    _check_deck(position)
     _check_months(position)
     _check_question(position)
     _check_counts(position)
@@ -50,6 +51,12 @@ def own_total(position: Position, total_before: int | None) -> int:
         "give total_before, your yaku total before you played this turn's card, as "
         + " or ".join(map(str, totals))
     )
+
+
+def _check_deck(position: Position) -> None:
+    given = position.laid | position.hand | position.pending
+    if strangers := given & ~pack(position.rules.deck):
+        raise KoiKoiError(f"the deck of these rules does not have {_names(strangers)}")
 
 
 def _check_months(position: Position) -> None:
@@ -119,9 +126,9 @@ def _check_captures(position: Position) -> None:
                 f"{_PILES[seat]} has {pile.bit_count()} cards, too many for a player who has "
                 f"played and drawn {counted(placed, 'card')}"
             )
-    if dealt > at.HAND_SIZE:
+    if dealt > position.rules.field_size:
         raise KoiKoiError(
-            f"this takes {dealt} cards dealt to the field, not {at.HAND_SIZE}: "
+            f"this takes {dealt} cards dealt to the field, not {position.rules.field_size}: "
             "two or three of a month lie together only from the deal"
         )
 
@@ -169,6 +176,13 @@ def _check_calls(position: Position, seat: int) -> None:
 
 def _can_have_risen(position: Position, pile: int, times: int) -> bool:
     """Whether some order of captures raises the total so often. A huge search answers yes."""
+    # Only these can have taken every yaku away.
+    spoilers = pack(
+        card
+        for yaku in position.rules.yaku_table
+        if yaku.points
+        for card in yaku.spoiled_by + (yaku.cards if position.rules.yaku and yaku.replaces else ())
+    )
     stack = [(pile, times)]
     seen: set[tuple[int, int]] = set()
     while stack:
@@ -176,8 +190,7 @@ def _can_have_risen(position: Position, pile: int, times: int) -> bool:
         if not rises or len(seen) > _MOST_PILES_SEARCHED:
             return True
         total = position.total(cards, rises - 1)
-        # Only the rain man can have taken a yaku away.
-        if step not in seen and (total or position.total(cards & ~RAIN_MAN, 0)):
+        if step not in seen and (total or _may_have_scored(position, cards, spoilers)):
             seen.add(step)
             steps = [
                 (before, rises - (position.total(before, rises - 1) < total))
@@ -185,6 +198,12 @@ def _can_have_risen(position: Position, pile: int, times: int) -> bool:
             ]
             stack += sorted(steps, key=lambda step: -step[1])
     return False
+
+
+def _may_have_scored(position: Position, pile: int, spoilers: int) -> bool:
+    if position.rules.yaku:  # Rows of one's own can interact in ways that no shortcut covers.
+        return bool(pile & spoilers)
+    return bool(position.total(pile & ~spoilers, 0))
 
 
 def _less_a_pair(pile: int) -> Iterator[int]:

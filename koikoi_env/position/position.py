@@ -9,7 +9,7 @@ from koikoi_env.cards import CARDS
 from koikoi_env.core import state as at
 from koikoi_env.core.cardsets import month_of, pack, unpack
 from koikoi_env.core.match import is_played_on, prepare_round
-from koikoi_env.core.yaku import yaku_total
+from koikoi_env.core.yaku import best_total
 from koikoi_env.errors import KoiKoiError
 from koikoi_env.game.rules import Rules
 from koikoi_env.game.view import View
@@ -53,13 +53,13 @@ class Position:
     @property
     def own_turns(self) -> int:
         """The turns that you have completed."""
-        return at.HAND_SIZE - self.hand.bit_count() - (self.phase != at.PLAYING)
+        return self.rules.hand_size - self.hand.bit_count() - (self.phase != at.PLAYING)
 
     @property
     def face_up_if_dealer(self) -> int:
         """Every turn shows two more cards, so a player who moves second sees two more than this."""
         this_turn = {at.PLAYING: 0, at.PICKING_FOR_PLAYED: 1}.get(self.phase, 2)
-        return at.HAND_SIZE + 4 * self.own_turns + this_turn
+        return self.rules.field_size + 4 * self.own_turns + this_turn
 
     @property
     def dealer(self) -> int:
@@ -71,7 +71,7 @@ class Position:
         return self.own_turns, self.own_turns + (self.dealer == OPPONENT)
 
     def total(self, pile: int, calls: int) -> int:
-        return yaku_total(self.rules.packed, pile, self.month, calls)
+        return best_total(self.rules.packed, pile, self.month, calls)[0]
 
     def is_playable(self, hand: int) -> bool:
         """Whether a round goes ahead with these cards dealt to one player."""
@@ -86,7 +86,9 @@ class Position:
         packed[at.HAND], packed[at.FIELD] = self.hand, self.field
         packed[at.PENDING] = unpack(self.pending)[0] if self.pending else at.NO_CARD
         theirs = self._opponent_played()
-        ours = unpack((self.laid | self.pending) & ~theirs)[: at.HAND_SIZE - self.hand.bit_count()]
+        ours = (*unpack(self.pending), *unpack(self.laid & ~theirs))[
+            : self.rules.hand_size - self.hand.bit_count()
+        ]
         for slot, pair in {
             at.SCORE: (self.score, -self.score),
             at.PILE: self.piles,

@@ -1,13 +1,12 @@
 """The position file: its keys, and its card names turned into cards."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from koikoi_env.cards import CARDS
 from koikoi_env.cards.typed_names import cards_named, split_names
 from koikoi_env.config import settings, toml_files
-from koikoi_env.config.files import PathLike, read_text, user_path
+from koikoi_env.config.files import PathLike, user_path
 from koikoi_env.config.settings import whole_number
 from koikoi_env.core import state as at
 from koikoi_env.core.cardsets import pack
@@ -24,7 +23,6 @@ _KEYS = (
 )  # fmt: skip
 _QUESTIONS = {"played": at.PICKING_FOR_PLAYED, "drawn": at.PICKING_FOR_DRAWN, "decide": at.DECIDING}
 _DEALERS = {"me": YOU, "you": YOU, "opponent": OPPONENT}
-_LOST_ZERO = re.compile(r"^[^#\n]*?(?<![\d.])(\d+\.[1-4]0+)\b", re.MULTILINE)
 _MOST_POINTS = 10**12
 
 
@@ -32,8 +30,6 @@ def read_position(path: PathLike, rules: "RulesLike | None" = None, /, **overrid
     """The view of the player in a position file. `rules` and `overrides` go before the file's."""
     table = toml_files.read_toml(path)
     try:
-        if code := _LOST_ZERO.search(read_text(path, toml_files.FILE_LIMIT)):
-            cards_named(code[1])  # Refuses 1.10, which TOML has read as 1.1.
         if isinstance(table.get("rules"), str):
             beside = user_path(path).parent / table["rules"]
             if table["rules"].lower().endswith(".toml") and beside.is_file():
@@ -50,20 +46,22 @@ def view_from_table(table: Mapping[str, Any]) -> View:
     for key in ("hand", "field"):
         if key not in table:
             raise KoiKoiError(f"{key} is missing: a position needs at least hand and field")
-    places = _place_cards({key: _names(key, table.get(key, [])) for key in _PLACES})
+    rules = Rules.load(table.get("rules", "standard"))
+    places = _place_cards({key: _names(key, table.get(key, []), rules) for key in _PLACES})
     laid = places["field"] | places["pile"] | places["opponent_pile"]
+    discards = _names("opponent_discarded", table.get("opponent_discarded", []), rules)
     calls, opponent_calls = (
-        whole_number(key, table.get(key, 0), 0, at.HAND_SIZE - 1)
+        whole_number(key, table.get(key, 0), 0, at.MAX_HAND - 1)
         for key in ("calls", "opponent_calls")
     )
     position = Position(
-        rules=Rules.load(table.get("rules", "standard")),
+        rules=rules,
         phase=_phase(places, settings.switch("decide", table.get("decide", False))),
         hand=places["hand"],
         field=places["field"],
         piles=(places["pile"], places["opponent_pile"]),
         pending=places["played"] | places["drawn"],
-        opponent_discarded=_discards(table.get("opponent_discarded", []), laid, places["field"]),
+        opponent_discarded=_discards(discards, laid, places["field"]),
         calls=(calls, opponent_calls),
         round=whole_number("round", table.get("round", 1), 1),
         score=whole_number("score", table.get("score", 0), -_MOST_POINTS, _MOST_POINTS),
@@ -76,7 +74,7 @@ def view_from_table(table: Mapping[str, Any]) -> View:
     return position.view(own_total(position, before))
 
 
-def _names(key: str, value: object) -> list[tuple[int, ...]]:
+def _names(key: str, value: object, rules: Rules) -> list[tuple[int, ...]]:
     """What each name in a key's value can mean."""
     names = []
     for item in value if isinstance(value, list | tuple) else [value]:
@@ -84,9 +82,17 @@ def _names(key: str, value: object) -> list[tuple[int, ...]]:
             raise KoiKoiError(f"{key}: {shown(item)} is not a card; give a name or a code like 8.1")
         names += split_names(str(item))
     try:
-        return [cards_named(name) for name in names]
+        return [_in_deck(cards_named(name), rules) for name in names]
     except KoiKoiError as error:
         raise KoiKoiError(f"{key}: {error}") from None
+
+
+def _in_deck(cards: tuple[int, ...], rules: Rules) -> tuple[int, ...]:
+    cards = tuple(card for card in cards if card in rules.deck) or cards[:1]
+    if len(cards) > 1 and not any(set(cards) <= set(group) for group in rules.twins):
+        codes = " and ".join(CARDS[card].code for card in cards)
+        raise KoiKoiError(f"these rules tell {codes} apart, so give the code and not the name")
+    return cards
 
 
 def _place_cards(named: Mapping[str, list[tuple[int, ...]]]) -> dict[str, int]:
@@ -105,10 +111,10 @@ def _place_cards(named: Mapping[str, list[tuple[int, ...]]]) -> dict[str, int]:
     return {key: pack(card for card in places if places[card] == key) for key in named}
 
 
-def _discards(value: object, laid: int, field: int) -> int:
+def _discards(named: list[tuple[int, ...]], laid: int, field: int) -> int:
     """Discards name cards that are placed already. A chaff name means one on the field first."""
     discarded = 0
-    for cards in sorted(_names("opponent_discarded", value), key=len):
+    for cards in sorted(named, key=len):
         found = [card for card in cards if (laid & ~discarded) >> card & 1]
         if not found:
             problem = "given twice" if discarded & pack(cards) else "not on the field or in a pile"

@@ -4,12 +4,12 @@ import numpy as np
 
 from koikoi_env import CARDS
 from koikoi_env.arrays import Ints
-from koikoi_env.game.agent import BatchAgent
+from koikoi_env.game.agent import DeterministicAgent
 from koikoi_env.game.view import ViewBatch
 from koikoi_env.kernels import NUM_CARDS, at, kernel, legal_actions, lowest, unpack
 
 
-class GreedyAgent(BatchAgent):
+class GreedyAgent(DeterministicAgent):
     """Plays, or picks, the card worth most. The lowest id breaks ties."""
 
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:

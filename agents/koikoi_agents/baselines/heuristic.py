@@ -7,10 +7,9 @@ import numpy as np
 
 from koikoi_agents.baselines.yaku_odds import next_rise, value_cards
 from koikoi_env.arrays import Floats, Ints
-from koikoi_env.game.agent import BatchAgent
+from koikoi_env.game.agent import DeterministicAgent
 from koikoi_env.game.view import ViewBatch
 from koikoi_env.kernels import (
-    DEALER_PRIVILEGE,
     NUM_CARDS,
     at,
     count,
@@ -20,6 +19,7 @@ from koikoi_env.kernels import (
     lowest,
     month_of,
     months_of,
+    opt,
     payment,
     stake,
     unseen_cards,
@@ -41,7 +41,7 @@ OPPONENT_FIRST = 0.6  # if both totals would rise, the chance that the opponent'
 FURTHER_CALLS = 2.0  # how much calling again and again multiplies a win
 
 
-class HeuristicAgent(BatchAgent):
+class HeuristicAgent(DeterministicAgent):
     """Weighs each card by the yaku that it could decide, for either seat."""
 
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
@@ -65,7 +65,9 @@ def heuristic_action(view: Ints, rules: Ints, worth: Floats) -> int:
     value_cards(view, rules, months_of(legal), worth)
     while legal:
         card = lowest(legal)
-        score = _score_play(view, worth, card) if view[at.PHASE] == at.PLAYING else worth[card]
+        score = (
+            _score_play(view, rules, worth, card) if view[at.PHASE] == at.PLAYING else worth[card]
+        )
         if score > best_score:
             best, best_score = card, score
         legal &= legal - 1
@@ -73,11 +75,13 @@ def heuristic_action(view: Ints, rules: Ints, worth: Floats) -> int:
 
 
 @kernel
-def _score_play(view: Ints, worth: Floats, card: int) -> float:
+def _score_play(view: Ints, rules: Ints, worth: Floats, card: int) -> float:
     player, month = view[at.PLAYER], month_of(card)
-    unseen = unseen_cards(view, player)
+    unseen = unseen_cards(view, rules, player)
     # Roughly the chance that the opponent holds or draws a card of this month in its next turn.
-    threat = min(count(unseen & month) * (hand_size(view, 1 - player) + 1) / count(unseen), 1.0)
+    threat = min(
+        count(unseen & month) * (hand_size(view, rules, 1 - player) + 1) / count(unseen), 1.0
+    )
     own: float = worth[card]
     matches = view[at.FIELD] & month
     mates = view[at.HAND + player] & month & ~(1 << card)
@@ -122,7 +126,7 @@ def _worth_of_calling(view: Ints, rules: Ints) -> float:
     own_calls, their_calls = view[at.CALLS + player] + 1, view[at.CALLS + opponent]
     won = payment(rules, view[at.TOTAL + player] + int(own_rise + 0.5), own_calls, their_calls)
     lost = payment(rules, view[at.TOTAL + opponent] + int(their_rise + 0.5), their_calls, own_calls)
-    drawn: int = rules[DEALER_PRIVILEGE] * (1 if view[at.DEALER] == player else -1)
+    drawn: int = rules[opt.POINTS + opt.DEALER_PRIVILEGE] * (1 if view[at.DEALER] == player else -1)
     return FURTHER_CALLS * win * won - lose * lost + (1 - win - lose) * drawn
 
 

@@ -15,7 +15,7 @@ from koikoi_agents.baselines import ismcts_tree as nodes
 from koikoi_agents.baselines.heuristic import heuristic_action
 from koikoi_env.arrays import Floats, Ints
 from koikoi_env.config.settings import Settings, setting
-from koikoi_env.game.agent import BatchAgent, check_streams
+from koikoi_env.game.agent import BatchAgent
 from koikoi_env.game.view import ViewBatch
 from koikoi_env.kernels import (
     NUM_CARDS,
@@ -35,8 +35,8 @@ from koikoi_env.kernels import (
 )
 
 _REDRAWS = 2  # how hard to look for a likelier card; a few unlikely ones should stay
-_MOST_DECISIONS = 4 * at.TURNS_PER_ROUND  # A turn has a play, two picks and a call at most.
-_FEWEST_PLAYOUTS = 3 * at.HAND_SIZE  # One for each action, in each of three halvings.
+_MOST_DECISIONS = 4 * at.MAX_TURNS  # A turn has a play, two picks and a call at most.
+_FEWEST_PLAYOUTS = 3 * at.MAX_HAND  # One for each action, in each of three halvings.
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,6 @@ class IsmctsAgent(BatchAgent):
         self.options = options or IsmctsOptions()
 
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
-        check_streams(views, streams)
         playouts = self.options.playouts
         tree = nodes.new_tree(most_nodes=2 * playouts)
         world, points = np.zeros(at.STATE_SIZE, np.int64), np.empty(at.NUM_ACTIONS, np.int64)
@@ -146,7 +145,7 @@ def _heed_discards(view: Ints, rules: Ints, streams: Ints, slot: int, world: Int
     """Whoever discards could seldom have captured: swap such cards of the other hand for stock."""
     seat, opponent = view[at.SEAT], 1 - view[at.SEAT]
     unlikely = months_of(view[at.DECLINED + opponent])
-    stock_size = count(unseen_cards(view, seat)) - hand_size(view, opponent)
+    stock_size = count(unseen_cards(view, rules, seat)) - hand_size(view, rules, opponent)
     left = world[at.HAND + opponent] & unlikely
     while left:
         for _ in range(_REDRAWS):

@@ -23,8 +23,8 @@ ADVICE = _layout.field()  # the heuristic's action
 VISITS = _layout.field()
 POINTS = _layout.field()  # summed over the visits, for the seat that moves here
 SWING = _layout.field()  # the same, without their signs
-ACTION_VISITS = _layout.field(at.HAND_SIZE)
-ACTION_POINTS = _layout.field(at.HAND_SIZE)
+ACTION_VISITS = _layout.field(at.MAX_HAND)
+ACTION_POINTS = _layout.field(at.MAX_HAND)
 _NODE_SIZE = _layout.size
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from koikoi_agents.baselines.greedy import greedy_action
 from koikoi_env.arrays import Ints
 from koikoi_env.config.settings import Settings, setting
-from koikoi_env.game.agent import BatchAgent, check_streams
+from koikoi_env.game.agent import BatchAgent
 from koikoi_env.game.view import ViewBatch
 from koikoi_env.kernels import (
     at,
@@ -34,7 +34,6 @@ class MonteCarloAgent(BatchAgent):
         self.options = options or MonteCarloOptions()
 
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
-        check_streams(views, streams)
         actions = np.empty(len(views), np.int64)
         world, points = np.zeros(at.STATE_SIZE, np.int64), np.empty(at.NUM_ACTIONS, np.int64)
         rules, worlds = views.rules.packed, self.options.worlds

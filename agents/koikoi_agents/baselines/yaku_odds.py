@@ -4,17 +4,11 @@ The model: each card still in play ends in a seat's pile by a toss of its own, s
 yaku's cards that a seat will capture is binomial. The constants were fitted by play.
 """
 
-from math import comb
-
 import numpy as np
 
 from koikoi_env.arrays import Floats, Ints
 from koikoi_env.kernels import (
-    DRINKING_PARTY,
-    GROWS,
-    NEEDED,
-    NUM_YAKU,
-    VIEWINGS,
+    NUM_CARDS,
     at,
     count,
     hand_size,
@@ -40,27 +34,29 @@ BLOCKING = 1.1  # a point denied to the opponent, in points of one's own
 WILD_CUP = 4.0  # what standing in for any card adds to the cup's worth
 
 _STEPS = 32
-_MOST_CARDS = sets.CHAFF.bit_count() + 1  # with the sake cup
-_EXACTLY = np.array([
-    [
-        [comb(n, k) * p**k * (1 - p) ** max(n - k, 0) for k in range(_MOST_CARDS + 1)]
-        for n in range(_MOST_CARDS + 1)
-    ]
-    for p in np.linspace(0, 1, _STEPS + 1).tolist()
-])  # fmt: skip
-# [step, n, k]: the chance of k or more of n cards, each with a chance of step / _STEPS.
-_AT_LEAST = _EXACTLY[..., ::-1].cumsum(axis=-1)[..., ::-1][..., : NEEDED.max() + 1]
-_AT_LEAST = np.ascontiguousarray(_AT_LEAST, np.float32)
+
+
+def _binomial_tails() -> Floats:
+    """[step, n, k]: the chance of k or more of n cards, each with a chance of step / _STEPS."""
+    chance = np.linspace(0, 1, _STEPS + 1)[:, None]
+    tails = np.zeros((_STEPS + 1, NUM_CARDS + 1, NUM_CARDS + 1))
+    tails[:, :, 0] = 1
+    for n in range(NUM_CARDS):
+        tails[:, n + 1, 1:] = chance * tails[:, n, :-1] + (1 - chance) * tails[:, n, 1:]
+    return tails.astype(np.float32)
+
+
+_AT_LEAST = _binomial_tails()
 
 
 @kernel
 def value_cards(view: Ints, rules: Ints, wanted: int, worth: Floats) -> None:
     """Set `worth[card]`, for the `wanted` cards, to the points that hang on who captures it."""
-    for card in range(sets.NUM_CARDS):
+    for card in range(NUM_CARDS):
         worth[card] = 0
     if rules[opt.SAKE_CUP] == opt.CUP_IS_WILD:
         worth[lowest(sets.SAKE_CUP)] = WILD_CUP
-    for yaku in range(NUM_YAKU):
+    for yaku in range(rules[opt.ROWS]):
         cards = _cards_in_play(view, rules, yaku)
         if not cards & wanted:
             continue
@@ -80,21 +76,21 @@ def _worth_of_one_more(view: Ints, rules: Ints, seat: int, yaku: int, cards: int
     missing = _missing(view, rules, seat, yaku)
     if not 0 < missing <= count(cards):
         return 0.0
-    step, others = _capture_step(view, seat, cards), count(cards) - 1
+    step, others = _capture_step(view, rules, seat, cards), count(cards) - 1
     with_it: float = _AT_LEAST[step, others, missing - 1]
     without_it: float = _AT_LEAST[step, others, missing]
     decisive = (_next_points(view, rules, seat, yaku) + TEMPO) * (with_it - without_it)
-    return decisive + GROWTH * without_it if GROWS[yaku] else decisive
+    return float(decisive + GROWTH * _growth(rules, yaku) * without_it)
 
 
 @kernel
 def next_rise(view: Ints, rules: Ints, seat: int) -> tuple[float, float]:
     """The chance that a seat's total rises again in this round, and by how much if it does."""
     no_rise, expected = 1.0, 0.0
-    for yaku in range(NUM_YAKU):
+    for yaku in range(rules[opt.ROWS]):
         cards, missing = _cards_in_play(view, rules, yaku), _missing(view, rules, seat, yaku)
         if 0 < missing <= count(cards):
-            chance = _AT_LEAST[_capture_step(view, seat, cards), count(cards), missing]
+            chance = _AT_LEAST[_capture_step(view, rules, seat, cards), count(cards), missing]
             no_rise *= 1 - chance
             expected += chance * _next_points(view, rules, seat, yaku)
     return 1 - no_rise, expected / max(1 - no_rise, 1e-6)
@@ -103,31 +99,37 @@ def next_rise(view: Ints, rules: Ints, seat: int) -> tuple[float, float]:
 @kernel
 def _cards_in_play(view: Ints, rules: Ints, yaku: int) -> int:
     """A yaku's cards that are in neither pile. A yaku that is off has none."""
-    cards: int = yaku_cards(rules, yaku, view[at.MONTH]) & ~(view[at.PILE] | view[at.PILE + 1])
-    return cards if rules[opt.POINTS + yaku] else 0
+    in_play: int = rules[opt.DECK] & ~(view[at.PILE] | view[at.PILE + 1])
+    return yaku_cards(rules, yaku, view[at.MONTH]) & in_play
+
+
+@kernel
+def _growth(rules: Ints, yaku: int) -> int:
+    """What each further card of a yaku's own adds to it."""
+    return 0 if rules[opt.MORE_FROM + yaku] else int(rules[opt.EACH_MORE + yaku])
 
 
 @kernel
 def _missing(view: Ints, rules: Ints, seat: int, yaku: int) -> int:
     """How many more cards make a yaku, or make it grow. 0 if there is nothing more to gain."""
     pile = view[at.PILE + seat]
-    rained_off = rules[opt.RAIN_VOIDS_VIEWING] and pile & sets.RAIN_MAN
-    if rained_off and 1 << yaku & (VIEWINGS | DRINKING_PARTY):
+    if pile & rules[opt.SPOILED_BY + yaku]:
         return 0
-    missing: int = NEEDED[yaku] - count(pile & yaku_cards(rules, yaku, view[at.MONTH]))
+    missing: int = rules[opt.NEEDED + yaku] - count(pile & yaku_cards(rules, yaku, view[at.MONTH]))
     if rules[opt.SAKE_CUP] == opt.CUP_IS_WILD and pile & sets.SAKE_CUP:
         missing -= 1
-    return max(missing, int(GROWS[yaku]))
+    return max(missing, int(_growth(rules, yaku) > 0))
 
 
 @kernel
 def _next_points(view: Ints, rules: Ints, seat: int, yaku: int) -> int:
-    made = count(view[at.PILE + seat] & yaku_cards(rules, yaku, view[at.MONTH])) >= NEEDED[yaku]
-    return 1 if made else rules[opt.POINTS + yaku]
+    held = count(view[at.PILE + seat] & yaku_cards(rules, yaku, view[at.MONTH]))
+    made = held >= rules[opt.NEEDED + yaku]
+    return _growth(rules, yaku) if made else int(rules[opt.POINTS + yaku])
 
 
 @kernel
-def _capture_step(view: Ints, seat: int, cards: int) -> int:
+def _capture_step(view: Ints, rules: Ints, seat: int, cards: int) -> int:
     """The mean chance that a seat captures one of `cards`, as a step of `_AT_LEAST`."""
     hand, field = view[at.HAND + view[at.PLAYER]], view[at.FIELD]
     ready = count(cards & (hand | field) & months_of(hand) & months_of(field))
@@ -137,6 +139,6 @@ def _capture_step(view: Ints, seat: int, cards: int) -> int:
         captures = OWN_READY * ready + OWN_HELD * held + OWN_OTHER * other
     else:
         captures = OPPONENT_GUARDED * (ready + held) + OPPONENT_OTHER * other
-    later_turns = max(hand_size(view, seat) - 1, 0) / (at.HAND_SIZE - 1)
+    later_turns = max(hand_size(view, rules, seat) - 1, 0) / max(rules[opt.HAND_SIZE] - 1, 1)
     share = LAST_TURN_SHARE + (1 - LAST_TURN_SHARE) * later_turns
     return min(int(_STEPS * share * captures / count(cards) + 0.5), _STEPS)

@@ -48,7 +48,7 @@ def _sample_likely_worlds(view: Ints, rules: Ints, odds: Floats, stream: Ints, o
         world = out[i]
         sample_world(view, rules, stream, 0, world)
         hand = world[at.HAND + opponent]
-        stock_size = count(unseen_cards(view, view[at.SEAT])) - count(hand)
+        stock_size = count(unseen_cards(view, rules, view[at.SEAT])) - count(hand)
         for _ in range(_SWAPS if hand else 0):
             place = at.STATE_SIZE - 1 - random_below(stream, 0, stock_size)
             leaving, entering = random_action(stream, 0, hand), world[place]

@@ -173,7 +173,7 @@ def _summarise(observation: Floats, places: Ints, out: Floats) -> None:
         cursor = _put(out, cursor, _points(observation[obs.STAKES + side]))
         cursor = _put(out, cursor, 1 - observation[obs.POINTS_LEFT + side])
 
-    cursor = _put_steps(out, cursor, count(places[_HAND]), at.HAND_SIZE)
+    cursor = _put_steps(out, cursor, count(places[_HAND]), at.MAX_HAND)
     for phase in range(at.ROUND_OVER):
         cursor = _put(out, cursor, observation[obs.PHASE + phase])
     cursor = _put(out, cursor, observation[obs.IS_DEALER])
@@ -236,7 +236,7 @@ def _describe_secret(places: Ints, theirs: int, out: Floats) -> None:
         stock & lying,
     ):
         cursor = _put_groups(out, cursor, cards, places[_MONTH])
-    _put_steps(out, cursor, count(theirs & lying), at.HAND_SIZE)
+    _put_steps(out, cursor, count(theirs & lying), at.MAX_HAND)
 
 
 @kernel

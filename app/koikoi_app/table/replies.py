@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 from koikoi_app.table.match import OPPONENT, PERSON, Match, Waiting
 from koikoi_app.table.match_maker import MatchMaker
 from koikoi_env import CARDS, Rules, View
+from koikoi_env.cards.yaku_rows import MAX_POINTS
 from koikoi_env.display.scoring import call_stakes, paid_yaku, yaku_progress
 from koikoi_env.game.game import Round
-from koikoi_env.game.rules import MAX_POINTS
 from koikoi_env.game.view import Phase
-from koikoi_env.kernels import YAKU
 
 Json = dict[str, Any]
 
@@ -32,7 +31,10 @@ def catalogue(host: MatchMaker) -> Json:
             {"month": c.month, "kind": c.kind, "name": c.name._asdict(), "plant": c.plant._asdict()}
             for c in CARDS
         ],
-        "yaku": {y.key: {"name": y.name._asdict(), "description": y.description} for y in YAKU},
+        "yaku": {
+            y.key: {"name": y.name._asdict(), "description": y.description}
+            for y in host.rules.yaku_table
+        },
         "opponents": host.opponents,
         "rules": host.rules.to_dict(),
         "presets": {name: Rules.load(name).to_dict() for name in Rules.presets()},

@@ -24,7 +24,7 @@ def table(hand, field, pile="", other_pile="", rules=None, deciding=False):
     packed = np.zeros(at.VIEW_SIZE, np.int64)
     packed[[at.ROUND, at.MONTH, at.PENDING]] = 1, 1, at.NO_CARD
     packed[[at.HAND, at.FIELD]] = pack(cards(hand)), pack(cards(field))
-    turns = at.HAND_SIZE - len(cards(hand))
+    turns = at.MAX_HAND - len(cards(hand))
     packed[at.TURN] = 2 * turns - 2 * deciding
     packed[at.PHASE] = at.DECIDING if deciding else at.PLAYING
     for seat, captured in enumerate(map(cards, (pile, other_pile))):

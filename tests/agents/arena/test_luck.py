@@ -5,7 +5,6 @@ from koikoi_agents import duel, tournament
 from koikoi_agents.arena.matches.luck import LuckBatch
 from koikoi_env import Rules
 from koikoi_env.config.seeds import spawn_seeds
-from koikoi_env.core import state as at
 from koikoi_env.game.agent import RandomAgent
 from koikoi_env.game.batch import GameBatch
 from support import random_weights
@@ -32,7 +31,7 @@ def test_the_luck_of_all_possible_draws_sums_to_zero():
     games = LuckBatch(Rules.load(), np.full(24, 5), random_weights())
     rows = np.arange(24)
     for row, state in enumerate(games.states):
-        state[at.STOCK :] = np.roll(state[at.STOCK :], row)
+        state[-24:] = np.roll(state[-24:], row)
     games.luck[:] = 0
     while not games.luck.any():
         games.play(rows, [next(iter(games.views(rows))).legal_actions()[0]] * 24)

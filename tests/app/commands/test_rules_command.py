@@ -8,6 +8,7 @@ import pytest
 
 from koikoi_app.cli import main
 from koikoi_env import Rules
+from koikoi_env.game.options import OPTIONS
 from support import PRESETS, random_rules
 
 
@@ -23,8 +24,8 @@ def output(capsys):
 @pytest.mark.parametrize("preset", PRESETS)
 def test_it_prints_every_yaku_and_option_in_force(output, preset):
     title, *lines = output(preset).splitlines()
-    options = Rules.load(preset).to_dict()
-    points = options.pop("points")
+    rules = Rules.load(preset)
+    options, points = {key: getattr(rules, key) for key in OPTIONS}, rules.points
     in_force = options | {key: worth for key, worth in points.items() if worth}
     rows = dict(line.split()[:2] for line in lines if line[:1].islower())
     assert title == f"Rules: {preset}"
@@ -33,7 +34,7 @@ def test_it_prints_every_yaku_and_option_in_force(output, preset):
 
 
 def test_descriptions_follow_the_options(output):
-    for phrase in ("not counting the rain man", "each further ribbon", "the deal passes"):
+    for phrase in ("3 of crane, curtain", "each more of the ribbons", "doubled if the opponent"):
         assert phrase in output("nintendo")
         assert phrase not in output()
 
@@ -60,7 +61,7 @@ def test_toml_prints_a_file_that_loads_as_the_same_rules(output, tmp_path):
 def test_a_console_without_chinese_still_gets_the_table(monkeypatch):
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
     assert main(["rules"]) == 0
-    assert b"all five brights" in sys.stdout.buffer.getvalue()
+    assert b"all 5 brights" in sys.stdout.buffer.getvalue()
 
 
 @pytest.mark.parametrize(
@@ -78,3 +79,13 @@ def test_a_mistake_gets_one_line_and_status_2(capsys, words, message):
     out, err = capsys.readouterr()
     assert (out, err.count("\n")) == ("", 1)
     assert message in err
+
+
+def test_a_new_yaku_and_a_small_deck_are_shown_in_every_form(output):
+    changes = "tiny", "--set", "yaku.sky.cards=moon,geese", "--set", "points.sky=4"
+    assert "sky: moon and geese" in output(*changes)
+    assert "Not in this deck: flower_viewing, ribbons, curtain_and_moon" in output(*changes)
+    lesson = output(*changes, "--text")
+    assert "sky, 4 points: moon and geese" in lesson
+    assert "Each hand gets 2 cards, 0 lie face up on the field, and 4 form the stock" in lesson
+    assert "curtain" not in lesson

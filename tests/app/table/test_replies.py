@@ -9,7 +9,6 @@ import koikoi_app.table
 from koikoi_app.table import replies
 from koikoi_app.table.match import Match, Waiting
 from koikoi_env import Deal, Game, Rules
-from koikoi_env.core.yaku_table import YAKU
 
 STATIC = Path(koikoi_app.table.__file__).with_name("static")
 PLACES = "hand", "other_hand_size", "field", "pending", "stock_size", "piles"
@@ -83,7 +82,7 @@ def test_rounds_won_by_lucky_hands_are_each_shown():
 def test_both_languages_have_every_phrase(host):
     english, chinese = (json.loads((STATIC / f"text/{n}.json").read_bytes()) for n in ("en", "zh"))
     # In English the yaku are described by the engine's own table.
-    assert set(chinese) == {*english, *(f"yaku.{yaku.key}" for yaku in YAKU)}
+    assert set(chinese) == {*english, *(f"yaku.{yaku.key}" for yaku in Rules.load().yaku_table)}
     for key, phrase in english.items():
         assert set(re.findall(r"{\w+}", phrase)) == set(re.findall(r"{\w+}", chinese[key])), key
 

@@ -137,7 +137,7 @@ def test_a_mistaken_argument_is_named(source, overrides, message):
 
 
 def test_presets_and_defaults(load):
-    assert sorted(PRESETS) == list(Rules.presets())
+    assert sorted([*PRESETS, "tiny", "small", "medium"]) == list(Rules.presets())
     assert [Rules.load(name.upper()).name for name in PRESETS] == list(PRESETS)
     assert load("rounds = 1") == Rules.load({}) == Rules.load() == Rules.load("standard")
 

@@ -10,7 +10,15 @@ import oracle
 from koikoi_env import Game, Rules
 from koikoi_env.core.cardsets import unpack
 from koikoi_env.game.batch import GameBatch
-from support import PRESETS, bold_action, oracle_for, positions, random_rules
+from support import (
+    PRESETS,
+    SMALL_PRESETS,
+    bold_action,
+    oracle_for,
+    positions,
+    random_house_rules,
+    random_rules,
+)
 
 
 def check_game(rules, seed):
@@ -64,6 +72,31 @@ def test_matches_under_random_options():
         check_games(random_rules(rng), range(first, first + 4))
 
 
+@pytest.mark.parametrize("preset", SMALL_PRESETS)
+def test_small_decks(preset):
+    check_games(Rules.load(preset), range(300))
+
+
+def test_matches_on_random_decks_and_yaku_tables():
+    rng = random.Random(4)
+    for first in range(0, 450, 3):
+        check_games(random_house_rules(rng), range(first, first + 3))
+
+
+def test_piles_under_random_yaku_tables():
+    rng = random.Random(5)
+    for _ in range(100):
+        rules = random_house_rules(rng)
+        table = rules.to_dict()
+        assert Rules.load(table) == rules
+        for size in range(0, len(rules.deck) + 1, 3):
+            pile, month, calls = rng.sample(rules.deck, size), rng.randint(1, 12), rng.randint(0, 2)
+            score = rules.score(pile, month, calls)
+            expected = oracle.total(table, pile, month, calls)
+            assert score.total == sum(score.yaku.values()) == expected, (rules, pile, month, calls)
+            assert score.total <= rules.max_payment
+
+
 def test_piles_of_every_size_under_random_options():
     """Play seldom reaches five brights or both sets of ribbons; a random pile often does."""
     rng = random.Random(2)
@@ -79,7 +112,7 @@ def test_piles_of_every_size_under_random_options():
 def test_views_show_the_oracles_table():
     rng = random.Random(3)
     for seed in range(40):
-        game = Game(random_rules(rng), seed)
+        game = Game((random_house_rules if seed % 2 else random_rules)(rng), seed)
         naive = oracle_for(game)
         while not game.over:
             for seat in (0, 1):

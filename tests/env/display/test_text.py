@@ -19,7 +19,7 @@ def test_the_table_shows_every_card_that_a_seat_knows_and_no_other(preset):
         for seat in (0, 1):
             view, other_hand = game.view(seat), game.view(1 - seat).hand
             text = render_text(view)
-            assert cards_in(text) == set(range(48)) - set(view.unseen)
+            assert cards_in(text) == set(view.rules.deck) - set(view.unseen)
             assert cards_in(render_text(view, other_hand)) == cards_in(text) | set(other_hand)
             offered = re.findall(r"^ +(\d+)  \S", text, re.MULTILINE)
             assert list(map(int, offered)) == view.legal_actions()

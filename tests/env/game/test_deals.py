@@ -41,7 +41,7 @@ def test_every_card_is_equally_likely_in_every_place():
 
 
 def test_neighbouring_cards_and_seeds_are_unrelated():
-    top, second = dealt()[:, at.STOCK : at.STOCK + 2].T
+    top, second = dealt()[:, -24:-22].T
     within = np.bincount(48 * top + second, minlength=48**2)[~np.eye(48, dtype=bool).ravel()]
     across = np.bincount(48 * top[::2] + top[1::2], minlength=48**2)
     assert stats.chisquare(within).pvalue > LEVEL
@@ -57,11 +57,11 @@ def test_the_first_dealer_is_drawn_by_lot_unless_fixed():
 
 def test_only_what_the_rules_name_is_dealt_again():
     chance = (12 * math.comb(44, 4) - math.comb(12, 2)) / math.comb(48, 8)
-    *hands, field = np.split(dealt()[:, at.DECK : at.STOCK], 3, axis=1)
+    *hands, field = np.split(dealt()[:, at.DECK : -24], 3, axis=1)
     assert not has_whole_month(field).any()
     for hand in hands:
         assert stats.binomtest(int(has_whole_month(hand).sum()), DEALS, chance).pvalue > LEVEL
-    packets = dealt("koikoi-japan")[:, at.DECK : at.STOCK].reshape(-1, 8)
+    packets = dealt("koikoi-japan")[:, at.DECK : -24].reshape(-1, 8)
     assert not has_whole_month(packets).any()
 
 
@@ -103,7 +103,8 @@ def test_deals_that_play_alike_are_equal():
         ({"dealer": 2}, "dealer must be"),
         ({"hands": [range(8)]}, "two lists"),
         ({"hands": None}, "two lists"),
-        ({"hands": [range(7), range(7, 16)]}, "a hand must have 8 cards, not 7"),
+        ({"hands": [range(7), range(7, 16)]}, "a hand must have 1 to 8 cards, not 9"),
+        ({"hands": [range(7), range(8, 16)]}, "as many cards as the other, not 7 and 8"),
         ({"field": "16 17 18"}, "field must be a list"),
         ({"field": [0, *range(17, 24)]}, r"card 0 \(1.1 crane\) is dealt more than once"),
         ({"stock": range(25, 49)}, "a card in the stock .* not 48"),

@@ -12,6 +12,7 @@ import pytest
 from koikoi_env import CARDS, BatchEnv, Game, Rules
 from koikoi_env.core.observation import VERSION
 from koikoi_env.game.actions import action_name
+from support import PRESETS
 
 FOLDER = Path(__file__).parent / "playthroughs"
 SEED = 2023
@@ -26,7 +27,7 @@ def codes(cards):
 
 
 def playthrough(preset):
-    game = Game(Rules.load(preset, rounds=2), SEED + Rules.presets().index(preset))
+    game = Game(Rules.load(preset, rounds=2), SEED + sorted(PRESETS).index(preset))
     yield f"{game.rules.name}, observation version {VERSION}"
     yield "Each move: digests of both seats' observations and masks, player, legal actions, action."
     while not game.over:
@@ -49,12 +50,12 @@ def playthrough(preset):
     yield f"BatchEnv after 100 steps: {digest(*step)}"
 
 
-@pytest.mark.parametrize("preset", Rules.presets())
+@pytest.mark.parametrize("preset", sorted(PRESETS))
 def test_the_playthrough_is_unchanged(preset):
     committed = (FOLDER / f"{preset}.txt").read_text(encoding="utf-8")
     assert "\n".join(playthrough(preset)).splitlines() == committed.splitlines()
 
 
 if __name__ == "__main__":
-    for name in Rules.presets():
+    for name in sorted(PRESETS):
         (FOLDER / f"{name}.txt").write_text("\n".join(playthrough(name)) + "\n", encoding="utf-8")

@@ -21,12 +21,13 @@ from koikoi_env.kernels import (
     draw,
     kernel,
     new_match,
+    opt,
     place_card,
     play,
 )
 
 _OTHER_DEALS = 24
-_MOST_OUTCOMES = 1 + _OTHER_DEALS  # which also covers the 24 cards of the stock
+_DEALS = 1 + _OTHER_DEALS
 
 
 class LuckBatch(GameBatch):
@@ -43,13 +44,15 @@ class LuckBatch(GameBatch):
         self._deal(rows)
 
     def advance(self, rows: Ints, actions: Ints) -> None:
-        outcomes, sizes = _buffers(len(rows))
+        outcomes, sizes = _buffers(
+            len(rows), len(self.rules.deck) - 2 * self.rules.hand_size - self.rules.field_size
+        )
         _play_listing_draws(self.states, self.rules.packed, rows, actions, outcomes, sizes)
         self._add_luck(rows, outcomes, sizes)
         self._deal(rows[self.states[rows, at.PHASE] == at.ROUND_OVER])
 
     def _deal(self, rows: Ints) -> None:
-        outcomes, sizes = _buffers(len(rows))
+        outcomes, sizes = _buffers(len(rows), _DEALS)
         _deal_listing_others(self.states, self.rules.packed, rows, outcomes, sizes)
         self._add_luck(rows, outcomes, sizes)
 
@@ -61,8 +64,8 @@ class LuckBatch(GameBatch):
         self.luck[rows] += values[starts] - np.add.reduceat(values, starts) / sizes
 
 
-def _buffers(games: int) -> tuple[Ints, Ints]:
-    return np.empty((games * _MOST_OUTCOMES, at.STATE_SIZE), np.int64), np.zeros(games, np.int64)
+def _buffers(games: int, outcomes: int) -> tuple[Ints, Ints]:
+    return np.empty((games * outcomes, at.STATE_SIZE), np.int64), np.zeros(games, np.int64)
 
 
 @kernel
@@ -81,7 +84,7 @@ def _play_listing_draws(
         if state[at.PHASE] > at.PICKING_FOR_PLAYED:  # This turn's card is drawn already.
             play(state, rules, actions[i])
         elif place_card(state, actions[i]):
-            top = at.STOCK + state[at.TURN]
+            top = rules[opt.STOCK_START] + state[at.TURN]
             sizes[i] = at.STATE_SIZE - top
             for depth in range(sizes[i]):
                 outcome = outcomes[listed + depth]
@@ -97,9 +100,9 @@ def _deal_listing_others(
     states: Ints, rules: Ints, rows: Ints, outcomes: Ints, sizes: Ints
 ) -> None:
     for i, row in enumerate(rows):
-        state, first = states[row], i * _MOST_OUTCOMES
-        sizes[i] = _MOST_OUTCOMES
-        for other in range(_MOST_OUTCOMES):
+        state, first = states[row], i * _DEALS
+        sizes[i] = _DEALS
+        for other in range(_DEALS):
             outcome = outcomes[first + other]
             copy_state(state, outcome)
             if other:

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from koikoi_env.arrays import Ints
-from koikoi_env.kernels import TURNS_PER_ROUND
+from koikoi_env.kernels import MAX_TURNS
 
 NOBODY = -1
-_MOST_ACTIONS_A_ROUND = 4 * TURNS_PER_ROUND  # a play, two picks and a decision
+_MOST_ACTIONS_A_ROUND = 4 * MAX_TURNS  # a play, two picks and a decision
 _CALL, _SIDE, _ROW, _GAMES, _COMPILING, _HEADER = range(6)
 
 

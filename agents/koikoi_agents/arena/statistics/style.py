@@ -8,7 +8,18 @@ from numpy.typing import NDArray
 
 from koikoi_env import Rules
 from koikoi_env.arrays import Ints
-from koikoi_env.kernels import YAKU, at, best_stand_in, kernel, match, row_of, scoring_yaku, turns
+from koikoi_env.kernels import (
+    BY_LOT,
+    at,
+    kernel,
+    legal_actions,
+    new_match,
+    open_round,
+    paid_yaku,
+    play,
+    prepare_round,
+    stake,
+)
 
 SECONDS_PER_MOVE = "seconds_per_move"
 
@@ -18,7 +29,6 @@ _layout.field(at.HAND)
 _LAST_ACTION = _layout.field()
 _YAKU_PAID = _layout.field()
 _DECLINED = _layout.field(2)  # what stopping would have paid a seat in place of its first call
-_LUCKY_HAND, _DEALER_PRIVILEGE = row_of("lucky_hand"), row_of("dealer_privilege")
 
 
 class Rounds:
@@ -70,12 +80,13 @@ STATISTICS = (
 
 def yaku_shares(rules: Rules) -> tuple[Statistic, ...]:
     """For each yaku in force, the share of an agent's winning rounds that it was paid in."""
+    table = rules.yaku_table
 
     def share(row: int) -> Statistic:
-        key, label = f"yaku_{YAKU[row].key}", YAKU[row].name[0]
+        key, label = f"yaku_{table[row].key}", table[row].name.en
         return Statistic(key, label, ".1%", lambda r: _mean(r.yaku >> row & 1, r.won))
 
-    return tuple(share(row) for row, yaku in enumerate(YAKU) if rules.points[yaku.key])
+    return tuple(share(row) for row, yaku in enumerate(table) if yaku.points)
 
 
 class Tally(dict[str, tuple[float, float]]):
@@ -113,31 +124,19 @@ def count(
 def _replay(rules: Ints, seeds: Ints, actions: NDArray[np.int8], state: Ints, ends: Ints) -> None:
     """Play the games again, since a batch deals on the moment that a round ends."""
     for game in range(len(seeds)):
-        match.new_match(state, seeds[game], match.BY_LOT)
+        new_match(state, seeds[game], BY_LOT)
         taken = 0
         while state[at.PHASE] != at.MATCH_OVER:
-            match.prepare_round(state, rules)
-            match.open_round(state, rules)
+            prepare_round(state, rules)
+            open_round(state, rules)
             end = ends[game, state[at.ROUND] - 1]
-            while turns.legal_actions(state):
+            while legal_actions(state):
                 end[_LAST_ACTION] = actions[game, taken]
                 player = state[at.PLAYER]
                 if end[_LAST_ACTION] == at.KOIKOI and not state[at.CALLS + player]:
-                    end[_DECLINED + player] = turns.stake(state, rules, player)
-                turns.play(state, rules, end[_LAST_ACTION])
+                    end[_DECLINED + player] = stake(state, rules, player)
+                play(state, rules, end[_LAST_ACTION])
                 taken += 1
             for slot in range(at.HAND):
                 end[slot] = state[slot]
-            end[_YAKU_PAID] = _yaku_paid(state, rules)
-
-
-@kernel
-def _yaku_paid(state: Ints, rules: Ints) -> int:
-    if not state[at.PLAYED + state[at.DEALER]]:
-        return 1 << _LUCKY_HAND
-    if state[at.TURN] == at.TURNS_PER_ROUND:
-        return 1 << _DEALER_PRIVILEGE
-    winner, month = state[at.PLAYER], state[at.MONTH]
-    pile = state[at.PILE + winner]
-    stand_in = best_stand_in(rules, pile, month, state[at.CALLS + winner])
-    return scoring_yaku(rules, pile, stand_in, month)
+            end[_YAKU_PAID] = paid_yaku(state, rules)
