@@ -1,17 +1,23 @@
 # Each target makes .venv and installs what it needs, at the versions in constraints.txt.
 PYTHON ?= python3
+TORCH ?= auto
 BIN := .venv/bin
+PYTEST := -m pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
-.PHONY: demo test lint bench play notebooks
+.PHONY: demo test test-lowest lint bench play notebooks
 
-demo: .venv/has-train  ## Train for a minute, then play the baselines
-	$(BIN)/koikoi train sb3
+demo: .venv/has-train  ## Train for a minute on the CPU, then play the baselines
+	$(BIN)/koikoi train sb3 --option device=cpu
 
 play: .venv/has-play  ## Play the champion in the browser
 	$(BIN)/koikoi play
 
 test: .venv/has-dev
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4
+	$(BIN)/python $(PYTEST)
+
+test-lowest:  ## The same tests, on the oldest versions that pyproject.toml allows
+	@$(PYTHON) install.py dev --lowest --torch cpu --venv .venv-lowest
+	.venv-lowest/bin/python $(PYTEST)
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .
@@ -25,9 +31,10 @@ bench: .venv/has-bench  ## Measure our speed beside other card environments
 notebooks: .venv/has-dev  ## Run the notebooks at full size, and store their outputs
 	$(BIN)/python notebooks/refresh.py notebooks/*.ipynb
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+# An environment whose Python has gone is made again, whatever it once had.
+.venv/has-%: pyproject.toml constraints.txt $(if $(realpath $(BIN)/python),,missing-python)
+	@$(PYTHON) install.py $* --torch $(TORCH)
+	@touch $@
 
-.venv/has-%: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[$*]"
-	touch $@
+.PHONY: missing-python
+missing-python:
