@@ -1,15 +1,19 @@
 """The `koikoi` command. It imports only the chosen command, so that `--help` answers at once."""
 
 import argparse
+import errno
 import importlib
 import importlib.metadata
 import io
 import logging
 import os
 import shlex
+import stat
+import subprocess
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NoReturn
 
 COMMANDS = {
@@ -54,27 +58,47 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser = _Parser(prog=f"koikoi {name}", description=command.__doc__)
         command.add_arguments(parser)
         status: int = command.run(parser.parse_intermixed_args(words[1:]))
-        sys.stdout.flush()
+        print(end="", flush=True)  # There may be no stdout at all.
         return status
-    except BrokenPipeError:  # `koikoi ... | head`. Python flushes once more as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
     except KoiKoiError as error:
         problem = str(error)
+    except MemoryError as error:
+        problem = f"out of memory{f' ({error})' if str(error) else ''}: try smaller settings"
     except OSError as error:
-        problem = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        if _reader_has_left(error):  # `koikoi ... | head`
+            _discard_output()
+            return 141
+        problem = ": ".join(map(str, filter(None, [error.filename, error.strerror or error])))
     except ModuleNotFoundError as error:
         extra = _EXTRA_OF_MODULE.get(str(error.name).partition(".")[0])
         if extra is None:
             raise
         # This interpreter's pip finds koikoi installed, from wherever, and adds only the extra.
-        pip = f"{shlex.quote(sys.executable)} -m pip"
+        join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+        pip = join([sys.executable, "-m", "pip"])
         problem = f'this needs the {extra} extra: run {pip} install "koikoi[{extra}]"'
     except KeyboardInterrupt:
         print(f"koikoi {name}: interrupted", file=sys.stderr)
         return 130
+    try:
+        print(end="", flush=True)
+    except OSError:  # It may be stdout that is on the full disk.
+        _discard_output()
     print(f"koikoi {name}: error: {' '.join(problem.splitlines())}", file=sys.stderr)
     return 2
+
+
+def _reader_has_left(error: OSError) -> bool:
+    """Whether stdout is a pipe that was closed, which Windows reports as an invalid argument."""
+    if error.errno == errno.EINVAL and error.filename is None:
+        with suppress(OSError):
+            return stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode)
+    return isinstance(error, BrokenPipeError)
+
+
+def _discard_output() -> None:
+    """Python flushes stdout once more as it exits, and would print that failure too."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _main_parser() -> argparse.ArgumentParser:
