@@ -23,6 +23,14 @@ def table(what: str, value: object, keys: Sequence[str], optional: Sequence[str]
     return value
 
 
+def foreign_table(what: str, value: object, keys: Sequence[str]) -> Any:
+    """The same in a format that is not ours, whose other keys are its own affair."""
+    if isinstance(value, dict) and value.keys() != set(keys):
+        known = set(map(normal, keys))
+        value = {key: item for key, item in value.items() if normal(key) in known}
+    return table(what, value, keys)
+
+
 def array(what: str, value: object, size: int | None = None) -> list[Any]:
     if not isinstance(value, list) or size not in (None, len(value)):
         kind = "a list" if size is None else f"a list of {size}"

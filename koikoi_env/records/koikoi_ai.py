@@ -1,10 +1,11 @@
 """Reading the records of KoiKoi-AI (Guan et al. 2023), which list turns rather than actions."""
 
+import re
 from functools import lru_cache
 from typing import Any
 
 from koikoi_env.cards import CARDS
-from koikoi_env.config.settings import switch, whole_number
+from koikoi_env.config.settings import normal, switch, whole_number
 from koikoi_env.core.state import KOIKOI, STOP
 from koikoi_env.display.text import hands_ran_out
 from koikoi_env.game.deal import Deal
@@ -12,7 +13,7 @@ from koikoi_env.game.game import Game, Round
 from koikoi_env.game.rules import Rules
 from koikoi_env.game.view import Phase
 from koikoi_env.records.errors import RecordError, expect, located
-from koikoi_env.records.fields import array, points_pair, table
+from koikoi_env.records.fields import array, foreign_table, points_pair
 from koikoi_env.records.record import Record, RecordedRound, player_names
 
 _INFO_KEYS = ("player1Name", "player2Name", "player1InitPts", "player2InitPts", "numRound")
@@ -34,9 +35,9 @@ def from_koikoi_ai(data: dict[str, Any]) -> Record:
 
     What links the rounds, their dealers and the end of the match, is for `Record.replay` to check.
     """
-    data = table("the record", data, ("info", "result", "record"), optional=["save"])
-    info = table("info", data["info"], _INFO_KEYS, optional=["startTime", "endTime"])
-    result = table("result", data["result"], _RESULT_KEYS)
+    data = foreign_table("the record", data, ("info", "result", "record"))
+    info = foreign_table("info", data["info"], _INFO_KEYS)
+    result = foreign_table("result", data["result"], _RESULT_KEYS)
     start = points_pair("starting points", [info["player1InitPts"], info["player2InitPts"]])
     if start[0] != start[1]:
         raise RecordError(f"the players must start with equal points, not {start}")
@@ -65,7 +66,7 @@ def _rounds(rules: Rules, rounds: list[Any]) -> tuple[RecordedRound, ...]:
     for number, data in enumerate(rounds, 1):
         with located(round=number):
             basic, *turns = _numbered("a round", data, "turn", first="basic")
-            basic = table("basic", basic, _DEAL_KEYS + _PAYMENT_KEYS)
+            basic = foreign_table("basic", basic, _DEAL_KEYS + _PAYMENT_KEYS)
             # These rules have no month yaku, so a round plays alike wherever it falls in a match.
             game = Game(_rules(1, rules.starting_points), seed=0, deals=[_deal(basic)])
             for count, turn in enumerate(turns, 1):
@@ -81,7 +82,7 @@ def _deal(basic: dict[str, Any]) -> Deal:
 
 
 def _play_turn(game: Game, name: str, data: Any) -> None:
-    turn = table(name, data, _TURN_KEYS)
+    turn = foreign_table(name, data, _TURN_KEYS)
     if game.over:
         raise RecordError(f"the round was over before {name}")
     expect(f"{name} playerInTurn", _seat(turn, "playerInTurn") + 1, game.player + 1)
@@ -141,11 +142,12 @@ def _only_round(game: Game) -> Round:
 def _numbered(what: str, value: object, stem: str, first: str | None = None) -> list[Any]:
     """The values of `stem`1, `stem`2 and so on, in order, after that of the key `first`."""
     keys = [first] if first else []
-    size = len(value) if isinstance(value, dict) else 0
-    if size > _MOST_ENTRIES:
+    given = value if isinstance(value, dict) else {}
+    if len(given) > _MOST_ENTRIES:
         raise RecordError(f"{what} has more than {_MOST_ENTRIES:,} entries")
-    keys += [f"{stem}{number}" for number in range(1, size - len(keys) + 1)]
-    entries = table(what, value, keys)
+    count = sum(bool(re.fullmatch(rf"{stem}_?\d+", normal(key))) for key in given)
+    keys += [f"{stem}{number}" for number in range(1, count + 1)]
+    entries = foreign_table(what, value, keys)
     return [entries[key] for key in keys]
 
 

@@ -38,6 +38,24 @@ def test_human_games_replay_to_their_recorded_scores_and_dealers():
     assert (len(finished), sum(finished), unfinished) == (150, 1183, ["201.json"])
 
 
+def test_keys_that_we_do_not_know_are_no_error(data, tmp_path):
+    def with_more(value):
+        if not isinstance(value, dict):
+            return value
+        more = {"pairCard": [[1, 1]], "pairCard2": [], "roundNotes": None}
+        return more | {key: with_more(item) for key, item in value.items()}
+
+    assert opened(with_more(data), tmp_path) == opened(data, tmp_path)
+
+
+@pytest.mark.parametrize("encoding", ["cp932", "gbk", "big5", "euc_jp"])
+def test_east_asian_names_are_not_misread(data, tmp_path, encoding):
+    text = json.dumps(data).replace("first", "花子")
+    (tmp_path / "1.json").write_bytes(text.encode(encoding))
+    with pytest.raises(RecordError, match=r"1\.json, line 1: .*save the file as UTF-8"):
+        list(read_records(tmp_path))
+
+
 def test_our_games_come_back_from_their_format(tmp_path):
     games = [played(seed, "koikoi-japan", starting_points=10) for seed in range(20)]
     for game in games:
@@ -97,7 +115,7 @@ def test_every_edit_to_every_turn_is_caught_in_its_round(tmp_path):
         ("record round2 turn1 discardCard", [13, 1], "round 2, move 1: a month in discardCard"),
         ("record round2", lambda r: dict(list(r.items())[:-1]), "the turns end before the round"),
         ("record round2", lambda r: r | {f"turn{len(r)}": r["turn1"]}, "the round was over"),
-        ("record round2", lambda r: r | {"turn99": r["turn1"]}, "unknown key 'turn99'"),
+        ("record round2", lambda r: r | {"turn99": r["turn1"]}, "a round has no 'turn"),
         ("result player1EndPts", 99, "end points"),
         ("result gameWinner", lambda player: (player + 1) % 3, "gameWinner"),
         ("result isOver", False, "isOver is false"),
