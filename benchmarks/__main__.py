@@ -1,11 +1,14 @@
 """Run the benchmarks, and print their tables as Markdown."""
 
 import argparse
+import dataclasses
 import os
 import platform
 import sys
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
+
+from llvmlite import binding
 
 from benchmarks import scaling, speed, startup
 from benchmarks.timing import Schedule
@@ -30,16 +33,23 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)} (default: all)")
     parser.add_argument("--quick", action="store_true", help="only check that everything runs")
+    parser.add_argument(
+        "--against", type=Path, metavar="CHECKOUT", help="also time the code in this folder"
+    )
     arguments = parser.parse_args()
+    against = arguments.against and arguments.against.resolve()
+    if against and not (against / "koikoi_env" / "__init__.py").exists():
+        parser.error(f"{against} is not a checkout of koikoi")
     if unknown := set(arguments.sections) - set(SECTIONS):
         parser.error(f"no section {min(unknown)!r}; choose from {', '.join(SECTIONS)}")
 
     os.environ["JAX_PLATFORMS"] = "cpu"  # the same hardware for all
     schedule = Schedule(passes=1, seconds=0.1, share=0.02) if arguments.quick else Schedule()
+    schedule = dataclasses.replace(schedule, against=against)
     try:
         print(hardware(), flush=True)
     except PackageNotFoundError as error:
-        parser.error(f"{error.name} is missing: pip install -e '.[train,bench]'")
+        parser.error(f"{error.name} is missing: run make bench, or python install.py bench")
     for name in arguments.sections or SECTIONS:
         print(f"Measuring {name}...", file=sys.stderr)
         print(f"\n{SECTIONS[name](schedule)}", flush=True)
@@ -52,9 +62,16 @@ def hardware() -> str:
             processor = line.partition(":")[2].strip()
     versions = ", ".join(f"{package} {version(package)}" for package in PACKAGES)
     return (
-        f"{processor}; cores in use: {available_cores()}; {platform.system()}; "
-        f"Python {platform.python_version()}, {versions}."
+        f"{processor} with {_instruction_set()}; cores in use: {available_cores()}; "
+        f"{platform.system()}; Python {platform.python_version()}, {versions}."
     )
+
+
+def _instruction_set() -> str:
+    """The widest vector instructions that kernels are compiled for here."""
+    features = binding.get_host_cpu_features()
+    names = {"avx512f": "AVX-512", "avx2": "AVX2", "avx": "AVX", "sse2": "SSE2", "neon": "NEON"}
+    return next((names[key] for key in names if features.get(key)), platform.machine())
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from benchmarks.timing import Schedule, figure, table
 
 BATCH_SIZES = (1024, 4096, 16_384, 100_000)
 DUEL_SIZES = (10_000, 40_000, 160_000)
-LONG_RUN = 100_000_000
+LONG_RUN = 50_000_000
 LONG_RUN_GAMES = 4096
 
 

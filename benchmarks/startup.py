@@ -1,6 +1,5 @@
 """How long a new process takes to make its first move."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -8,7 +7,8 @@ import time
 from pathlib import Path
 from statistics import median
 
-from benchmarks.timing import Schedule, figure, table, under
+from benchmarks.other_checkout import variables_for
+from benchmarks.timing import Schedule, figure, table
 
 # The least that any environment built on these libraries could take.
 FLOOR = """
@@ -44,35 +44,47 @@ koikoi_agents.duel("greedy", "random", deals=100)
 """
 
 
+ROWS = [
+    "Importing Numba, Gymnasium and PettingZoo; one cached kernel",
+    "**Import and first step, cached**",
+    "**`koikoi --help`**, checked to import no Numba or torch",
+    "**Import and first step, compiling**",
+    "**A first duel, compiling**",
+]
+
+
 def start_up(schedule: Schedule) -> str:
+    here = _times(Path(__file__).parents[1], schedule)
+    columns = {"seconds": here, "times the first row": [seconds / here[0] for seconds in here]}
+    if schedule.against is not None:
+        there = _times(schedule.against, schedule)
+        columns["the same in the other checkout"] = [seconds / there[0] for seconds in there]
+    rows = [
+        [name, *map(figure, values)] for name, *values in zip(ROWS, *columns.values(), strict=True)
+    ]
+    return table("Start-up", ["new process", *columns], rows)
+
+
+def _times(checkout: Path, schedule: Schedule) -> list[float]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        cold_duel = _seconds(FIRST_DUEL, folder / "duel")
-        cold_step = _seconds(FIRST_STEP, folder)
-        _seconds(FLOOR, folder)
+        cold_duel = _seconds(FIRST_DUEL, folder / "duel", checkout)
+        cold_step = _seconds(FIRST_STEP, folder, checkout)
+        _seconds(FLOOR, folder, checkout)
         passes = [
-            [_seconds(program, folder) for program in (FLOOR, FIRST_STEP, HELP)]
-            for _ in range(schedule.passes)
+            [_seconds(program, folder, checkout) for program in (FLOOR, FIRST_STEP, HELP)]
+            for _ in range(min(schedule.passes, 3))
         ]
-    floor, warm, usage = map(median, zip(*passes, strict=True))
-    ratio = warm / floor
-    rows = [
-        ["Importing Numba, Gymnasium and PettingZoo; one cached kernel", figure(floor), "1", ""],
-        ["**Import and first step, cached**", figure(warm), figure(ratio), under(1.5, ratio)],
-        ["**Import and first step, compiling**", figure(cold_step), "", under(20, cold_step)],
-        ["**A first duel, compiling**", figure(cold_duel), "", under(20, cold_duel)],
-        ["**`koikoi --help`**, checked to import no Numba or torch", figure(usage), "", ""],
-    ]
-    return table("Start-up", ["new process", "seconds", "times the first row", "target"], rows)
+    return [*map(median, zip(*passes, strict=True)), cold_step, cold_duel]
 
 
-def _seconds(program: str, folder: Path) -> float:
+def _seconds(program: str, folder: Path, checkout: Path) -> float:
     """Run a program with `folder` as its kernel cache."""
     script = folder / f"program_{abs(hash(program))}.py"
     if not script.exists():  # Numba's cache goes by the file's date.
         folder.mkdir(exist_ok=True)
         script.write_text(program)
-    variables = os.environ | {"NUMBA_CACHE_DIR": str(folder)}
+    variables = variables_for(checkout) | {"NUMBA_CACHE_DIR": str(folder)}
     start = time.perf_counter()
     subprocess.run([sys.executable, script], env=variables, stdout=subprocess.DEVNULL, check=True)
     return time.perf_counter() - start

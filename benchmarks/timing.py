@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import median
 from typing import TypeVar
 
@@ -16,6 +17,7 @@ class Schedule:
     passes: int = 5
     seconds: float = 0.3  # for each workload in each pass
     share: float = 1.0  # of the runs that have a fixed size
+    against: Path | None = None  # another checkout, to be timed in turn with this one
 
     def rates(self, workloads: Mapping[_Key, Workload]) -> dict[_Key, float]:
         """Median work a second. Workloads take turns, so a slow spell falls on all alike."""
@@ -40,11 +42,3 @@ def table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> s
 def figure(value: float) -> str:
     """Three significant digits, which is more than a timing can promise."""
     return f"{float(f'{value:.3g}'):,.0f}" if value >= 100 else f"{value:.3g}"
-
-
-def at_least(target: float | None, value: float) -> str:
-    return "" if target is None else f"{target:,}: {'met' if value >= target else 'MISSED'}"
-
-
-def under(target: float, value: float) -> str:
-    return f"under {target}: {'met' if value < target else 'MISSED'}"

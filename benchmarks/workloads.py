@@ -1,4 +1,7 @@
-"""Our side of each comparison: random legal play, counting decisions only."""
+"""Our side of each comparison: random legal play, counting decisions only.
+
+It also runs on other checkouts, so it imports only what every release has.
+"""
 
 import random
 from typing import Any
@@ -7,10 +10,10 @@ import gymnasium
 import numpy as np
 
 import koikoi_agents
+import koikoi_env
 from benchmarks.timing import Workload
 from koikoi_env import BatchEnv, Game
 from koikoi_env.arrays import Ints, Masks
-from koikoi_env.config.seeds import spawn_seeds
 from koikoi_env.core.batch import random_playouts
 from koikoi_env.core.jit import kernel
 from koikoi_env.core.random_numbers import random_action
@@ -41,8 +44,12 @@ def aec_loop(env: Any, space_samples: bool = False) -> Workload:
     return episode
 
 
+def aec_env(space_samples: bool = False) -> Workload:
+    return aec_loop(koikoi_env.env(), space_samples)
+
+
 def playouts(preset: str) -> Workload:
-    game, streams = Game(preset, seed=0), spawn_seeds(0, 1)
+    game, streams = Game(preset, seed=0), np.zeros(1, np.int64)
     matches = 1 + 5000 // game.rules.rounds
     return lambda: random_playouts(game.packed, game.rules.packed, streams, matches)
 
@@ -61,7 +68,7 @@ class RandomPlayer:
     """Draws from masks in compiled code, as Pgx's does. Its time counts against the environment."""
 
     def __init__(self, games: int) -> None:
-        self._stream = spawn_seeds(0, 1)
+        self._stream = np.zeros(1, np.int64)
         self._actions = np.empty(games, np.int64)
 
     def act(self, masks: Masks) -> Ints:
@@ -112,7 +119,7 @@ def gymnasium_vector(games: int, native: bool) -> Workload:
 
 
 def sb3_vector(games: int) -> Workload:
-    from koikoi_training.sb3.vec_env import KoiKoiVecEnv  # Imports torch.
+    from koikoi_training import KoiKoiVecEnv  # Imports torch.
 
     env = KoiKoiVecEnv(games, koikoi_agents.load("greedy"), seed=0)
     return _stepping(env, env.reset())
