@@ -5,11 +5,14 @@ import json
 import sys
 
 from koikoi_agents import duel
-from koikoi_agents.arena.matches.plan import DEFAULT_DEALS
+from koikoi_agents.arena.matches.plan import DEFAULT_DEALS, ON_ILLEGAL
 from koikoi_agents.arena.workers.pools import DEFAULT_TIME_LIMIT
 from koikoi_app.commands.common import add_rules_arguments, rules_from
 
-SPEC_HELP = "a name with options (montecarlo:worlds=200), a run, a weights file or file.py:Class"
+SPEC_HELP = (
+    "a name with options (montecarlo:worlds=200), a run, a weights file, file.py:Class "
+    "or cmd:PROGRAM"
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="stop once the agents are separated, by a test that allows for repeated looks",
     )
     parser.add_argument("--record", metavar="FILE", help="write every game to this new file")
-    parser.set_defaults(deals=DEFAULT_DEALS, seed=0, chunk=0, time_limit=DEFAULT_TIME_LIMIT)
+    parser.set_defaults(
+        deals=DEFAULT_DEALS, seed=0, chunk=0, on_illegal="fail", time_limit=DEFAULT_TIME_LIMIT
+    )
 
 
 def add_arena_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,6 +41,12 @@ def add_arena_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         default=None,
         help="subtract the luck of the deals and draws from the points, for narrower intervals",
+    )
+    add(
+        "--on-illegal",
+        metavar="|".join(ON_ILLEGAL),
+        help="what an illegal or unreadable answer means: the agent fails (the default), "
+        "it forfeits that match, or a random move is played",
     )
     add("--json", action="store_true", help="print the result as JSON")
     add("--workers", metavar="N", help="processes that play (default: one for each core)")
@@ -57,6 +68,7 @@ def run(args: argparse.Namespace) -> int:
         seed=args.seed,
         stop_early=args.stop_early,
         correct_luck=bool(args.correct_luck),
+        on_illegal=args.on_illegal,
         record=args.record,
         workers=args.workers,
         ray=args.ray,

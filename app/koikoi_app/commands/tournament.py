@@ -10,13 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from koikoi_agents import tournament
-from koikoi_agents.arena.tournaments.lineup import read_file
+from koikoi_agents.arena.tournaments.lineup import options_of
 from koikoi_agents.arena.workers.pools import DEFAULT_TIME_LIMIT
 from koikoi_agents.loading.specs import BUILT_IN
 from koikoi_app.commands.common import rules_from
 from koikoi_app.commands.duel import SPEC_HELP, add_arena_arguments
 from koikoi_env import KoiKoiError
 from koikoi_env.config import toml_files
+
+_OVER_A_FILE = "deals", "seed", "correct_luck", "on_illegal", "time_limit", "chunk"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "agents",
         nargs="+",
         metavar="AGENT",
-        help=f"two or more of: {SPEC_HELP}; or else one tournament file, or one of: {shipped}",
+        help=f"two or more of: {SPEC_HELP}. The first may be a tournament file or one of: "
+        f"{shipped}; the others then join that tournament",
     )
     parser.add_argument(
         "--out", metavar="DIR", help="write the report here; run the same command again to resume"
@@ -36,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     options = {"time_limit": DEFAULT_TIME_LIMIT, **_options(args.agents)}
     options["rules"] = rules_from(args, options.get("rules", "standard"))
-    for key in ("deals", "seed", "correct_luck", "time_limit", "chunk", "out", "workers", "ray"):
+    for key in (*_OVER_A_FILE, "out", "workers", "ray"):
         if getattr(args, key) is not None:
             options[key] = getattr(args, key)
     result = tournament(**options, progress=sys.stderr.isatty())
@@ -51,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _options(agents: list[str]) -> dict[str, Any]:
     if len(agents) > 1:
-        return {"agents": agents}
-    if ".py" in agents[0] or agents[0].partition(":")[0] in BUILT_IN:
+        return options_of(agents)
+    if ".py" in agents[0] or agents[0].partition(":")[0] in (*BUILT_IN, "cmd"):
         raise KoiKoiError(f"{agents[0]} needs an opponent: name two agents or more")
-    return read_file(agents[0])
+    return options_of(agents[0])

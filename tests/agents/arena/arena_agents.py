@@ -1,14 +1,18 @@
 """Users' agents, good and bad. The bad ones go wrong whenever they could play the moon."""
 
+import errno
 import os
 import random
 import signal
+import subprocess
+import sys
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
 
-from koikoi_env.game.agent import BatchAgent
+from koikoi_env import BatchAgent, IllegalMoveError
 
 MOON = 28
 MODULE_GENERATOR = random.Random()
@@ -59,7 +63,7 @@ class Faulty(First):
         if self.fault == "exit":
             raise SystemExit
         if self.fault == "crash":
-            os.kill(os.getpid(), signal.SIGKILL)
+            os._exit(7)
         if self.fault == "hang":
             time.sleep(1000)
         return {"illegal": 49, "nothing": None}[self.fault]
@@ -71,6 +75,8 @@ class FaultyBatch(BatchAgent):
         self.inner = Faulty(fault)
 
     def act_batch(self, views, streams):
+        if self.inner.fault == "refuse" and any(MOON in view.legal_actions() for view in views):
+            raise IllegalMoveError("cannot read my own answer")
         return np.array([self.inner.act(view) for view in views])
 
 
@@ -89,7 +95,7 @@ class OnlyAlone(BatchAgent):
 
 
 class Gated(First):
-    """While the file `gate` exists, its 20th instance writes its process id there and waits."""
+    """While the file `gate` exists, its 20th instance starts programs, says so there and spins."""
 
     made = 0
 
@@ -97,8 +103,65 @@ class Gated(First):
         Gated.made += 1
 
     def act(self, view):
-        while Gated.made >= 20 and Path("gate").exists():
-            if not Path("gate").read_text():
-                Path("gate").write_text(str(os.getpid()))
-            time.sleep(0.02)
+        if Gated.made >= 20 and Path("gate").exists():
+            for apart in (False, True):
+                program = [sys.executable, "-S", "-c", "import time; time.sleep(300)"]
+                subprocess.Popen(program, start_new_session=apart)
+            Path("gate").write_text("waiting")
+            sum(range(10**10))  # No other thread of this process can run meanwhile.
         return super().act(view)
+
+
+class Killed(First):
+    """Its worker is killed, as if from outside, while the folder `deaths` has a file to take."""
+
+    def act(self, view):
+        for ticket in Path("deaths").iterdir():
+            ticket.unlink()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return super().act(view)
+
+
+class Needy(First):
+    """Lacks memory or disk while the file `shortage` exists."""
+
+    def __init__(self, what):
+        self.error = {"memory": MemoryError(), "disk": OSError(errno.ENOSPC, "No space")}[what]
+
+    def act(self, view):
+        if Path("shortage").exists():
+            raise self.error
+        return super().act(view)
+
+
+class Tidy(Faulty):
+    """Notes in the file `life` when it is made and closed."""
+
+    def __init__(self, fault=None):
+        self.fault = fault
+        self.note("+")
+
+    def note(self, sign):
+        with Path("life").open("a") as file:
+            file.write(sign)
+
+    def act(self, view):
+        return First.act(self, view) if self.fault in (None, "close") else super().act(view)
+
+    def close(self):
+        self.note("-")
+        if self.fault == "close":
+            raise RuntimeError("stuck")
+
+
+class Worried(First):
+    def act(self, view):
+        warnings.warn("my <i>weights</i>\nare stale", stacklevel=1)
+        return super().act(view)
+
+
+class Quitter(First):
+    """Would rather forfeit than play on once the other seat has called koi-koi."""
+
+    def act(self, view):
+        return None if view.calls[1 - view.seat] else super().act(view)

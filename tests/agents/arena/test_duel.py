@@ -1,9 +1,11 @@
+import itertools
 import json
 import random
 import subprocess
 import sys
 import threading
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -30,6 +32,49 @@ def test_the_figures_are_those_of_the_recorded_games(tmp_path):
     assert [record.players[0] for record in records] == ["greedy", "random"] * 40
     with pytest.raises(KoiKoiError, match="already exists"):
         duel("greedy", "random", workers=1, record=tmp_path / "games")
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "games", "said"),
+    [
+        ("greedy", "greedy", 30, "holds each once"),
+        ("greedy", "greedy:stop=always", 60, "holds each twice"),
+        ("random", "random", 60, None),
+    ],
+)
+def test_no_match_is_recorded_twice_unnoticed(tmp_path, a, b, games, said):
+    result = duel(a, b, deals=30, chunk=10, workers=1, record=tmp_path / "games")
+    records = list(read_records(tmp_path / "games"))
+    assert len(records) == games
+    assert len({record.rounds[0].deal for record in records}) == 30
+    about_records = [sentence for sentence in result.warnings if "record" in sentence]
+    assert [said in sentence for sentence in about_records] == [True] * bool(said)
+
+
+def test_duels_in_threads_repeat_and_leave_stdout_alone(user, capsys):
+    def play(seed):
+        result = duel(user("Wayward"), "random", deals=6, chunk=3, seed=seed, workers=1)
+        print("result", seed)
+        return result.to_dict()
+
+    stdout, interval = sys.stdout, sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(4) as threads:
+            together = list(threads.map(play, range(8)))
+    finally:
+        sys.setswitchinterval(interval)
+    assert sys.stdout is stdout
+    assert capsys.readouterr().out.count("result") == 8
+    assert together == list(map(play, range(8)))
+
+
+def test_a_duel_is_interrupted_in_mid_match():
+    asked = itertools.count()
+    rules = Rules.load(rounds=1000)
+    with pytest.raises(InterruptedError):
+        duel("greedy", "random", rules=rules, workers=1, interrupt=lambda: next(asked) == 50)
+    assert next(asked) == 51
 
 
 def test_greedy_beats_random_by_the_known_margin():

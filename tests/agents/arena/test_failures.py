@@ -39,7 +39,7 @@ def test_a_failure_names_the_agent_and_the_position(user, kind, fault, problem):
     ("agent", "problem"),
     [
         ("Faulty:fault=hang", "ran past the time limit of 1 s"),
-        ("FaultyBatch:fault=crash", "killed its worker (Killed"),
+        ("FaultyBatch:fault=crash", "killed its worker (exit status 7)"),
     ],
 )
 def test_a_hang_or_a_crash_is_traced_to_the_same_position_as_an_exception(user, agent, problem):
@@ -68,6 +68,7 @@ def test_an_agent_whose_file_changes_during_play_fails(tmp_path):
     )
     failure = failure_of(f"{tmp_path / 'restless.py'}:Agent", workers=1)
     assert "not those that play started with" in failure.problem
+    assert "restless.py" in failure.problem.partition("started with")[2]
     with pytest.raises(KoiKoiError, match="before it was given a position"):
         failure.game()
 

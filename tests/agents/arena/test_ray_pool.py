@@ -45,7 +45,7 @@ def test_a_ray_cluster_gives_the_same_result_and_names_a_crash(user, tmp_path):
     assert on_cluster["standings"] == here["standings"]
     assert on_cluster["pairings"] == here["pairings"]
     assert [(each["agent"], each["problem"]) for each in on_cluster["failures"]] == [
-        (agents[2], "killed its worker (Killed)")
+        (agents[2], "killed its worker (exit status 7)")
     ] * 2
 
 
@@ -66,9 +66,17 @@ def play_on_a_new_cluster(agents):
     node = {"num_cpus": 2, "num_gpus": 0, "include_dashboard": False}
     cluster = Cluster(initialize_head=True, head_node_args=node)
     try:
+        check_that_another_version_is_refused(cluster.address)
         tournament(agents, ray=cluster.address, out="cup", **OPTIONS)
     finally:
         cluster.shutdown()
+
+
+def check_that_another_version_is_refused(address):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("ray.__version__", "2.0.0")
+        with pytest.raises(KoiKoiError, match=r"cannot use the Ray cluster.*mismatch.*2\.0\.0"):
+            tournament(["random", "greedy"], ray=address)
 
 
 def check_that_a_wrong_address_is_refused():

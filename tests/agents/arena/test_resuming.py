@@ -32,15 +32,17 @@ def test_a_stopped_tournament_resumes_to_the_same_result(user, tmp_path, monkeyp
     with subprocess.Popen(
         [sys.executable, "-m", "koikoi_app", *words],
         stderr=subprocess.PIPE,
+        env=os.environ | {"TMPDIR": str(tmp_path)},
         start_new_session=True,
         # A shell starts background jobs with Ctrl-C ignored, and children inherit that.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as command:
         wait_until(lambda: gate.read_text() or command.poll() is not None)
         os.killpg(command.pid, getattr(signal, how))
-        # The worker shares this pipe, so it ends only if the worker has ended too.
-        _, errors = command.communicate(timeout=120)
+        # The worker and the agent's programs share this pipe, so it ends only when they have.
+        _, errors = command.communicate(timeout=100)
     assert (command.returncode, b"Traceback" in errors) == (status, False)
+    assert not list(tmp_path.glob("koikoi-*"))
     assert not Path("cup/results.json").exists()
     before = Path("cup/journal.jsonl").read_text().splitlines()
     assert 1 + 12 < len(before) < 1 + 24
@@ -68,6 +70,7 @@ def test_a_journal_cut_in_mid_line_resumes(tmp_path, kept):
     [
         ({"deals": 25}, "deals was 20, not 25"),
         ({"seed": 1}, "seed was 0, not 1"),
+        ({"on_illegal": "random"}, "on_illegal was 'fail', not 'random'"),
         ({"time_limit": 5}, "time_limit was 60.0, not 5.0"),
         ({"rules": Rules.load(points={"birds": 5})}, "rules.points.birds was 0, not 5"),
         ({"agents": AGENTS[:2]}, "it has 3 agents, not 2"),
@@ -89,7 +92,7 @@ def test_an_agent_that_has_changed_is_refused(tmp_path, user):
     agents = ["greedy", f"{source}:First"]
     tournament(agents, out=tmp_path / "file", **OPTIONS)
     source.write_text(source.read_text().replace("[0]", "[-1]"))
-    with pytest.raises(KoiKoiError, match=r"agents\[1\].fingerprint was"):
+    with pytest.raises(KoiKoiError, match=r"not the agent that played.*\(.*mine\.py has changed"):
         tournament(agents, out=tmp_path / "file", **OPTIONS)
 
     def play(spec):

@@ -10,6 +10,7 @@ from scipy import stats
 from koikoi_agents.arena import DuelResult
 from koikoi_agents.arena.matches.chunks import PAIR, Chunk
 from koikoi_agents.arena.matches.entrants import enter
+from koikoi_agents.arena.matches.move_log import MoveLog
 from koikoi_agents.arena.matches.plan import Plan
 from koikoi_agents.arena.statistics import estimates
 from koikoi_agents.arena.statistics.estimates import (
@@ -19,7 +20,6 @@ from koikoi_agents.arena.statistics.estimates import (
     rate_estimate,
 )
 from koikoi_agents.arena.statistics.ratings import rate
-from koikoi_agents.arena.workers.process import play_here
 from koikoi_env import Rules
 
 PLAN = Plan(rules=Rules.load(), deals=10_000, chunk=2000)
@@ -32,7 +32,7 @@ SIDES = [enter(spec, PLAN.rules) for spec in SPECS]
 def pools():
     def play(sides):
         chunks = [Chunk(PLAN, sides, PLAN.deals_from(first)) for first in PLAN.chunks()]
-        return np.concatenate([play_here(chunk).pairs for chunk in chunks])
+        return np.concatenate([chunk.play(MoveLog(*chunk.log_shape)).pairs for chunk in chunks])
 
     return [play(sides) for sides in itertools.combinations(SIDES, 2)]
 

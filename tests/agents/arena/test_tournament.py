@@ -1,3 +1,4 @@
+import codecs
 import csv
 import json
 import shutil
@@ -8,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from koikoi_agents import duel, tournament
-from koikoi_agents.arena.tournaments.lineup import read_file
+from koikoi_agents.arena.tournaments.lineup import options_of, read_file
 from koikoi_app.cli import main
 from koikoi_env import KOIKOI, STOP, KoiKoiError, Rules
 from koikoi_env.config import toml_files
@@ -113,11 +114,19 @@ def test_names_stay_text_and_the_files_agree(tmp_path):
     first = rows_of(tmp_path / "pairings.csv")[0]
     assert (first["b"], float(first["points"])) == ("'=1+1", result.duels[0].points)
 
+    for name in ("leaderboard", "pairings"):
+        plain = (tmp_path / f"{name}.csv").read_bytes()
+        assert plain.startswith(b'"')
+        assert (tmp_path / f"{name}-spreadsheet.csv").read_bytes() == codecs.BOM_UTF8 + plain
+
 
 def test_one_deal_separates_nobody_and_is_still_valid_json(tmp_path):
     result = tournament(["greedy", "random", "greedy:stop=3"], deals=1, workers=1, out=tmp_path)
     assert all(len(row.not_separated_from) == 2 for row in result.standings)
     json.dumps(result.to_dict(), allow_nan=False)
+    for text in (str(result), str(result.duels[0]), (tmp_path / "report.html").read_text()):
+        assert " 1 deal " in text
+        assert "1 deals" not in text
 
 
 @pytest.mark.parametrize("name", toml_files.shipped("tournaments"))
@@ -154,6 +163,7 @@ def test_the_command_lays_its_options_over_a_file(tmp_path, capsys, user):
         ('agents = ["greedy", { name = " ", spec = "random" }]', "a name is one line"),
         ('agents = ["greedy", "random"]\ndeal = 5', "did you mean 'deals'"),
         ('agents = ["greedy", "random"]\ndeals = 0', "cup.toml: deals must be"),
+        ('agents = ["greedy", "random"]\non_illegal = "forfit"', "did you mean 'forfeit'"),
         ('version = 2\nagents = ["greedy", "random"]', "newer format"),
     ],
 )
@@ -162,6 +172,25 @@ def test_a_bad_file_is_refused_before_anything_is_written(tmp_path, text, cause)
     with pytest.raises(KoiKoiError, match=cause):
         tournament(tmp_path / "cup.toml", out=tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_agents_named_after_a_file_join_its_tournament(tmp_path, user, capsys):
+    cup = tmp_path / "cup.toml"
+    cup.write_text('agents = ["greedy"]\ndeals = 3\non_illegal = "random"')
+    assert (
+        main(["tournament", str(cup), user("Faulty:fault=nothing"), "--json", "--workers", "1"])
+        == 0
+    )
+    stored = json.loads(capsys.readouterr().out)["settings"]
+    assert [agent["spec"] for agent in stored["agents"]] == ["greedy", user("Faulty:fault=nothing")]
+    assert (stored["deals"], stored["on_illegal"]) == (3, "random")
+
+    mine = object()
+    assert options_of(["ladder", mine])["agents"] == [*read_file("ladder")["agents"], mine]
+    for spec in ("mine.py:Agent:config=cup.toml", "cmd:bot cup.toml"):
+        assert options_of([spec, "greedy"]) == {"agents": [spec, "greedy"]}
+    with pytest.raises(KoiKoiError, match="ladder is a tournament file"):
+        tournament(["greedy", "ladder"])
 
 
 def test_one_agent_is_told_that_it_needs_an_opponent(capsys):
@@ -205,7 +234,8 @@ def test_the_stored_tournament_is_resumed_or_repeated(tmp_path, monkeypatch, res
     tournament(sample / "tournament.toml", out=tmp_path, workers=1)
     assert within(rounded((tmp_path / "results.json").read_text()), stored) == stored
     for name in ("leaderboard.csv", "pairings.csv"):
-        assert rows_of(sample / name)[0].keys() <= rows_of(tmp_path / name)[0].keys()
+        old, new = (list(rows_of(folder / name)[0]) for folder in (sample, tmp_path))
+        assert new[: len(old)] == old
     # Timings never repeat, so an equal journal was read and not played again.
     journals = {(folder / "journal.jsonl").read_text() for folder in (sample, tmp_path)}
     assert (len(journals) == 1) == resumed

@@ -4,15 +4,15 @@ import dataclasses
 import itertools
 import os
 import pickle
-import sys
-from collections.abc import Iterable
-from contextlib import redirect_stdout
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import cloudpickle
 
-from koikoi_agents.arena.matches.seeding import keeping_globals
-from koikoi_agents.loading import specs
+from koikoi_agents.arena.matches.sharing import borrowing_the_process, printing_to_stderr
+from koikoi_agents.loading import fingerprints, specs
+from koikoi_agents.loading.closing import close_agent
 from koikoi_env import Agent, KoiKoiError, Rules
 
 
@@ -22,6 +22,7 @@ class Entrant:
 
     name: str
     fingerprint: str | None
+    files: dict[str, str]  # the hash of each file that makes the agent what it is
     spec: str | None = None
     pickled: bytes = b""
     uncopyable: Agent | None = None
@@ -40,8 +41,24 @@ class Entrant:
 
     def check(self, agent: Agent, rules: Rules) -> None:
         """Refuse an instance whose files have changed, as those of a run in training do."""
-        if self.spec and self.fingerprint and specs.fingerprint(agent, rules) != self.fingerprint:
-            raise KoiKoiError("its files are not those that play started with")
+        if self.spec and (change := fingerprints.changed_file(self.files, agent, rules, True)):
+            raise KoiKoiError(f"its files are not those that play started with: {change}")
+
+    def change_since(self, files: dict[str, str], rules: Rules) -> str | None:
+        """Words for a file that is no longer as an earlier run found it."""
+        if files == self.files:
+            return None
+        if self.spec is None:
+            return fingerprints.changed_between(files, self.files)
+        with _trying(self.spec) as agent:
+            return fingerprints.changed_file(files, agent, rules)
+
+    @property
+    def is_bot(self) -> bool:
+        return (self.spec or "").startswith("cmd:")
+
+    def is_twin_of(self, other: "Entrant") -> bool:
+        return dataclasses.replace(self, name=other.name) == other
 
     def apart_from(self, others: Iterable["Entrant"]) -> "Entrant":
         """This entrant, numbered if another has its name."""
@@ -51,21 +68,43 @@ class Entrant:
         return dataclasses.replace(self, name=name)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"name": self.name, "spec": self.spec, "fingerprint": self.fingerprint}
+        return {
+            "name": self.name,
+            "spec": self.spec,
+            "fingerprint": self.fingerprint,
+            "files": self.files,
+        }
 
 
 def enter(source: Any, rules: Rules, name: str | None = None) -> Entrant:
     """Load a spec or an object once, so that a mistake in it shows before play starts."""
-    with redirect_stdout(sys.stderr), keeping_globals():
+    with _trying(source) as agent:
+        identity = fingerprints.fingerprint(agent, rules), fingerprints.file_hashes(agent, rules)
+        if isinstance(source, str | os.PathLike):
+            spec = specs.spec_of(source)
+            return Entrant(name or spec, *identity, spec=spec)
+        name = name or getattr(source, "__name__", type(source).__name__)
+        try:
+            pickled = cloudpickle.dumps(agent)
+            close_quietly(pickle.loads(pickled))
+        except Exception:  # Pickling runs the object's own code, which may raise anything.
+            return Entrant(name, *identity, uncopyable=agent)
+        return Entrant(name, *identity, pickled=pickled)
+
+
+@contextmanager
+def _trying(source: Any) -> Iterator[Agent]:
+    """An instance that will not play. It is closed afterwards, unless it is the caller's."""
+    with borrowing_the_process(), printing_to_stderr():
         agent = specs.load(source)
-    fingerprint = specs.fingerprint(agent, rules)
-    if isinstance(source, str | os.PathLike):
-        spec = os.fspath(source)
-        return Entrant(name or spec, fingerprint, spec=spec)
-    name = name or getattr(source, "__name__", type(source).__name__)
-    try:
-        pickled = cloudpickle.dumps(agent)
-        pickle.loads(pickled)
-    except Exception:  # Pickling runs the object's own code, which may raise anything.
-        return Entrant(name, fingerprint, uncopyable=agent)
-    return Entrant(name, fingerprint, pickled=pickled)
+        try:
+            yield agent
+        finally:
+            if isinstance(source, str | os.PathLike):
+                close_quietly(agent)
+
+
+def close_quietly(agent: Agent) -> None:
+    """For where a fault in `close` is not the one to report."""
+    with suppress(Exception, SystemExit):
+        close_agent(agent)

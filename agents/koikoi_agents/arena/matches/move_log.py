@@ -1,41 +1,79 @@
-"""`MoveLog`: a chunk's moves so far, and which agent is being waited for.
+"""`MoveLog`: a job's moves so far, and which agent is being waited for.
 
-A worker keeps it in a file that its supervisor maps too, so it outlasts a hang or a crash.
+A worker keeps it in memory that its supervisor maps too, so it outlasts a hang or a crash.
 """
 
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from mmap import mmap
 
 import numpy as np
 
+from koikoi_env import CARDS
 from koikoi_env.arrays import Ints
-from koikoi_env.kernels import MAX_TURNS
+
+Interrupt = Callable[[], bool]  # says whether to give up
 
 NOBODY = -1
-_MOST_ACTIONS_A_ROUND = 4 * MAX_TURNS  # a play, two picks and a decision
+# What an agent may be waited for, other than its moves in a number of games.
+LOADING, ANSWERING, CLOSING = 0, -1, -2
+_MOST_ACTIONS_A_ROUND = 2 * len(CARDS)  # A turn takes two cards, and up to four actions.
 _CALL, _SIDE, _ROW, _GAMES, _COMPILING, _HEADER = range(6)
 
 
+def never() -> bool:
+    return False
+
+
 class MoveLog:
-    def __init__(self, games: int, rounds: int, path: Path | None = None) -> None:
-        counters = 8 * (_HEADER + games)
-        size = counters + games * rounds * _MOST_ACTIONS_A_ROUND
-        memory = np.asarray(np.memmap(path, np.int8, shape=size)) if path else np.zeros(size, "i1")
-        self._header, self._lengths = np.split(memory[:counters].view(np.int64), [_HEADER])
-        self.actions = memory[counters:].reshape(games, -1)
-        self.wait_for(NOBODY)
+    """`memory` holds at least `size` bytes. All zeros are a log of nothing."""
+
+    def __init__(
+        self,
+        games: int,
+        rounds: int,
+        memory: mmap | bytearray | None = None,
+        interrupt: Interrupt = never,
+    ) -> None:
+        size, counters = self.size(games, rounds), self.size(games, 0)
+        data = np.frombuffer(bytearray(size) if memory is None else memory, np.int8, size)
+        self._header, self._lengths = np.split(data[:counters].view(np.int64), [_HEADER])
+        self.actions = data[counters:].reshape(games, -1)
+        self._interrupt = interrupt
+
+    @staticmethod
+    def size(games: int, rounds: int) -> int:
+        return 8 * (_HEADER + games) + games * rounds * _MOST_ACTIONS_A_ROUND
 
     def note(self, rows: Ints, actions: Ints) -> None:
         lengths = self._lengths[rows]
         self.actions[rows, lengths] = actions
         self._lengths[rows] = lengths + 1
 
+    def forget_moves(self) -> None:
+        self._lengths[:] = 0
+
     def actions_of(self, row: int) -> tuple[int, ...]:
         return tuple(self.actions[row, : self._lengths[row]].tolist())
 
-    def wait_for(self, side: int, row: int = 0, games: int = 0) -> None:
-        """A side is to move in `games` games from `row` on, or with none to be loaded."""
+    def wait_for(self, side: int, games: int, row: int = 0) -> None:
+        """A side is to move in `games` games from `row` on, or is `LOADING`, and so on."""
+        if self._interrupt():
+            self.wait_for_nobody()
+            raise InterruptedError("play was interrupted")
         self._header[_CALL] += 1
-        self._header[_SIDE:_COMPILING] = side, row, games
+        self._header[_SIDE:_COMPILING] = side - NOBODY, row, games
+
+    def wait_for_nobody(self) -> None:
+        """What happens now is the arena's own doing, and takes nobody's time."""
+        self._header[_SIDE] = 0
+
+    @contextmanager
+    def asking(self, side: int, what: int = ANSWERING) -> Iterator[None]:
+        """Around a side's code. If that raises, the log is left pointing at the side."""
+        self.wait_for(side, what)
+        yield
+        self.wait_for_nobody()
 
     @property
     def call(self) -> int:
@@ -44,7 +82,7 @@ class MoveLog:
 
     @property
     def side(self) -> int:
-        return self._header.item(_SIDE)
+        return self._header.item(_SIDE) + NOBODY
 
     @property
     def row(self) -> int:

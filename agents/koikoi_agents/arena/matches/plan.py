@@ -11,10 +11,11 @@ from koikoi_env.config.settings import Settings, setting
 
 DEFAULT_DEALS = 1000
 MAX_DEALS = 100_000_000
+ON_ILLEGAL = "fail", "forfeit", "random"
 
 # Enough chunks to share a slow pairing among many workers, each small enough to stay in cache.
 _CHUNKS = 64
-_MOST_ROUNDS_A_CHUNK = 2048
+MOST_ROUNDS_A_CHUNK = 2048
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -22,13 +23,14 @@ class Plan(Settings):
     rules: Rules
     deals: int = setting(DEFAULT_DEALS, low=1, high=MAX_DEALS)
     seed: int = setting(0)
-    chunk: int = setting(0, high=_MOST_ROUNDS_A_CHUNK)  # deals played together; 0 chooses
+    chunk: int = setting(0, high=MOST_ROUNDS_A_CHUNK)  # deals played together; 0 chooses
     correct_luck: bool = setting(False)
+    on_illegal: str = setting("fail", choices=ON_ILLEGAL)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         size = self.chunk or math.ceil(self.deals / _CHUNKS)
-        object.__setattr__(self, "chunk", min(size, _MOST_ROUNDS_A_CHUNK // self.rules.rounds))
+        object.__setattr__(self, "chunk", min(size, MOST_ROUNDS_A_CHUNK // self.rules.rounds))
 
     def chunks(self) -> range:
         """The number of each chunk's first deal."""
@@ -39,8 +41,8 @@ class Plan(Settings):
 
     @property
     def max_points(self) -> int:
-        """A bound on what one match can pay."""
-        return self.rules.max_payment * self.rules.rounds
+        """A bound on what one match can pay, which is what a forfeit costs."""
+        return max(self.rules.max_payment * self.rules.rounds, 1)
 
     @property
     def luck_note(self) -> str:
@@ -55,6 +57,7 @@ class Plan(Settings):
             "seed": self.seed,
             "chunk": self.chunk,
             "correct_luck": self.correct_luck,
+            "on_illegal": self.on_illegal,
         }
 
 

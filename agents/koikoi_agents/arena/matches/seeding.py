@@ -29,6 +29,7 @@ class Purpose(IntEnum):
     DEALS = 1
     STREAMS = 2
     INSTANCES = 3
+    STAND_INS = 4  # the random moves that replace illegal answers
 
 
 def seeds_by_deal(seed: int, deals: range, *purpose: int) -> Ints:

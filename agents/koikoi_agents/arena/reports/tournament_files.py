@@ -1,5 +1,6 @@
 """A tournament's files: JSON, CSV and one page that needs nothing else."""
 
+import codecs
 import csv
 import io
 import json
@@ -7,11 +8,15 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from koikoi_agents.arena.results.standings import FORMAT_VERSION, TournamentResult, duration
+from koikoi_agents.arena.results.standings import FORMAT_VERSION, TournamentResult
+from koikoi_agents.arena.results.wording import duration
 from koikoi_agents.arena.statistics import style
 from koikoi_agents.arena.statistics.estimates import Estimate
 from koikoi_env.config.files import atomic_write
 from koikoi_env.records import Record
+
+# Columns that stand after "version", so that the others keep their places.
+_LAST_COLUMNS = "illegal_answers", "illegal_a", "illegal_b", "warnings"
 
 
 def write_report(result: TournamentResult, folder: Path) -> None:
@@ -27,8 +32,18 @@ def write_report(result: TournamentResult, folder: Path) -> None:
         "report.html": _page(result),
     }
     for name, text in files.items():
-        if text:
-            atomic_write(folder / name, text.encode(errors="replace"))
+        _put(folder / name, text.encode(errors="replace"))
+        if name.endswith(".csv"):
+            # Spreadsheets need a byte-order mark to read UTF-8, and programs trip over one.
+            marked = codecs.BOM_UTF8 + text.encode(errors="replace") if text else b""
+            _put(folder / name.replace(".csv", "-spreadsheet.csv"), marked)
+
+
+def _put(path: Path, data: bytes) -> None:
+    if data:
+        atomic_write(path, data)
+    else:  # An earlier report's would be stale.
+        path.unlink(missing_ok=True)
 
 
 def _positions(result: TournamentResult) -> str:
@@ -45,7 +60,8 @@ def _csv(rows: Iterable[Mapping[str, Any]]) -> str:
     if not table:
         return ""
     text = io.StringIO()
-    writer = csv.DictWriter(text, list(table[0]), quoting=csv.QUOTE_NONNUMERIC)
+    columns = sorted(table[0], key=lambda column: column in _LAST_COLUMNS)
+    writer = csv.DictWriter(text, columns, quoting=csv.QUOTE_NONNUMERIC)
     writer.writeheader()
     writer.writerows(table)
     return text.getvalue()

@@ -6,20 +6,27 @@ from koikoi_agents.arena.matches.chunks import PAIR, Chunk, Outcome
 from koikoi_agents.arena.matches.entrants import Entrant
 from koikoi_agents.arena.matches.failures import Failure
 from koikoi_agents.arena.matches.plan import Plan
+from koikoi_agents.arena.results.duel import DuelResult
 from koikoi_agents.arena.statistics.style import Tally
 
 
 class Pairing:
+    """`result` is the duel so far, and `pairs` has each of its deals."""
+
     def __init__(self, plan: Plan, sides: tuple[Entrant, Entrant]) -> None:
         self.plan, self.sides = plan, sides
+        self.result = DuelResult(plan, sides)
         self.pairs = np.zeros(plan.deals, PAIR)
         self.tallies = Tally(), Tally()
-        self.played = 0
         self.failure: Failure | None = None
 
     @property
     def names(self) -> tuple[str, str]:
         return self.sides[0].name, self.sides[1].name
+
+    @property
+    def played(self) -> int:
+        return self.result.deals
 
     @property
     def left(self) -> int:
@@ -34,7 +41,7 @@ class Pairing:
         if isinstance(outcome, Failure):
             self.failure = outcome
             return
-        self.pairs[self.played : self.played + len(outcome.pairs)] = outcome.pairs
-        self.played += len(outcome.pairs)
-        for tally, more in zip(self.tallies, outcome.tallies, strict=True):
+        first, pairs = self.played, self.result.take(outcome)
+        self.pairs[first : self.played] = pairs
+        for tally, more in zip(self.tallies, outcome.result.tallies, strict=True):
             tally.absorb(more)

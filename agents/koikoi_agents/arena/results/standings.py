@@ -1,13 +1,21 @@
 """`TournamentResult`: the leaderboard, each pairing's figures, styles and failures."""
 
 import dataclasses
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 from koikoi_agents.arena.matches.plan import Plan
 from koikoi_agents.arena.results.duel import DuelResult
 from koikoi_agents.arena.results.pairings import Pairing
-from koikoi_agents.arena.statistics import style
+from koikoi_agents.arena.results.wording import (
+    counted,
+    duration,
+    illegal_answers_warning,
+    table,
+    warning_lines,
+)
+from koikoi_agents.arena.statistics import rare_payments, style
 from koikoi_agents.arena.statistics.estimates import Estimate
 from koikoi_agents.arena.statistics.ratings import rate
 
@@ -25,6 +33,7 @@ class Standing:
     not_separated_from: tuple[str, ...]
     style: dict[str, float | None]
     seconds_per_move: float | None
+    illegal_answers: int = 0
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -36,17 +45,22 @@ class Standing:
             "elo_ci95": self.elo.ci95,
             "not_separated_from": list(self.not_separated_from),
             "style": self.style,
+            "illegal_answers": self.illegal_answers,
         }
 
 
 class TournamentResult:
-    """`standings` are best first. `duels` has the finished pairings, and `failures` the others."""
+    """`standings` are best first. `duels` has the finished pairings, and `failures` the others.
+
+    `warnings` are reasons not to take the figures as they stand, as sentences.
+    """
 
     def __init__(self, plan: Plan, settings: dict[str, Any], pairings: Sequence[Pairing]) -> None:
         self.rules, self.settings = plan.rules, settings
         self._luck_note = plan.luck_note
         self.failures = [pairing.failure for pairing in pairings if pairing.failure]
-        self.duels = [_duel(pairing) for pairing in pairings if not pairing.failure]
+        self.duels = [pairing.result for pairing in pairings if not pairing.failure]
+        self.warnings = _warnings(plan, pairings)
         # The games that a failing agent did finish are no fair sample, so none of them is rated.
         failed = {failure.agent for failure in self.failures}
         sound = [pairing for pairing in pairings if failed.isdisjoint(pairing.names)]
@@ -59,13 +73,15 @@ class TournamentResult:
             "standings": [standing.to_dict() for standing in self.standings],
             "pairings": [duel.figures() for duel in self.duels],
             "failures": [failure.to_dict() for failure in self.failures],
+            "warnings": self.warnings,
             "settings": self.settings,
         }
 
     @property
     def summary(self) -> str:
         return (
-            f"{len(self.settings['agents'])} agents, {self.settings['deals']:,} deals a pairing "
+            f"{len(self.settings['agents'])} agents, "
+            f"{counted(self.settings['deals'], 'deal')} a pairing "
             f"from both seats, {self.rules.name}, seed {self.settings['seed']}{self._luck_note}"
         )
 
@@ -94,21 +110,45 @@ class TournamentResult:
         ]
         parts = [
             f"{self.summary}; 95% intervals",
-            _table("rank|agent|rating in points|Elo|a move|not separated from", leaderboard),
-            _table("A|B|A's points|A's wins|drawn|more points", pairings),
+            table("rank|agent|rating in points|Elo|a move|not separated from", leaderboard),
+            table("A|B|A's points|A's wins|drawn|more points", pairings),
             "\n".join(f"FAILED, and not rated: {failure}" for failure in self.failures),
+            warning_lines(self.warnings),
         ]
         return "\n\n".join(filter(None, parts))
 
     def __repr__(self) -> str:
-        return f"<TournamentResult: {self.summary}, {len(self.failures)} failures>"
+        return f"<TournamentResult: {self.summary}, {counted(len(self.failures), 'failure')}>"
 
 
-def _duel(pairing: Pairing) -> DuelResult:
-    result = DuelResult(pairing.plan, pairing.sides)
-    for first in pairing.plan.chunks():  # as `duel` adds them, to the last bit
-        result.add(pairing.pairs[first : first + pairing.plan.chunk])
-    return result
+def _warnings(plan: Plan, pairings: Sequence[Pairing]) -> list[str]:
+    """The pairings' warnings, with those of one kind joined."""
+    duels = [pairing.result for pairing in pairings if not pairing.failure]
+    found = list(dict.fromkeys(sentence for duel in duels for sentence in duel.agents_warnings))
+    found += [
+        illegal_answers_warning(name, count, plan)
+        for name, count in _illegal_answers(duels).items()
+        if count
+    ]
+    if short := [duel for duel in duels if duel.has_too_few_deals]:
+        where = f"{short[0].a} against {short[0].b}"
+        if len(short) > 1:
+            where += f" and {counted(len(short) - 1, 'more pairing')}"
+        what = f"the intervals of the ratings, and of the points of {where},"
+        found.append(rare_payments.warning(plan.rules, plan.deals, what))
+    doubtful = [each.failure.agent for each in pairings if each.failure and each.failure.doubtful]
+    found += [
+        f"The failure of {name} may be the machine's fault, so resuming plays those deals again."
+        for name in dict.fromkeys(doubtful)
+    ]
+    return found
+
+
+def _illegal_answers(duels: Sequence[DuelResult]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for duel in duels:
+        counts.update({duel.a: duel.illegal_a, duel.b: duel.illegal_b})
+    return counts
 
 
 def _standings(plan: Plan, pairings: Sequence[Pairing]) -> list[Standing]:
@@ -121,6 +161,8 @@ def _standings(plan: Plan, pairings: Sequence[Pairing]) -> list[Standing]:
     order = sorted(range(len(names)), key=lambda agent: -ratings[agent].points.value)
     keys = [statistic.key for statistic in style.STATISTICS + style.yaku_shares(plan.rules)]
 
+    illegal = _illegal_answers([pairing.result for pairing in pairings])
+
     standings = []
     for rank, agent in enumerate(order, 1):
         name, (points, elo, worse) = names[agent], ratings[agent]
@@ -128,22 +170,5 @@ def _standings(plan: Plan, pairings: Sequence[Pairing]) -> list[Standing]:
         close = tuple(names[other] for other in order if other not in {agent, *better, *worse})
         figures = {key: tallies[name].ratio(key) for key in keys}
         seconds = tallies[name].ratio(style.SECONDS_PER_MOVE)
-        standings.append(Standing(rank, name, points, elo, close, figures, seconds))
+        standings.append(Standing(rank, name, points, elo, close, figures, seconds, illegal[name]))
     return standings
-
-
-def duration(seconds: float | None) -> str:
-    if seconds is None:
-        return "-"
-    for unit, size in (("us", 1e-6), ("ms", 1e-3)):
-        if seconds < 999 * size:
-            return f"{seconds / size:.3g} {unit}"
-    return f"{seconds:.3g} s"
-
-
-def _table(header: str, rows: Sequence[Sequence[str]]) -> str:
-    if not rows:
-        return ""
-    lines = [header.split("|"), *rows]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)

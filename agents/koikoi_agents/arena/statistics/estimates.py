@@ -106,7 +106,9 @@ def mean_estimate(sample: Moments, critical: float, bound: float) -> Estimate:
         # Every deal gave the same value, but a share of deals too small to have shown may not.
         unseen = -math.expm1(-(critical**2) / sample.count)
         below, above = unseen * (bound + mean), unseen * (bound - mean)
-    return Estimate(mean, float(max(mean - below, -bound)), float(min(mean + above, bound)))
+    # A mean that is corrected for luck can itself lie beyond the bound.
+    low, high = max(mean - below, min(-bound, mean)), min(mean + above, max(bound, mean))
+    return Estimate(mean, float(min(low, mean)), float(max(high, mean)))
 
 
 def rate_estimate(sample: Moments, critical: float) -> Estimate:

@@ -1,81 +1,65 @@
-"""`Journal`: a tournament's settings, then a line for each chunk, so that it can be resumed.
+"""`Journal`: a run's settings, then a line for each chunk, so that it can be resumed.
 
-Lines are only ever added. One that a crash cut short is passed over, and its chunk played again.
+Lines are only ever added. A last one that a crash cut short is dropped, and its chunk played again.
 """
 
-import base64
 import json
-from collections.abc import Mapping
+import logging
+import os
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from koikoi_agents.arena.matches.chunks import PAIR, Outcome, Played
+from koikoi_agents.arena.matches.chunks import Outcome
+from koikoi_agents.arena.matches.entrants import Entrant
 from koikoi_agents.arena.matches.failures import Failure
 from koikoi_agents.arena.results.pairings import Pairing
-from koikoi_agents.arena.statistics.style import Tally
-from koikoi_env import KoiKoiError
+from koikoi_agents.arena.tournaments.journal_lines import DamageError, Pairings, line_of, read_entry
+from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config.files import atomic_write, check_version
 from koikoi_env.errors import shown
 from koikoi_env.game.rules import stored_rules
 
 FILE_NAME = "journal.jsonl"
 FORMAT_VERSION = 1
+_IDENTITY = "fingerprint", "files"
 
 
 class Journal:
-    def __init__(self, folder: Path, settings: Mapping[str, Any]) -> None:
-        """Start a journal in a new or empty folder, or take up one with these very settings."""
-        self.path = folder / FILE_NAME
+    """Takes up the journal in a folder, or is ready to `start` one in a new or empty folder.
+
+    `settings` are all that decides the results, with each entrant's `to_dict()` under "agents".
+    """
+
+    def __init__(self, folder: Path, settings: Mapping[str, Any], pairings: Pairings) -> None:
+        self.path, self._settings = folder / FILE_NAME, settings
+        self.retries: list[Failure] = []  # failures that may have been the machine's
+        self.other_release = False
+        self.unverified: set[str] = set()  # agents that it cannot show to be the same as before
+        self._cut_at: int | None = None
+        self._ends_line = True
         if self.path.exists():
-            self._check(settings)
+            with self.path.open("rb") as file:
+                header = self._header(file.readline())
+                self._check(header["settings"], pairings)
+                self._restore(file, file.tell(), pairings, "checksum" in header)
         elif folder.is_file() or any(folder.glob("[!.]*")):
             raise KoiKoiError(f"{folder} exists and holds no tournament: choose a new folder")
-        else:
-            header = {"version": FORMAT_VERSION, "settings": settings}
-            atomic_write(self.path, json.dumps(header) + "\n")
 
-    def restore(self, pairings: Mapping[tuple[str, str], Pairing]) -> None:
-        line = b""
-        with self.path.open("rb") as file:
-            for line in file:
-                with suppress(ValueError, LookupError, TypeError):
-                    entry = json.loads(line)
-                    pairing = pairings[entry["a"], entry["b"]]
-                    if pairing.left and entry["first"] == pairing.played:
-                        pairing.add(_outcome(entry, pairing))
-        if not line.endswith(b"\n"):
+    def start(self) -> None:
+        """Nothing is written before this."""
+        if not self.path.exists():
+            header = {"version": FORMAT_VERSION, "checksum": "crc32", "settings": self._settings}
+            atomic_write(self.path, json.dumps(header) + "\n")
+        elif self._cut_at is not None:
+            os.truncate(self.path, self._cut_at)
+        elif not self._ends_line:
             self._append("")
 
     def note(self, pairing: Pairing, outcome: Outcome) -> None:
         """Keep the outcome of a pairing's next chunk."""
-        a, b = pairing.names
-        entry: dict[str, Any] = {"a": a, "b": b, "first": pairing.played}
-        if isinstance(outcome, Failure):
-            entry["failure"] = outcome.to_dict()
-        else:
-            entry["pairs"] = base64.b64encode(outcome.pairs.tobytes()).decode()
-            entry["style"] = outcome.tallies
-        self._append(json.dumps(entry, separators=(",", ":")))
-
-    def _append(self, line: str) -> None:
-        with self.path.open("ab") as file:
-            file.write(line.encode() + b"\n")
-
-    def _check(self, settings: Mapping[str, Any]) -> None:
-        try:
-            with self.path.open("rb") as file:
-                header = json.loads(file.readline())
-            version, stored = header["version"], header.get("settings")
-        except (ValueError, LookupError, TypeError):
-            raise KoiKoiError(f"{self.path} is not a tournament's journal") from None
-        check_version(self.path, version, FORMAT_VERSION)
-        with suppress(KoiKoiError, LookupError, TypeError):  # These show as a difference.
-            stored["rules"] = stored_rules(stored["rules"]).to_dict()
-        if difference := _difference("settings", stored, settings):
-            raise self.refusal(difference)
+        self._append(line_of(pairing, outcome))
 
     def refusal(self, difference: str) -> KoiKoiError:
         return KoiKoiError(
@@ -83,26 +67,99 @@ class Journal:
             "resume it with those, or choose a new folder"
         )
 
+    def _append(self, line: str) -> None:
+        try:
+            with self.path.open("ab") as file:
+                file.write(line.encode() + b"\n")
+        except OSError as error:
+            raise KoiKoiError(f"cannot write {self.path}: {error.strerror}") from None
 
-def _outcome(entry: dict[str, Any], pairing: Pairing) -> Outcome:
-    if "failure" in entry:
-        fields = entry["failure"] | {"actions": tuple(entry["failure"]["actions"])}
-        return Failure(rules=pairing.plan.rules, **fields)
-    pairs = np.frombuffer(base64.b64decode(entry["pairs"], validate=True), PAIR)
-    if len(pairs) != len(pairing.plan.deals_from(pairing.played)):
-        raise ValueError("not a whole chunk")
-    first, second = entry["style"]
-    return Played(pairs, (Tally(first), Tally(second)))
+    def _header(self, line: bytes) -> dict[str, Any]:
+        self._ends_line = line.endswith(b"\n")
+        try:
+            header: dict[str, Any] = json.loads(line)
+            version = header["version"]
+        except (ValueError, LookupError, TypeError, RecursionError):
+            raise KoiKoiError(
+                f"{self.path} is not a tournament's journal, or its first line is damaged"
+            ) from None
+        check_version(self.path, version, FORMAT_VERSION)
+        if not isinstance(header.get("settings"), dict):
+            raise KoiKoiError(f"{self.path}, line 1, is damaged: it has no settings")
+        return header
+
+    def _check(self, stored: dict[str, Any], pairings: Pairings) -> None:
+        now = json.loads(json.dumps(self._settings))
+        self.other_release = stored.pop("koikoi", None) != now.pop("koikoi", None)
+        if "on_illegal" in now:
+            stored.setdefault("on_illegal", "fail")
+        with suppress(KoiKoiError, LookupError, TypeError):  # These show as a difference.
+            stored["rules"] = json.loads(json.dumps(stored_rules(stored["rules"]).to_dict()))
+        if difference := _difference("settings", stored, now):
+            raise self.refusal(difference)
+        sides = {side.name: (side, each.plan) for each in pairings.values() for side in each.sides}
+        for before in stored["agents"]:
+            entrant, plan = sides[before["name"]]
+            if change := self._change(entrant, before, plan.rules):
+                raise KoiKoiError(
+                    f"{entrant.name} is not the agent that played in {self.path.parent} "
+                    f"({change}): put it back as it was, or choose a new folder"
+                )
+
+    def _change(self, entrant: Entrant, before: dict[str, Any], rules: Rules) -> str | None:
+        # A journal without "files" has the hash of the agent's own file alone.
+        has_files = isinstance(before.get("files"), dict)
+        if entrant.spec is None or (len(entrant.files) > 1 and not has_files):
+            self.unverified.add(entrant.name)
+        if entrant.spec is entrant.fingerprint is None:  # a function in the caller's script
+            return None
+        if has_files:
+            return entrant.change_since(before["files"], rules)
+        if before.get("fingerprint") in (entrant.fingerprint, *entrant.files.values()):
+            return None
+        return f"{next(iter(entrant.files), 'its fingerprint')} has changed"
+
+    def _restore(
+        self, lines: Iterable[bytes], offset: int, pairings: Pairings, checksums: bool
+    ) -> None:
+        for number, line in enumerate(lines, 2):
+            self._ends_line = line.endswith(b"\n")
+            try:
+                self._take(*read_entry(json.loads(line), pairings, checksums))
+            except DamageError as damage:
+                raise self._damaged(number, str(damage)) from None
+            except (ValueError, RecursionError):
+                if not self._ends_line:
+                    self._cut_at = offset
+                elif line.strip() and checksums:
+                    raise self._damaged(number, "it is not JSON") from None
+                elif line.strip():  # Journals without checksums keep the lines that were cut.
+                    note = f"{self.path}, line {number}, is cut short or damaged, and is left out."
+                    logging.getLogger("koikoi").info(note)
+            offset += len(line)
+
+    def _take(self, pairing: Pairing, first: int, outcome: Outcome) -> None:
+        if isinstance(outcome, Failure) and outcome.doubtful:
+            self.retries.append(outcome)
+        elif pairing.left and first == pairing.played:
+            pairing.add(outcome)
+
+    def _damaged(self, line: int, how: str) -> KoiKoiError:
+        return KoiKoiError(
+            f"{self.path}, line {line}, is damaged ({how}): "
+            "delete that line, and its deals are played again"
+        )
 
 
 def _difference(key: str, old: Any, new: Any) -> str | None:
-    """The first setting that differs, in words."""
+    """The first setting that differs, in words. Agents' files are compared elsewhere."""
     if isinstance(old, list) and isinstance(new, list):
         if len(old) != len(new):
             return f"it has {len(old)} {key}, not {len(new)}"
         parts = [(f"{key}[{i}]", *both) for i, both in enumerate(zip(old, new, strict=True))]
     elif isinstance(old, dict) and isinstance(new, dict):
-        parts = [(f"{key}.{name}", old.get(name), new.get(name)) for name in new | old]
+        names = [name for name in new | old if name not in _IDENTITY or "spec" not in new]
+        parts = [(f"{key}.{name}", old.get(name), new.get(name)) for name in names]
     else:
         return None if old == new else f"{key} was {shown(old)}, not {shown(new)}"
     differences = (_difference(name.removeprefix("settings."), *both) for name, *both in parts)

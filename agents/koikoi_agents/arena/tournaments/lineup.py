@@ -1,5 +1,6 @@
 """Who plays in a tournament, from a list, a table of names, or a tournament file."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -9,13 +10,22 @@ from koikoi_agents.arena.matches.plan import Plan
 from koikoi_agents.arena.workers.pools import checked_time_limit
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config import settings, toml_files
-from koikoi_env.config.files import PathLike
+from koikoi_env.config.files import PathLike, user_path
 from koikoi_env.errors import shown
 
 MAX_AGENTS = 64
 NAME_LIMIT = 200
 _NAME = re.compile(rf"(?=.*\S)[^\x00-\x1f\x7f-\x9f]{{1,{NAME_LIMIT}}}")
-_FILE_KEYS = ("agents", "deals", "seed", "rules", "correct_luck", "time_limit", "chunk")
+_FILE_KEYS = (
+    "agents",
+    "deals",
+    "seed",
+    "rules",
+    "correct_luck",
+    "on_illegal",
+    "time_limit",
+    "chunk",
+)
 
 Lineup = list[tuple[str | None, Any]]  # a name, if one was given, and a spec or an object
 
@@ -52,7 +62,34 @@ def enter_all(lineup: Lineup, rules: Rules) -> list[Entrant]:
     return entrants
 
 
-def read_file(source: PathLike) -> dict[str, Any]:
+def options_of(agents: Any) -> dict[str, Any]:
+    """The arguments of `tournament` that its first one gives, which may be or hold a file."""
+    if isinstance(agents, str | os.PathLike):
+        return read_file(agents)
+    if isinstance(agents, Mapping) or not isinstance(agents, Iterable):
+        return {"agents": agents}
+    agents = list(agents)
+    if agents and _is_tournament_file(agents[0]):
+        options = read_file(agents[0], joining=agents[1:])
+    else:
+        options = {"agents": agents}
+    for misplaced in filter(_is_tournament_file, agents[1:]):
+        raise KoiKoiError(f"{misplaced} is a tournament file: name one only, before the agents")
+    return options
+
+
+def _is_tournament_file(item: Any) -> bool:
+    if not isinstance(item, str | os.PathLike):
+        return False
+    path = user_path(item)
+    if isinstance(item, str) and settings.normal(item) in toml_files.shipped("tournaments"):
+        return not any(path.glob("*.safetensors"))  # A run may have that name too.
+    # A spec may end in such a file too, as an option or as a bot's argument.
+    is_spec = isinstance(item, str) and re.search(r"^\s*cmd:|[:：,].*[=＝]", item)
+    return path.suffix.lower() == ".toml" and (not is_spec or os.path.isfile(path))  # noqa: PTH113
+
+
+def read_file(source: PathLike, joining: Iterable[Any] = ()) -> dict[str, Any]:
     """A shipped or a user's tournament file, checked, as the arguments of `tournament`."""
     path = toml_files.find_config("tournaments", source, "tournament")
     table = toml_files.read_toml(path)
@@ -60,6 +97,7 @@ def read_file(source: PathLike) -> dict[str, Any]:
         settings.check_keys(table, _FILE_KEYS)
         if not isinstance(table.get("agents"), list):
             raise KoiKoiError('agents must be a list, as in agents = ["random", "greedy"]')
+        table["agents"] += joining
         lineup_of(table["agents"])
         checked_time_limit(table.get("time_limit"))
         table["rules"] = Rules.load(table.get("rules", "standard"))

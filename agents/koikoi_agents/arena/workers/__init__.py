@@ -1,1 +1,1 @@
-"""Where chunks are played: here, in watched processes, or on Ray."""
+"""Where jobs are run: here, in watched processes, or on Ray."""

@@ -1,4 +1,4 @@
-"""Playing on a Ray cluster. Each task hands its chunk to a watched worker, as a local pool does."""
+"""Playing on a Ray cluster. Each task hands its job to a watched worker, as a local pool does."""
 
 import logging
 import os
@@ -13,27 +13,31 @@ from typing import Any
 
 import ray
 
-from koikoi_agents.arena.matches.chunks import Chunk, Outcome
+from koikoi_agents.arena.matches.failures import Failure
+from koikoi_agents.arena.matches.jobs import Done, Job
+from koikoi_agents.arena.matches.move_log import Interrupt
 from koikoi_agents.arena.matches.plan import release
 from koikoi_agents.arena.workers.pool import Pool
-from koikoi_agents.arena.workers.process import Worker
+from koikoi_agents.arena.workers.supervisor import Worker
 from koikoi_env import KoiKoiError
 from koikoi_env.errors import shown
 
 
 @contextmanager
-def cluster_pool(address: str, workers: int | None, time_limit: float) -> Iterator[Pool]:
+def cluster_pool(
+    address: str, workers: int | None, time_limit: float, interrupt: Interrupt
+) -> Iterator[Pool]:
     remote, lock = ray.remote(num_cpus=1)(_play_on_node), threading.Lock()
     running: set[Any] = set()
     closing = False
 
-    def play(chunk: Chunk) -> Outcome:
+    def play(job: Job[Any]) -> Done[Any] | Failure:
         with lock:
             if closing:
                 raise KoiKoiError("the pool was closed")
-            running.add(task := remote.remote(chunk, time_limit, Path.cwd(), release()))
+            running.add(task := remote.remote(job, time_limit, Path.cwd(), release()))
         try:
-            outcome: Outcome = ray.get(task)
+            outcome: Done[Any] | Failure = ray.get(task)
             return outcome
         except ray.exceptions.RayError as error:
             cause = str(getattr(error, "cause", error)).strip().splitlines()
@@ -46,7 +50,7 @@ def cluster_pool(address: str, workers: int | None, time_limit: float) -> Iterat
         size = workers or max(int(ray.cluster_resources().get("CPU", 0)), 1)
         with ThreadPoolExecutor(2 * size if workers is None else size) as threads:
             try:
-                yield Pool(lambda chunk: threads.submit(play, chunk), ahead=3 * size)
+                yield Pool(lambda job: threads.submit(play, job), 3 * size, interrupt)
             finally:
                 with lock:
                     closing = True
@@ -66,8 +70,10 @@ def _connection(address: str) -> Iterator[None]:
     try:
         # Ray would print the workers' output on stdout, which is for results.
         ray.init(address, include_dashboard=False, log_to_driver=False, logging_level=logging.ERROR)
-    except (ConnectionError, ValueError) as error:
-        raise KoiKoiError(f"cannot use the Ray cluster at {address}: {error}") from None
+    except (ConnectionError, ValueError, RuntimeError) as error:  # the last for other versions
+        ray.shutdown()
+        cause = " ".join(str(error).split())
+        raise KoiKoiError(f"cannot use the Ray cluster at {address}: {cause}") from None
     try:
         yield
     finally:
@@ -85,10 +91,12 @@ def _check_reachable(address: str) -> None:
         raise KoiKoiError(f"cannot reach a Ray cluster at {address}: {error}") from None
 
 
-def _play_on_node(chunk: Chunk, time_limit: float, folder: Path, wanted: str) -> Outcome:
+def _play_on_node(
+    job: Job[Any], time_limit: float, folder: Path, wanted: str
+) -> Done[Any] | Failure:
     if release() != wanted:
         raise KoiKoiError(f"a node has koikoi {release()}, not {wanted}")
-    return _worker(time_limit, folder).play(chunk)
+    return _worker(time_limit, folder).play(job)
 
 
 _worker = cache(Worker)  # It ends when the Ray process that holds it does.

@@ -1,0 +1,159 @@
+"""`Job`: work on a range of deals that needs agents. It is all that a worker does.
+
+A kind of job says only how to `play`. Making, seeding and closing the agents, and telling whose
+fault a failure is, are the same for all.
+"""
+
+import dataclasses
+import time
+import traceback
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property, partial
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numba.core import event
+
+from koikoi_agents.arena.matches import seeding
+from koikoi_agents.arena.matches.entrants import Entrant, close_quietly
+from koikoi_agents.arena.matches.failures import Failure
+from koikoi_agents.arena.matches.move_log import ANSWERING, CLOSING, LOADING, NOBODY, MoveLog
+from koikoi_agents.arena.matches.plan import Plan
+from koikoi_agents.arena.matches.sharing import borrowing_the_process, hearing_warnings
+from koikoi_agents.loading.agent_errors import what_it_did
+from koikoi_agents.loading.closing import close_agent
+from koikoi_env import Agent
+from koikoi_env.arrays import Ints
+
+Result = TypeVar("Result")
+MOST_WARNINGS = 8  # An agent may word each of its warnings differently.
+_WARNING_LIMIT = 500  # characters
+_COMPILER = "numba:compiler_lock"
+_DOING = {LOADING: "failed to load: it ", ANSWERING: "", CLOSING: "failed to close: it "}
+
+
+@dataclasses.dataclass(frozen=True)
+class Done(Generic[Result]):
+    """A job's result, and the warnings that its agents raised."""
+
+    result: Result
+    warnings: tuple[str, ...] = ()
+
+
+@dataclasses.dataclass(frozen=True)
+class Job(ABC, Generic[Result]):
+    """One or two agents, as `sides` 0 and 1, on `deals` of the plan. It must pickle."""
+
+    plan: Plan
+    sides: tuple[Entrant, ...]
+    deals: range
+    singly: bool = False  # ask for one move at a time, to find the one that fails
+
+    @abstractmethod
+    def play(self, log: MoveLog) -> Result:
+        """Do the work, telling `log` whose code is running. The same job must go the same way."""
+
+    def run(self, log: MoveLog) -> Done[Result] | Failure:
+        """`play`, with an agent's exception as its failure. Any other exception is raised."""
+        heard: dict[str, None] = {}
+        with (
+            borrowing_the_process(),
+            hearing_warnings(partial(self._note_warning, log, heard)),
+            event.install_listener(_COMPILER, _CompilerWatch(log)),
+        ):
+            try:
+                return Done(self.play(log), tuple(heard))
+            except (Exception, SystemExit) as error:
+                if log.side == NOBODY:
+                    raise
+                return self.failure(log, what_it_did(error), traceback.format_exc())
+
+    @cached_property
+    def seeds(self) -> Ints:
+        """The seed of each game: every deal for the first leg, and again for the second."""
+        return np.tile(seeding.seeds_by_deal(self.plan.seed, self.deals, seeding.Purpose.DEALS), 2)
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.sides[0].name, self.sides[-1].name
+
+    @property
+    def log_shape(self) -> tuple[int, int]:
+        """The games and the rounds of its `MoveLog`."""
+        return 2 * len(self.deals), self.plan.rules.rounds
+
+    def failure(self, log: MoveLog, problem: str, trace: str = "") -> Failure:
+        """The failure of the side that the log is waiting for."""
+        agent, opponent, rules = self.names[log.side], self.names[1 - log.side], self.plan.rules
+        if log.games in _DOING:
+            return Failure(agent, opponent, _DOING[log.games] + problem, rules, traceback=trace)
+        if log.games > 1:
+            problem += f" (in a batch of {log.games} positions, of which this is the first)"
+        position = self.seeds.item(log.row), log.actions_of(log.row)
+        return Failure(agent, opponent, problem, rules, *position, trace)
+
+    @contextmanager
+    def fresh_agents(self, log: MoveLog, leg: int) -> Iterator[list[Agent]]:
+        """A new instance of each side, which has seen no other leg's cards."""
+        seeds = seeding.instance_seeds(self.plan.seed, self.deals.start, leg, 5)
+        to_close: list[tuple[int, Agent]] = []
+
+        def make(side: int, seed: int) -> Agent:
+            agent = self.sides[side].make(seed)
+            if agent is not self.sides[side].uncopyable:  # That one is the caller's own.
+                to_close.append((side, agent))
+            return agent
+
+        agents = []
+        try:
+            with ExitStack() as stack:
+                for side, entrant in enumerate(self.sides):
+                    with log.asking(side, LOADING):
+                        agents.append(seeding.seeded_make(partial(make, side), seeds[side]))
+                        entrant.check(agents[side], self.plan.rules)
+                        stack.enter_context(
+                            seeding.seeded_generators(agents[side], seeds[2 + side])
+                        )
+                seeding.seed_globals(seeds[4])
+                yield agents
+            while to_close:
+                with log.asking(to_close[-1][0], CLOSING):
+                    close_agent(to_close.pop()[1])
+        finally:
+            for _, agent in to_close:
+                close_quietly(agent)
+
+    def _note_warning(self, log: MoveLog, heard: dict[str, None], message: str) -> bool:
+        if log.side == NOBODY:
+            return False
+        name, text = self.names[log.side], " ".join(message.split())[:_WARNING_LIMIT]
+        if len(heard) < MOST_WARNINGS:
+            sentence = text if text.startswith(f"{name} ") else f"{name} warned: {text}"
+            heard[sentence if sentence.endswith((".", "!", "?")) else f"{sentence}."] = None
+        return True
+
+
+def thinking_time() -> float:
+    """A clock that stands still while Numba compiles for a job."""
+    return time.perf_counter() - _CompilerWatch.seconds
+
+
+class _CompilerWatch(event.Listener):  # type: ignore[misc]
+    """Compiling is neither thinking nor hanging."""
+
+    seconds = 0.0
+
+    def __init__(self, log: MoveLog) -> None:
+        self._log, self._started = log, 0.0
+
+    def on_start(self, _event: Any) -> None:
+        if not self._log.compiling:
+            self._started = time.perf_counter()
+        self._log.compiling += 1
+
+    def on_end(self, _event: Any) -> None:
+        self._log.compiling -= 1
+        if not self._log.compiling:
+            _CompilerWatch.seconds += time.perf_counter() - self._started

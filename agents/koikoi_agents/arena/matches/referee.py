@@ -1,0 +1,108 @@
+"""`Referee`: asks two agents for their moves until a chunk's games are over."""
+
+from typing import Any
+
+import numpy as np
+
+from koikoi_agents.arena.matches.jobs import Job, thinking_time
+from koikoi_agents.arena.matches.move_log import NOBODY, MoveLog
+from koikoi_agents.arena.matches.seeding import Purpose, seeds_by_deal
+from koikoi_agents.arena.statistics import style
+from koikoi_env import Agent, BatchAgent, IllegalMoveError
+from koikoi_env.arrays import Ints
+from koikoi_env.game.actions import as_action
+from koikoi_env.game.agent import RandomAgent, act_on_view
+from koikoi_env.game.batch import GameBatch
+
+_ILLEGAL = -1
+
+
+class UnreadableBatchError(Exception):
+    """A batch of answers is wrong as a whole, which does not say in which games."""
+
+
+class Referee:
+    def __init__(self, job: Job[Any], games: GameBatch, log: MoveLog) -> None:
+        self._job, self._games, self._log = job, games, log
+        self._lenient = job.plan.on_illegal != "fail"
+        self.tallies = style.Tally(), style.Tally()
+        self.illegal_answers = [0, 0]
+        self.forfeited_by = np.full(len(job.seeds), NOBODY)
+        # The seat that each side has in each game that is being played.
+        self._seats = np.full((2, len(job.seeds)), NOBODY)
+        self._stand_in_streams = np.empty(0, np.int64)
+
+    def play(self) -> None:
+        for leg in (0, 1):
+            with self._job.fresh_agents(self._log, leg) as agents:
+                self._play_leg(leg, agents)
+
+    def _play_leg(self, leg: int, agents: list[Agent]) -> None:
+        in_leg = np.repeat([0, 1], len(self._job.deals)) == leg
+        self._seats[:] = [np.where(in_leg, side ^ leg, NOBODY) for side in (0, 1)]
+        streams = [self._streams(Purpose.STREAMS, leg, side) for side in (0, 1)]
+        if self._lenient:
+            self._stand_in_streams = self._streams(Purpose.STAND_INS, leg)
+        moved = True
+        while moved:
+            moved = False
+            for side, agent in enumerate(agents):
+                if len(rows := self._games.waiting(self._seats[side])):
+                    self._move(side, agent, rows, streams[side])
+                    moved = True
+
+    def _streams(self, *purpose: int) -> Ints:
+        return np.tile(seeds_by_deal(self._job.plan.seed, self._job.deals, *purpose), 2)
+
+    def _move(self, side: int, agent: Agent, rows: Ints, streams: Ints) -> None:
+        started = thinking_time()
+        if isinstance(agent, BatchAgent) and not self._job.singly:
+            actions = self._ask_together(side, agent, rows, streams)
+        else:
+            actions = self._ask_singly(side, agent, rows, streams)
+        self._log.wait_for_nobody()  # Measuring luck takes time, which is not the agent's.
+        self.tallies[side].add(style.SECONDS_PER_MOVE, thinking_time() - started, len(rows))
+        if self._lenient and (illegal := actions == _ILLEGAL).any():
+            self.illegal_answers[side] += int(illegal.sum())
+            if self._job.plan.on_illegal == "random":
+                stand_in = RandomAgent()
+                actions[illegal] = self._games.ask(stand_in, rows[illegal], self._stand_in_streams)
+            else:
+                self.forfeited_by[rows[illegal]], self._seats[:, rows[illegal]] = side, NOBODY
+                rows, actions = rows[~illegal], actions[~illegal]
+        if len(rows):
+            self._games.advance(rows, actions)
+            self._log.note(rows, actions)
+
+    def _ask_together(self, side: int, agent: Agent, rows: Ints, streams: Ints) -> Ints:
+        self._log.wait_for(side, len(rows), rows[0])
+        answers = None
+        try:
+            answers = self._games.ask(agent, rows, streams)
+            return self._games.checked(rows, answers)
+        except IllegalMoveError:
+            if not self._lenient:
+                raise
+        if getattr(answers, "shape", None) != rows.shape:
+            raise UnreadableBatchError
+        actions = map(as_action, np.asarray(answers).tolist())
+        return np.array(
+            [
+                action if action is not None and legal >> action & 1 else _ILLEGAL
+                for action, legal in zip(actions, self._games.legal(rows).tolist(), strict=True)
+            ],
+            np.int64,
+        )
+
+    def _ask_singly(self, side: int, agent: Agent, rows: Ints, streams: Ints) -> Ints:
+        actions = np.full(len(rows), _ILLEGAL, np.int64)
+        for i, (row, view) in enumerate(zip(rows.tolist(), self._games.views(rows), strict=True)):
+            self._log.wait_for(side, 1, row)
+            stream = streams[row : row + 1].copy()
+            try:
+                actions[i] = act_on_view(agent, view, stream)
+            except IllegalMoveError:
+                if not self._lenient:
+                    raise
+            streams[row] = stream[0]
+        return actions

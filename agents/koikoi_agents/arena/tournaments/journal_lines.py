@@ -1,0 +1,112 @@
+"""A chunk's outcome as a line of a journal, and the checks that tell damage from a result."""
+
+import base64
+import json
+import math
+import zlib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from koikoi_agents.arena.matches.chunks import LUCK, PAIR, Outcome, Played
+from koikoi_agents.arena.matches.failures import Failure
+from koikoi_agents.arena.matches.jobs import Done
+from koikoi_agents.arena.matches.plan import Plan
+from koikoi_agents.arena.results.pairings import Pairing
+from koikoi_agents.arena.statistics.style import Tally
+
+Pairings = Mapping[tuple[str, str], Pairing]
+_MOST_LUCK = 10_000  # points a round, far beyond what any critic sees in the cards
+
+
+class DamageError(ValueError):
+    """Its message says what is wrong with a line."""
+
+
+def line_of(pairing: Pairing, outcome: Outcome) -> str:
+    """For the outcome of a pairing's next chunk."""
+    a, b = pairing.names
+    entry: dict[str, Any] = {"a": a, "b": b, "first": pairing.played}
+    if isinstance(outcome, Failure):
+        entry["failure"] = outcome.to_dict()
+    else:
+        played = outcome.result
+        entry |= {"pairs": _encoded(played.pairs), "style": played.tallies}
+        if played.luck is not None:
+            entry["luck"] = _encoded(played.luck)
+        if any(played.illegal_answers):
+            entry["illegal"] = played.illegal_answers
+        if outcome.warnings:
+            entry["warnings"] = outcome.warnings
+    return json.dumps(entry | {"crc32": _checksum(entry)}, separators=(",", ":"))
+
+
+def read_entry(
+    entry: Any, pairings: Pairings, needs_checksum: bool
+) -> tuple[Pairing, int, Outcome]:
+    """A parsed line's pairing, first deal and outcome. Raises `DamageError`."""
+    try:
+        if needs_checksum or "crc32" in entry:
+            _require(entry.pop("crc32", None) == _checksum(entry), "its checksum does not match")
+        pairing, first = pairings[entry["a"], entry["b"]], entry["first"]
+        _require(type(first) is int and first in pairing.plan.chunks(), "no chunk starts there")
+        read = _failure if "failure" in entry else _done
+        return pairing, first, read(entry, pairing)
+    except DamageError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise DamageError("it is no chunk of this tournament") from None
+
+
+def _failure(entry: dict[str, Any], pairing: Pairing) -> Failure:
+    fields = entry["failure"] | {"actions": tuple(entry["failure"]["actions"])}
+    failure = Failure(rules=pairing.plan.rules, **fields)
+    _require({failure.agent, failure.opponent} == set(pairing.names), "it names other agents")
+    _require(type(failure.problem) is type(failure.traceback) is str, "its problem is no text")
+    if failure.seed is not None:
+        failure.game()  # refuses actions that lead to no position
+    return failure
+
+
+def _done(entry: dict[str, Any], pairing: Pairing) -> Done[Played]:
+    pairs = _decoded(entry["pairs"], PAIR)
+    _require(len(pairs) == len(pairing.plan.deals_from(entry["first"])), "it is no whole chunk")
+    _require(_are_possible(pairs, pairing.plan), "it holds a score that no deal can have")
+    first, second = map(Tally, entry["style"])
+    sums = [each for above, below in [*first.values(), *second.values()] for each in (above, below)]
+    _require(all(map(math.isfinite, sums)), "its style is no number")
+    luck = _decoded(entry["luck"], LUCK) if "luck" in entry else None
+    by_a, by_b = entry.get("illegal", (0, 0))
+    played = Played(pairs, (first, second), (by_a, by_b), luck)
+    return Done(played, tuple(entry.get("warnings", ())))
+
+
+def _are_possible(pairs: NDArray[np.void], plan: Plan) -> bool:
+    """All that can be checked of a line that has no checksum."""
+    points, wins, draws = pairs["points"], pairs["wins"].astype(int), pairs["draws"].astype(int)
+    losses = 2 - wins - draws
+    bound = plan.max_points + plan.correct_luck * _MOST_LUCK * plan.rules.rounds
+    if not ((abs(points) <= bound) & (wins >= 0) & (draws >= 0) & (losses >= 0)).all():
+        return False
+    mixed = (wins > 0) & (losses > 0)
+    as_played = (points % 0.5 == 0) & (mixed | (np.sign(points) == np.sign(wins - losses)))
+    return plan.correct_luck or bool(as_played.all())
+
+
+def _require(condition: bool, otherwise: str) -> None:
+    if not condition:
+        raise DamageError(otherwise)
+
+
+def _checksum(entry: Mapping[str, Any]) -> str:
+    return f"{zlib.crc32(json.dumps(entry, sort_keys=True, separators=(',', ':')).encode()):08x}"
+
+
+def _encoded(array: NDArray[Any]) -> str:
+    return base64.b64encode(array.tobytes()).decode()
+
+
+def _decoded(text: str, dtype: np.dtype[Any]) -> NDArray[Any]:
+    return np.frombuffer(base64.b64decode(text, validate=True), dtype)

@@ -1,0 +1,89 @@
+"""Playing any list of pairings to its end, resumably. A round robin is one such list."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from koikoi_agents.arena.duels import progress_bar, raise_warnings
+from koikoi_agents.arena.matches.chunks import Chunk
+from koikoi_agents.arena.results.pairings import Pairing
+from koikoi_agents.arena.results.wording import counted
+from koikoi_agents.arena.tournaments.journal import Journal
+from koikoi_agents.arena.tournaments.journal_lines import Pairings
+from koikoi_agents.arena.workers.pool import Pool
+from koikoi_agents.arena.workers.pools import checked_time_limit, open_pool
+from koikoi_env.config.files import PathLike, user_path
+
+
+def play_pairings(
+    pairings: Sequence[Pairing],
+    settings: Mapping[str, Any],
+    *,
+    out: PathLike | None = None,
+    workers: int | None = None,
+    ray: str | None = None,
+    time_limit: float | None = None,
+    progress: bool = False,
+) -> None:
+    """Afterwards each pairing has its whole `result`, or a `failure`.
+
+    Each may have a plan of its own, but no two have the same names. `settings` are as `Journal`
+    takes them, and the folder `out` gets the journal.
+    """
+    by_names = {pairing.names: pairing for pairing in pairings}
+    entrants = list({side.name: side for each in pairings for side in each.sides}.values())
+    journal = None if out is None else Journal(user_path(out), settings, by_names)
+    if journal and any(failure.killed_worker for failure in journal.retries):
+        time_limit = checked_time_limit(time_limit)  # This keeps play out of the caller's process.
+    with open_pool(entrants, workers, time_limit, ray) as pool:
+        if journal:
+            _verify(by_names, pool, journal)
+            journal.start()
+        _play(by_names, pool, journal, progress)
+
+
+def _play(pairings: Pairings, pool: Pool, journal: Journal | None, progress: bool) -> None:
+    total = sum(pairing.plan.deals for pairing in pairings.values())
+    done = total - sum(pairing.left for pairing in pairings.values())
+    if done:
+        logging.getLogger("koikoi").info(
+            f"Resuming, with {done:,} of {counted(total, 'deal')} done."
+        )
+
+    def wanted(chunk: Chunk) -> bool:
+        return pairings[chunk.names].failure is None
+
+    chunks = (
+        pairing.chunk(first)
+        for pairing in pairings.values()
+        if pairing.left
+        for first in range(pairing.played, pairing.plan.deals, pairing.plan.chunk)
+    )
+    raised: set[str] = set()
+    with progress_bar(total, progress, done) as bar:
+        for chunk, outcome in pool.play(chunks, wanted):
+            pairing = pairings[chunk.names]
+            if journal:
+                journal.note(pairing, outcome)
+            left = pairing.left
+            pairing.add(outcome)
+            raise_warnings(pairing.result, raised)
+            bar.update(left - pairing.left)
+
+
+def _verify(pairings: Pairings, pool: Pool, journal: Journal) -> None:
+    """Where no hash shows that an agent is the same, it must play its first chunks as it did."""
+    chunks = (
+        pairing.chunk(0)
+        for pairing in pairings.values()
+        if pairing.played and (journal.other_release or journal.unverified & set(pairing.names))
+    )
+    for chunk, outcome in pool.play(chunks):
+        before = pairings[chunk.names]
+        again = Pairing(before.plan, before.sides)
+        again.add(outcome)
+        # Releases may measure luck differently, and each is unbiased.
+        keys = ["wins", "draws"] if chunk.plan.correct_luck else ["wins", "draws", "points"]
+        same = again.pairs[keys][: len(chunk.deals)] == before.pairs[keys][: len(chunk.deals)]
+        if again.failure or not same.all():
+            raise journal.refusal(f"{' against '.join(chunk.names)} now goes differently")

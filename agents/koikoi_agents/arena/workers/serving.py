@@ -1,0 +1,62 @@
+"""A worker's life: jobs come in on stdin, and their outcomes go out on stdout."""
+
+import mmap
+import os
+import pickle
+import sys
+import traceback
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import IO, NoReturn
+
+from koikoi_agents.arena.matches.move_log import MoveLog
+from koikoi_agents.arena.matches.plan import MOST_ROUNDS_A_CHUNK
+from koikoi_agents.arena.workers import guard
+from koikoi_agents.loading.bots import BotPool
+from koikoi_env import KoiKoiError
+
+# The shared memory holds the largest log, and then a byte by which the supervisor ends a job.
+GIVE_UP = MoveLog.size(2 * MOST_ROUNDS_A_CHUNK, 1)
+MEMORY_SIZE = GIVE_UP + 1
+
+
+def send(message: object, pipe: IO[bytes]) -> None:
+    pipe.write(pickle.dumps(message))
+    pipe.flush()
+
+
+def serve(memory_file: str, time_limit: float) -> NoReturn:
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # Agents may read and print without touching the pipes.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    status = 0
+    try:
+        with Path(memory_file).open("r+b") as file:
+            memory = mmap.mmap(file.fileno(), 0)
+        with closing(BotPool(time_limit)) as bots, bots.in_use():
+            _answer(requests, replies, memory)
+    except BaseException:
+        traceback.print_exc()
+        status = 1
+    finally:
+        guard.end_descendants(os.getpid())
+        os._exit(status)  # An agent's threads must not keep it alive.
+
+
+def _answer(requests: IO[bytes], replies: IO[bytes], memory: mmap.mmap) -> None:
+    """Until the supervisor closes the pipes, or dies."""
+    while True:
+        try:
+            job = pickle.load(requests)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            return
+        try:
+            reply = job.run(MoveLog(*job.log_shape, memory, lambda: memory[GIVE_UP] != 0))
+        except (KoiKoiError, OSError) as error:  # No agent's doing, so the caller raises it.
+            reply = error
+        except MemoryError as error:
+            reply = MemoryError(str(error))
+        with suppress(OSError):
+            send(reply, replies)
