@@ -4,6 +4,7 @@ from koikoi_env.records.decisions import Decisions, read_decisions
 from koikoi_env.records.errors import RecordError
 from koikoi_env.records.reader import read_records
 from koikoi_env.records.record import Record, RecordedRound
+from koikoi_env.records.rounds import read_rounds
 from koikoi_env.records.writer import RecordWriter
 
 __all__ = [
@@ -14,4 +15,5 @@ __all__ = [
     "RecordedRound",
     "read_decisions",
     "read_records",
+    "read_rounds",
 ]

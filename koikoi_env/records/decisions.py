@@ -1,22 +1,19 @@
 """Records as arrays, for imitation and offline learning."""
 
 import logging
-import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from koikoi_env.arrays import Floats, Ints, Masks
-from koikoi_env.config.files import PathLike
 from koikoi_env.config.settings import choice, whole_number
 from koikoi_env.game.rewards import REWARDS
 from koikoi_env.game.view import observe
 from koikoi_env.records.errors import RecordError
-from koikoi_env.records.reader import ErrorHandler, read_records
+from koikoi_env.records.reader import ErrorHandler, Source, read_sources
 from koikoi_env.records.record import Record
 
-Source = PathLike | Record
 _Row = tuple[Floats, Masks, int, int]
 
 
@@ -43,21 +40,16 @@ def read_decisions(
     """
     batch_size = whole_number("batch_size", batch_size, 1)
     for_wins = choice("reward", reward, REWARDS) == "win"
-    sources = [paths] if isinstance(paths, str | os.PathLike | Record) else paths
-    return _batches(_rows(_records(sources, on_error), for_wins), batch_size)
+    return _batches(_rows(_played_out(read_sources(paths, on_error)), for_wins), batch_size)
 
 
-def _records(sources: Iterable[Source], on_error: ErrorHandler | None) -> Iterator[Record]:
+def _played_out(records: Iterable[Record]) -> Iterator[Record]:
     left_out = 0
-    for source in sources:
-        records = (
-            [source] if isinstance(source, Record) else read_records(source, on_error=on_error)
-        )
-        for record in records:
-            if record.finished and record.forfeit is None:
-                yield record
-            else:
-                left_out += 1
+    for record in records:
+        if record.finished and record.forfeit is None:
+            yield record
+        else:
+            left_out += 1
     if left_out:
         logging.getLogger("koikoi").warning("unfinished or forfeited games left out: %d", left_out)
 

@@ -2,9 +2,10 @@
 
 import io
 import json
+import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from koikoi_env.records.record import Record
 SIZE_LIMIT = 2_000_000  # Characters in one game's JSON. A match of 1,000 rounds takes an eighth.
 SUFFIXES = (".json", ".jsonl")
 
+Source = PathLike | Record
 ErrorHandler = Callable[[RecordError], object]
 
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")  # as "surrogateescape" keeps them
@@ -38,6 +40,19 @@ def read_records(path: PathLike, *, on_error: ErrorHandler | None = None) -> Ite
                 raise outcome
             else:
                 on_error(outcome)
+
+
+def read_sources(
+    sources: Source | Iterable[Source], on_error: ErrorHandler | None
+) -> Iterator[Record]:
+    """The games in one or several files, folders or `Record`s."""
+    several = isinstance(sources, Iterable) and not isinstance(sources, str | bytes | os.PathLike)
+    listed: Any = sources if several else [sources]
+    for source in listed:
+        if isinstance(source, Record):
+            yield source
+        else:
+            yield from read_records(source, on_error=on_error)
 
 
 def record_files(path: PathLike) -> list[Path]:
