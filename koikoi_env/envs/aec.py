@@ -1,22 +1,22 @@
 """The PettingZoo environment: both seats, one decision a step."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar
 
-import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
+from koikoi_env.arrays import Floats, Masks
 from koikoi_env.config.files import PathLike
 from koikoi_env.config.seeds import match_seed
 from koikoi_env.config.settings import whole_number
-from koikoi_env.core.match import next_seed
-from koikoi_env.core.state import NUM_ACTIONS
 from koikoi_env.envs import common
 from koikoi_env.envs.common import CopiedWhole, Observation, ResetNeededError, Terms
-from koikoi_env.envs.episode import Episode
+from koikoi_env.envs.episode import Episode, just_ended
+from koikoi_env.envs.observing import state_space
 from koikoi_env.envs.registration import ENV_ID
-from koikoi_env.envs.rendering import METADATA, Frame, Renderer
+from koikoi_env.envs.rendering import METADATA, Frame, Rendered, Renderer
+from koikoi_env.envs.start import Start
 from koikoi_env.errors import IllegalMoveError, KoiKoiError, unknown
 from koikoi_env.game.actions import refusal
 from koikoi_env.game.game import PLAYERS, Game
@@ -24,24 +24,26 @@ from koikoi_env.game.rules import Rules, RulesLike
 from koikoi_env.records import Record, RecordWriter
 
 
-class _ActionSpace(spaces.Discrete):
-    """Draws what `Discrete` would from a mask, without checks that cost more than a whole step."""
+class _Turns(Iterator[str]):
+    """What `agent_iter` returns. As with PettingZoo's, each loop over it starts afresh."""
 
-    def sample(self, mask: Any = None, probability: Any = None) -> Any:
-        usual = type(mask) is np.ndarray and mask.dtype == np.int8 and mask.shape == (NUM_ACTIONS,)
-        if usual and probability is None:
-            legal = mask.nonzero()[0]
-            if 0 < len(legal) == mask.tobytes().count(1):
-                return legal[self.np_random.integers(len(legal))]
-        return super().sample(mask, probability)
+    def __init__(self, start: Callable[[], Iterator[str]]) -> None:
+        self._start, self._first = start, start()
+
+    def __iter__(self) -> Iterator[str]:
+        return self._start()
+
+    def __next__(self) -> str:
+        return next(self._first)
 
 
-class KoiKoiAECEnv(CopiedWhole, AECEnv):  # type: ignore[misc]
+class KoiKoiAECEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
     """A match between `player_0` and `player_1`, who sit in seats 0 and 1.
 
-    `reward` is "points" or "win", and `illegal` is "raise" or "forfeit". Rendering shows what
-    `render_seat` sees (by default the selected agent), or with `render_all` both hands. Finished
-    matches are written to the file `record`. Other keywords override `rules`.
+    `reward` is "points" or "win", `illegal` is "raise" or "forfeit", and `observation` is
+    "standard" or "perfect_recall". With `mask_in_info` an observation is the array alone. Rendering
+    shows what `render_seat` sees (by default the selected agent), or with `render_all` both hands.
+    Finished matches are written to the file `record`. Other keywords override `rules`.
     """
 
     metadata: ClassVar[dict[str, Any]] = METADATA | {"name": ENV_ID, "is_parallelizable": False}
@@ -53,6 +55,8 @@ class KoiKoiAECEnv(CopiedWhole, AECEnv):  # type: ignore[misc]
         illegal: str = "raise",
         render_mode: str | None = None,
         *,
+        observation: str = "standard",
+        mask_in_info: bool = False,
         render_seat: int | None = None,
         render_all: bool = False,
         record: PathLike | None = None,
@@ -61,12 +65,12 @@ class KoiKoiAECEnv(CopiedWhole, AECEnv):  # type: ignore[misc]
         super().__init__()
         self.rules = Rules.load(rules, **rule_overrides)
         self.possible_agents = list(PLAYERS)
-        self.observation_spaces = {agent: common.observation_space() for agent in PLAYERS}
-        self.action_spaces = {agent: _ActionSpace(NUM_ACTIONS) for agent in PLAYERS}
+        self._terms = Terms(self.rules, reward, illegal, observation, mask_in_info)
+        self.observation_spaces = {agent: self._terms.observation_space() for agent in PLAYERS}
+        self.action_spaces = {agent: common.action_space() for agent in PLAYERS}
+        self.state_space = state_space()
         self.agents: list[str] = []
-        self._terms = Terms(self.rules, reward, illegal)
         self._renderer = Renderer(self.rules, render_mode, render_all)
-        self.render_mode = self._renderer.mode
         self._render_seat = render_seat
         if render_seat is not None:
             self._render_seat = whole_number("render_seat", render_seat, 0, 1)
@@ -87,10 +91,13 @@ class KoiKoiAECEnv(CopiedWhole, AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """Start `Game(rules, seed)`, with the `dealer` or `deals` in `options` if it has them."""
-        seed = self._next_seed if seed is None else seed
-        self._episode = episode = Episode(self._terms, seed, options)
-        self._next_seed = next_seed(episode.game.packed)
+        """Start `Game(rules, seed)`. `options` may give its `dealer` or `deals`, or a `game`."""
+        start = Start(self._terms.rules, options)
+        episode = Episode(self._terms, self._next_seed if seed is None else match_seed(seed), start)
+        if self._writer is not None and start.position is not None:
+            Record.of(episode.game).replay()  # Refuse now what could not be recorded at its end.
+        self._episode, self._next_seed = episode, episode.next_seed
+        self._skip_agent_selection = None
         self.agents = list(PLAYERS)
         self.agent_selection = PLAYERS[episode.game.player]
         self.rewards = dict.fromkeys(PLAYERS, 0.0)
@@ -98,9 +105,7 @@ class KoiKoiAECEnv(CopiedWhole, AECEnv):  # type: ignore[misc]
         self.terminations = dict.fromkeys(PLAYERS, False)
         self.truncations = dict.fromkeys(PLAYERS, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in PLAYERS}
-        self._steps += 1
-        if self.render_mode == "human":
-            self.render()
+        self._show()
 
     def step(self, action: Any) -> None:
         """Take the selected agent's action. Once the match is done, each agent steps with None."""
@@ -111,7 +116,6 @@ class KoiKoiAECEnv(CopiedWhole, AECEnv):  # type: ignore[misc]
         mover = self.agent_selection
         episode.play(PLAYERS.index(mover), action)
         reward = episode.settle()
-        self._steps += 1
 
         self._cumulative_rewards[mover] = 0.0
         self.rewards = {PLAYERS[0]: float(reward), PLAYERS[1]: float(-reward)}
@@ -122,14 +126,14 @@ class KoiKoiAECEnv(CopiedWhole, AECEnv):  # type: ignore[misc]
             self._record(episode)
         else:
             self.agent_selection = PLAYERS[episode.game.player]
-        if self.render_mode == "human":
-            self.render()
+        self._show()
 
     def observe(self, agent: str) -> Observation:
-        episode = self._started()
-        if agent not in PLAYERS:
-            raise unknown("agent", agent, PLAYERS)
-        return episode.observe(PLAYERS.index(agent), agent == self.agent_selection)
+        return self._terms.observation(*self._arrays(agent))
+
+    def state(self) -> Floats:
+        """The whole game, hidden cards included: for critics, never for policies."""
+        return self._started().state()
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self.agents:
@@ -145,14 +149,14 @@ class KoiKoiAECEnv(CopiedWhole, AECEnv):  # type: ignore[misc]
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
         self._started()
-        return self._selected_agents(max_iter)
+        return _Turns(lambda: self._selected_agents(max_iter))
 
     def render(self) -> Frame:
         episode = self._started()
         seat = self._render_seat
         if seat is None:
             seat = PLAYERS.index(self.agent_selection)
-        return self._renderer.render(episode.game.packed, seat, episode.just_ended(seat))
+        return self._renderer.render(episode.game.packed, seat, just_ended(episode.game, seat))
 
     def close(self) -> None:
         if self._writer is not None:
@@ -161,6 +165,19 @@ class KoiKoiAECEnv(CopiedWhole, AECEnv):  # type: ignore[misc]
     def __getstate__(self) -> dict[str, Any]:
         """A copy writes no records, so that looking ahead leaves the file as it was."""
         return vars(self) | {"_writer": None}
+
+    def _arrays(self, agent: str) -> tuple[Floats, Masks]:
+        episode = self._started()
+        if agent not in PLAYERS:
+            raise unknown("agent", agent, PLAYERS)
+        return episode.observe(PLAYERS.index(agent), agent == self.agent_selection)
+
+    def _show(self) -> None:
+        self._steps += 1
+        if self._terms.mask_in_info:
+            self.infos = {agent: self._terms.info(self._arrays(agent)[1]) for agent in PLAYERS}
+        if self._renderer.mode == "human":
+            self.render()
 
     def _record(self, episode: Episode) -> None:
         if self._writer is not None:

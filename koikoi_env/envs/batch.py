@@ -1,6 +1,7 @@
 """`BatchEnv`: many self-resetting games, both seats, as plain arrays."""
 
 import os
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
@@ -11,15 +12,20 @@ import numpy as np
 from koikoi_env.arrays import Flags, Floats, Ints, Masks
 from koikoi_env.config.seeds import spawn_seeds
 from koikoi_env.config.settings import choice, whole_number
-from koikoi_env.core import observation
+from koikoi_env.core import observation as obs
 from koikoi_env.core import state as at
 from koikoi_env.core.batch import step_episodes
+from koikoi_env.core.history import observe_histories
 from koikoi_env.envs.common import CopiedWhole, ResetNeededError
+from koikoi_env.envs.observing import observation_size, state_space, whole_states
+from koikoi_env.envs.snapshots import checked_snapshot
+from koikoi_env.envs.start import Start
 from koikoi_env.errors import KoiKoiError
 from koikoi_env.game.actions import checked_actions
 from koikoi_env.game.batch import GameBatch
 from koikoi_env.game.rewards import REWARDS
 from koikoi_env.game.rules import Rules, RulesLike
+from koikoi_env.game.view import ViewBatch
 
 MAX_ENVS = 1_000_000
 # Below this, waking a thread costs more than it saves.
@@ -50,13 +56,16 @@ class BatchEnv(CopiedWhole):
         seed: int | None = None,
         *,
         reward: str = "points",
+        observation: str = "standard",
         threads: int | None = None,
         copy: bool = True,
         **rule_overrides: Any,
     ) -> None:
-        self.num_envs = whole_number("num_envs", num_envs, 1, MAX_ENVS)
+        self._num_envs = whole_number("num_envs", num_envs, 1, MAX_ENVS)
         self.rules = Rules.load(rules, **rule_overrides)
         self._for_wins = choice("reward", reward, REWARDS) == "win"
+        self.state_space = state_space()  # of one game
+        self._size = observation_size(observation)
         if threads is None:
             threads = max(1, min(available_cores(), self.num_envs // _GAMES_PER_THREAD))
         threads = min(whole_number("threads", threads, 1, 1024), self.num_envs)
@@ -67,24 +76,47 @@ class BatchEnv(CopiedWhole):
         self._games: GameBatch | None = None
 
     @property
+    def num_envs(self) -> int:
+        return self._num_envs
+
+    @property
     def games(self) -> GameBatch:
         """The games themselves, hidden cards included: for critics, never for policies."""
         if self._games is None:
             raise ResetNeededError
         return self._games
 
-    def reset(self, seed: int | None = None) -> BatchStep:
-        """Start every game afresh: from `seed` if given, and otherwise with new deals."""
-        if seed is not None:
-            self._seeds = np.random.default_rng(spawn_seeds(seed, 1))
-        self._games = GameBatch(self.rules, self._seeds.integers(2**63, size=self.num_envs))
-        self._reported = np.zeros(self.num_envs, np.int64)
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> BatchStep:
+        """Start every game afresh: from `seed` if given, and otherwise with new deals.
+
+        `options` may give the `dealer`, one of `deals`, or a `game`. They fix the current round of
+        the first matches, whose later rounds are dealt anew in each row.
+        """
+        start = Start(self.rules, options)
+        if len(start.deals) > 1:
+            raise KoiKoiError(f"BatchEnv takes one deal, not {len(start.deals)}")
+        source = self._seeds if seed is None else np.random.default_rng(spawn_seeds(seed, 1))
+        seeds = source.integers(2**63, size=self.num_envs)
+        games = GameBatch(self.rules, seeds)
+        if not start.is_plain:
+            games.states[:] = [start.game(own).packed for own in seeds.tolist()]
+            games.states[:, at.SEED] = seeds
+        self._seeds, self._games = source, games
+        self._reported = np.full(self.num_envs, start.score, np.int64)
         self._offered = np.zeros(self.num_envs, np.int64)
-        return self._run(self.games, None)
+        return self._run(games, None)
 
     def step(self, actions: Any) -> BatchStep:
         """Take one action in each game, or raise `IllegalMoveError` and move none."""
         return self._run(self.games, checked_actions(actions, self._offered))
+
+    def views(self) -> ViewBatch:
+        """What the seat to move sees in each game, as a `BatchAgent` takes it."""
+        return self.games.views(np.arange(self.num_envs))
+
+    def state(self) -> Floats:
+        """The whole games, one a row, hidden cards included: for critics, never for policies."""
+        return whole_states(self.games.states, self.games.rules)
 
     def snapshot(self) -> Ints:
         """The games in progress as one array, for checkpoints that must hold no pickles."""
@@ -92,11 +124,9 @@ class BatchEnv(CopiedWhole):
 
     def restore(self, snapshot: Ints) -> BatchStep:
         """Carry on from the snapshot of an environment of the same size and rules."""
-        shape = self.num_envs, at.STATE_SIZE + 1
-        if snapshot.shape != shape:
-            raise KoiKoiError(f"the saved games have the shape {snapshot.shape}, not {shape}")
+        saved = checked_snapshot(snapshot, self.num_envs, self.rules)
         self.reset()
-        self.games.states[:], self._reported[:] = snapshot[:, :-1], snapshot[:, -1]
+        self.games.states[:], self._reported[:] = saved
         return self._run(self.games, None)
 
     def _run(self, games: GameBatch, actions: Ints | None) -> BatchStep:
@@ -105,7 +135,7 @@ class BatchEnv(CopiedWhole):
         def run_share(rows: slice) -> None:
             step_episodes(
                 games.states[rows],
-                self.rules.packed,
+                games.rules.packed,
                 None if actions is None else actions[rows],
                 self._for_wins,
                 self._reported[rows],
@@ -116,6 +146,8 @@ class BatchEnv(CopiedWhole):
                 step.rewards[rows],
                 step.done[rows],
             )
+            if self._size > obs.SIZE:
+                observe_histories(games.states[rows], step.observation[rows, obs.SIZE :])
 
         first, *others = self._shares
         helpers = [_pool(os.getpid(), len(others)).submit(run_share, rows) for rows in others]
@@ -127,7 +159,7 @@ class BatchEnv(CopiedWhole):
     def _allocate(self) -> BatchStep:
         games = self.num_envs
         return BatchStep(
-            np.empty((games, observation.SIZE), np.float32),
+            np.empty((games, self._size), np.float32),
             np.empty((games, at.NUM_ACTIONS), np.int8),
             np.empty(games, np.int64),
             np.empty((games, 2), np.float32),

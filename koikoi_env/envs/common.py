@@ -2,22 +2,23 @@
 
 import copy
 import warnings
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeAlias, TypeVar
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import NDArray
 
-from koikoi_env.arrays import Ints
-from koikoi_env.config.settings import choice
-from koikoi_env.core import observation
+from koikoi_env.arrays import Floats, Ints, Masks
+from koikoi_env.config.settings import choice, switch
+from koikoi_env.core.observation import SIZE
 from koikoi_env.core.state import NUM_ACTIONS
+from koikoi_env.envs.observing import observation_size
+from koikoi_env.envs.spaces import ActionSpace
 from koikoi_env.errors import KoiKoiError
 from koikoi_env.game.rewards import REWARDS
 from koikoi_env.game.rules import Rules
 
-Observation = dict[str, NDArray[Any]]
+Observation: TypeAlias = Any  # a dict of the array and its mask, or with `mask_in_info` the array
 _Count = TypeVar("_Count", int, Ints)
 
 
@@ -35,25 +36,46 @@ class CopiedWhole:
         return copy.deepcopy(self)
 
 
-def observation_space() -> spaces.Space[Any]:
+def observation_space(size: int = SIZE) -> spaces.Space[Any]:
     return spaces.Dict(
-        observation=spaces.Box(-1, 1, (observation.SIZE,), np.float32),
+        observation=spaces.Box(-1, 1, (size,), np.float32),
         action_mask=spaces.Box(0, 1, (NUM_ACTIONS,), np.int8),
     )
 
 
 def action_space() -> "spaces.Discrete[np.int64]":
-    return spaces.Discrete(NUM_ACTIONS)
+    return ActionSpace(NUM_ACTIONS)
 
 
 class Terms:
-    """An environment's rules, what it pays for, and what a masked-out action costs."""
+    """An environment's rules, what it shows and pays for, and what a masked-out action costs."""
 
-    def __init__(self, rules: Rules, reward: str, illegal: str) -> None:
+    def __init__(
+        self,
+        rules: Rules,
+        reward: str,
+        illegal: str,
+        observation: str = "standard",
+        mask_in_info: bool = False,
+    ) -> None:
         self.rules = rules
         self.for_wins = choice("reward", reward, REWARDS) == "win"
         self.forfeits = choice("value of illegal", illegal, ("raise", "forfeit")) == "forfeit"
+        self.mask_in_info = switch("mask_in_info", mask_in_info)
+        self._size = observation_size(observation)
+        self.recalls = self._size > SIZE
         self._warned = False
+
+    def observation_space(self) -> spaces.Space[Any]:
+        both: Any = observation_space(self._size)
+        space: spaces.Space[Any] = both["observation"] if self.mask_in_info else both
+        return space
+
+    def observation(self, array: Floats, mask: Masks) -> Observation:
+        return array if self.mask_in_info else {"observation": array, "action_mask": mask}
+
+    def info(self, mask: Masks) -> dict[str, Any]:
+        return {"action_mask": mask} if self.mask_in_info else {}
 
     def forfeit_price(self, current_round: _Count) -> _Count:
         """No less than playing on could lose, so that forfeiting is no way out."""

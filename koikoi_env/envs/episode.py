@@ -2,9 +2,15 @@
 
 from typing import Any
 
+import numpy as np
+
+from koikoi_env.arrays import Floats, Masks
 from koikoi_env.core import state as at
-from koikoi_env.envs.common import Observation, Terms
-from koikoi_env.errors import IllegalMoveError, KoiKoiError, shown
+from koikoi_env.core.match import next_seed
+from koikoi_env.envs.common import Terms
+from koikoi_env.envs.observing import whole_states, with_history
+from koikoi_env.envs.start import Start
+from koikoi_env.errors import IllegalMoveError
 from koikoi_env.game.actions import as_action, checked_action, refusal
 from koikoi_env.game.game import Game, Round
 from koikoi_env.game.view import observe
@@ -16,28 +22,29 @@ class Episode:
     So one that ends before the first step waits for action 48, which moves nothing.
     """
 
-    def __init__(self, terms: Terms, seed: int, options: dict[str, Any] | None) -> None:
-        if options is None:
-            options = {}
-        if not isinstance(options, dict):
-            raise KoiKoiError(f"options must be a dict, not {shown(options)}")
-        # Other options are let through, as wrappers and checkers pass their own.
-        deals = options.get("deals", ())
-        if not isinstance(deals, list | tuple):
-            raise KoiKoiError(f"deals must be a list of deals, not {shown(deals)}")
-        self.game = Game(terms.rules, seed, deals=deals, dealer=options.get("dealer"))
+    def __init__(self, terms: Terms, seed: int, start: Start) -> None:
+        self.game = start.game(seed)
+        seeded = np.zeros_like(self.game.packed)  # A given game has a seed of its own.
+        seeded[at.SEED] = seed
+        self.next_seed = next_seed(seeded)
         self.terms = terms
         self.done = False
         self.forfeit: int | None = None  # the seat that forfeited
-        self._reported = 0
+        self._reported = start.score
 
-    def observe(self, seat: int, to_move: bool) -> Observation:
+    def observe(self, seat: int, to_move: bool) -> tuple[Floats, Masks]:
         out, mask = observe(self.game.packed, self.game.rules, seat)
         if self.done:
             mask[:] = 0
         elif to_move and self.game.over:
             mask[at.STOP] = 1
-        return {"observation": out, "action_mask": mask}
+        if self.terms.recalls:
+            out = with_history(self.game.packed[None], out[None])[0]
+        return out, mask
+
+    def state(self) -> Floats:
+        state: Floats = whole_states(self.game.packed[None], self.game.rules)[0]
+        return state
 
     def play(self, seat: int, action: Any) -> None:
         """Take the action, or have the seat forfeit, or raise and change nothing."""
@@ -66,15 +73,13 @@ class Episode:
         self.done = self.game.over
         return self.done * ((score > 0) - (score < 0)) if self.terms.for_wins else points
 
-    def just_ended(self, seat: int) -> tuple[Round, ...]:
-        """The rounds that have left the table since the seat last played a card."""
-        state, history = self.game.packed, self.game.history
-        if state[at.PLAYED + seat]:
-            return ()
-        cleared = history[:-1] if self.game.over else history
-        played = [
-            n
-            for n, past in enumerate(cleared)
-            if any(t.seat == seat for t in past.view(seat).turns)
-        ]
-        return cleared[max(played, default=0) :]
+
+def just_ended(game: Game, seat: int) -> tuple[Round, ...]:
+    """The rounds that have left the table since the seat last played a card."""
+    if game.packed[at.PLAYED + seat]:
+        return ()
+    cleared = game.history[:-1] if game.over else game.history
+    played = [
+        n for n, past in enumerate(cleared) if any(t.seat == seat for t in past.view(seat).turns)
+    ]
+    return cleared[max(played, default=0) :]

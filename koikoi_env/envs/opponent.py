@@ -6,6 +6,7 @@ from koikoi_env.config.settings import whole_number
 from koikoi_env.core.jit import kernel
 from koikoi_env.core.match import BY_LOT, next_seed
 from koikoi_env.core.random_numbers import derive
+from koikoi_env.envs.start import Start
 from koikoi_env.errors import KoiKoiError, shown
 from koikoi_env.game.agent import Agent, RandomAgent
 
@@ -28,6 +29,11 @@ def checked_opponent(opponent: Agent | None) -> Agent:
 
 def checked_seat(seat: int | None) -> int:
     return BY_LOT if seat is None else whole_number("seat", seat, 0, 1)
+
+
+def seat_at(start: Start, wanted: int, drawn: int) -> int:
+    """From a given game, a learner with no fixed seat takes the one that is to move."""
+    return start.position.player if start.position is not None and wanted == BY_LOT else drawn
 
 
 def opponent_stream(seed: int | None) -> Ints:

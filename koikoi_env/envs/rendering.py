@@ -21,9 +21,12 @@ Frame = str | NDArray[np.uint8] | None
 
 class Renderer:
     def __init__(self, rules: Rules, mode: str | None, show_all: bool) -> None:
-        self.mode = None if mode is None else choice("render_mode", mode, RENDER_MODES)
+        self.set_mode(mode)
         self._rules = rules
         self._show_all = switch("render_all", show_all)
+
+    def set_mode(self, mode: str | None) -> None:
+        self.mode = None if mode is None else choice("render_mode", mode, RENDER_MODES)
 
     def render(self, state: Ints, seat: int, just_ended: Sequence[Round] = ()) -> Frame:
         """Text also tells how the rounds in `just_ended` went, as the table has been cleared."""
@@ -41,3 +44,17 @@ class Renderer:
             return text
         print(text, end="\n\n")
         return None
+
+
+class Rendered:
+    """Gives an environment a `render_mode` that is checked, and that can be set at any time."""
+
+    _renderer: Renderer
+
+    @property
+    def render_mode(self) -> str | None:
+        return self._renderer.mode
+
+    @render_mode.setter
+    def render_mode(self, mode: str | None) -> None:
+        self._renderer.set_mode(mode)

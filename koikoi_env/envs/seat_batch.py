@@ -1,21 +1,26 @@
-"""`SeatBatch`: one seat in many matches against an agent. The vector environments adapt it."""
+"""`SeatBatch`: one seat in many matches against agents. The vector environments adapt it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from koikoi_env.arrays import Flags, Floats, Ints
+from koikoi_env.arrays import Flags, Floats, Ints, Masks
 from koikoi_env.config.seeds import match_seed, spawn_seeds
 from koikoi_env.config.settings import whole_number
 from koikoi_env.core import state as at
 from koikoi_env.envs import opponent as other
 from koikoi_env.envs.batch import MAX_ENVS
 from koikoi_env.envs.common import Observation, ResetNeededError, Terms
+from koikoi_env.envs.episode import just_ended
+from koikoi_env.envs.logged_batch import LoggedBatch
+from koikoi_env.envs.observing import with_history
+from koikoi_env.envs.rendering import Frame, Renderer
+from koikoi_env.envs.start import Start
 from koikoi_env.errors import IllegalMoveError
 from koikoi_env.game.actions import as_action, checked_actions, refusal
 from koikoi_env.game.agent import Agent
-from koikoi_env.game.batch import GameBatch
+from koikoi_env.game.game import Game
 from koikoi_env.game.view import observe_batch
 
 _ANY_ACTION = (1 << at.NUM_ACTIONS) - 1
@@ -28,26 +33,61 @@ class SeatBatch:
     """
 
     def __init__(
-        self, num_envs: int, terms: Terms, opponent: Agent | None, seat: int | None
+        self,
+        num_envs: int,
+        terms: Terms,
+        opponent: Agent | None,
+        seat: int | None,
+        renderer: Renderer | None = None,
     ) -> None:
         count = whole_number("num_envs", num_envs, 1, MAX_ENVS)
         self.terms = terms
-        self.opponent = other.checked_opponent(opponent)
+        self.renderer = renderer or Renderer(terms.rules, None, False)
         self.rows = np.arange(count)
         self.seats = np.zeros(count, np.int64)
         self.done = np.zeros(count, np.bool_)
+        self._opponents = np.empty(count, object)
+        self.set_opponent(opponent)
         self._seat = other.checked_seat(seat)
         self._next_seeds = spawn_seeds(None, count)
         self._streams = spawn_seeds(None, count)
         self._reported = np.zeros(count, np.int64)
-        self._games = GameBatch(terms.rules, self._next_seeds)
+        self._games = LoggedBatch(terms.rules, self._next_seeds)
         self._ready = False
 
     @property
     def states(self) -> Ints:
+        self.check_ready()
+        return self._games.states
+
+    @property
+    def opponent(self) -> Agent:
+        """The first row's opponent. Assigning one gives it to every row."""
+        return self.opponent_of(0)
+
+    @opponent.setter
+    def opponent(self, agent: Agent | None) -> None:
+        self.set_opponent(agent)
+
+    def opponent_of(self, row: int) -> Agent:
+        agent: Agent = self._opponents[row]
+        return agent
+
+    def set_opponent(self, agent: Agent | None, rows: Iterable[int] | None = None) -> None:
+        """Have an agent take over the other seat, in these rows or in all."""
+        held = np.empty(1, object)  # NumPy would take an agent with a length for several.
+        held[0] = other.checked_opponent(agent)
+        self._opponents[slice(None) if rows is None else list(rows)] = held
+        self._teams: Ints | None = None
+
+    def check_ready(self) -> None:
         if not self._ready:
             raise ResetNeededError
-        return self._games.states
+
+    def game(self, row: int) -> Game:
+        """A copy of a row's match, hidden cards included."""
+        self.check_ready()
+        return self._games.game(row)
 
     def seed(self, rows: Ints, seeds: Sequence[int | None]) -> None:
         """Fix the episodes that follow in these rows. None leaves a row's as they were."""
@@ -56,19 +96,29 @@ class SeatBatch:
         for row, first_match, stream in checked:
             self._next_seeds[row], self._streams[row] = first_match, stream
 
-    def restart(self, rows: Ints) -> None:
-        """Start the next episode in these rows, and play up to the learner's first decision."""
-        if not self._ready and len(rows) < len(self.rows):
-            raise ResetNeededError
+    def restart(
+        self, rows: Ints, options: Sequence[Mapping[str, Any] | None] | None = None
+    ) -> None:
+        """Start the next episode in these rows, and play up to the learner's first decision.
+
+        `options` has those of `reset` for each of the rows.
+        """
+        if len(rows) < len(self.rows):
+            self.check_ready()
+        given = [] if options is None else list(self._given_starts(rows, options))
         self._games.restart(rows, self._next_seeds[rows])
         other.take_seats(self._next_seeds, rows, self._seat, self.seats)
         other.find_next_seeds(self._games.states, rows, self._next_seeds)
         self._reported[rows], self.done[rows] = 0, False
+        for row, start, game in given:
+            self._games.follow(row, game)
+            self.seats[row] = other.seat_at(start, self._seat, self.seats[row])
+            self._reported[row] = -start.score if self.seats[row] else start.score
         self._let_opponent_play()
 
     def step(self, actions: Any) -> tuple[Floats, Flags]:
         """Take an action in each row and play the replies. Returns rewards, and which ended."""
-        offered, games = self._offered(), self._games
+        offered, games = self._offered(self.rows), self._games
         actions = self._checked(actions, offered)
         forfeited = offered >> actions & 1 == 0
         losers = np.flatnonzero(forfeited)
@@ -87,33 +137,48 @@ class SeatBatch:
         else:
             rewards = scores - self._reported
             rewards[losers] -= self.terms.forfeit_price(games.states[losers, at.ROUND])
+        rewards[self.done] = 0
         self._reported = scores
         self.done |= ended
         return rewards.astype(np.float32), ended
 
-    def observe(self, rows: Ints | slice = slice(None)) -> Observation:
+    def arrays(self, rows: Ints | slice = slice(None)) -> tuple[Floats, Masks]:
+        """The learners' observations and masks."""
         states = self.states[rows]
         out, masks = observe_batch(states, self.terms.rules, self.seats[rows])
         masks[:, at.STOP] |= states[:, at.PHASE] == at.MATCH_OVER
         masks[self.done[rows]] = 0
-        return {"observation": out, "action_mask": masks}
+        return with_history(states, out) if self.terms.recalls else out, masks
+
+    def observe(self, rows: Ints | slice = slice(None)) -> Observation:
+        return self.terms.observation(*self.arrays(rows))
 
     def observe_each(self, rows: Ints) -> list[Observation]:
-        batch = self.observe(rows)
-        pairs = zip(batch["observation"], batch["action_mask"], strict=True)
-        return [{"observation": out, "action_mask": mask} for out, mask in pairs]
+        return list(map(self.terms.observation, *self.arrays(rows)))
 
-    def action_masks(self) -> Flags:
-        offered = np.where(self.done, 0, self._offered()).astype("<i8")
+    def action_masks(self, rows: Ints | None = None) -> Flags:
+        rows = self.rows if rows is None else rows
+        offered = np.where(self.done[rows], 0, self._offered(rows)).astype("<i8")
         octets = offered.view(np.uint8).reshape(-1, 8)
         return np.unpackbits(octets, axis=1, count=at.NUM_ACTIONS, bitorder="little").view(np.bool_)
 
-    def _offered(self) -> Ints:
-        if not self._ready:
-            raise ResetNeededError
-        offered = self._games.legal(self.rows)
+    def render(self, row: int) -> Frame:
+        seat = int(self.seats[row])
+        return self.renderer.render(self.states[row], seat, just_ended(self.game(row), seat))
+
+    def _given_starts(
+        self, rows: Ints, options: Sequence[Mapping[str, Any] | None]
+    ) -> Iterator[tuple[int, Start, Game]]:
+        for row, own in zip(rows.tolist(), options, strict=True):
+            if not (start := Start(self.terms.rules, own)).is_plain:
+                yield row, start, start.game(self._next_seeds.item(row))
+
+    def _offered(self, rows: Ints) -> Ints:
+        self.check_ready()
+        done = self.done[rows]
+        offered = self._games.legal(rows)
         offered[offered == 0] = 1 << at.STOP  # It ended before the learner's first decision.
-        offered[self.done] = _ANY_ACTION
+        offered[done] = _ANY_ACTION
         return offered
 
     def _checked(self, actions: Any, offered: Ints) -> Ints:
@@ -131,6 +196,16 @@ class SeatBatch:
     def _let_opponent_play(self) -> None:
         self._ready = False  # If the opponent fails, the learner must not be handed its turn.
         games, seats = self._games, 1 - self.seats
-        while len(rows := games.waiting(seats)):
-            games.play(rows, games.ask(self.opponent, rows, self._streams))
+        while len(waiting := games.waiting(seats)):
+            for rows in self._by_opponent(waiting):
+                games.play(rows, games.ask(self._opponents[rows[0]], rows, self._streams))
         self._ready = True
+
+    def _by_opponent(self, rows: Ints) -> list[Ints]:
+        """The rows in groups that share an opponent, so that each is asked once."""
+        if self._teams is None:
+            self._teams = np.unique(list(map(id, self._opponents)), return_inverse=True)[1]
+        if not self._teams.any():
+            return [rows]
+        teams = self._teams[rows]
+        return [rows[teams == team] for team in dict.fromkeys(teams.tolist())]

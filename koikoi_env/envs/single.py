@@ -4,21 +4,28 @@ from typing import Any
 
 import gymnasium
 
-from koikoi_env.arrays import Flags
+from koikoi_env.arrays import Flags, Floats
 from koikoi_env.config.seeds import match_seed
 from koikoi_env.config.settings import whole_number
-from koikoi_env.core.match import next_seed
 from koikoi_env.envs import common
 from koikoi_env.envs.common import CopiedWhole, Observation, ResetNeededError, Terms
-from koikoi_env.envs.episode import Episode
-from koikoi_env.envs.opponent import checked_opponent, checked_seat, opponent_stream, take_seat
-from koikoi_env.envs.rendering import METADATA, Renderer
+from koikoi_env.envs.episode import Episode, just_ended
+from koikoi_env.envs.observing import state_space
+from koikoi_env.envs.opponent import (
+    checked_opponent,
+    checked_seat,
+    opponent_stream,
+    seat_at,
+    take_seat,
+)
+from koikoi_env.envs.rendering import METADATA, Rendered, Renderer
+from koikoi_env.envs.start import Start
 from koikoi_env.game.agent import Agent, act_on_view
 from koikoi_env.game.game import Game
 from koikoi_env.game.rules import Rules, RulesLike
 
 
-class KoiKoiEnv(CopiedWhole, gymnasium.Env[Observation, Any]):
+class KoiKoiEnv(CopiedWhole, Rendered, gymnasium.Env[Observation, Any]):
     """A step is the learner's action, and then the opponent's until the learner is to move again.
 
     `opponent` is any agent, by default a random one. `seat` fixes the learner's seat, which is
@@ -36,16 +43,18 @@ class KoiKoiEnv(CopiedWhole, gymnasium.Env[Observation, Any]):
         *,
         opponent: Agent | None = None,
         seat: int | None = None,
+        observation: str = "standard",
+        mask_in_info: bool = False,
         render_all: bool = False,
         **rule_overrides: Any,
     ) -> None:
         self.rules = Rules.load(rules, **rule_overrides)
         self.opponent = opponent
-        self.observation_space = common.observation_space()
+        self._terms = Terms(self.rules, reward, illegal, observation, mask_in_info)
+        self.observation_space = self._terms.observation_space()
         self.action_space = common.action_space()
-        self._terms = Terms(self.rules, reward, illegal)
+        self.state_space = state_space()
         self._renderer = Renderer(self.rules, render_mode, render_all)
-        self.render_mode = self._renderer.mode
         self._wanted_seat = self._seat = checked_seat(seat)
         self._episode: Episode | None = None
         self._next_seed = match_seed(None)
@@ -71,36 +80,46 @@ class KoiKoiEnv(CopiedWhole, gymnasium.Env[Observation, Any]):
         self._started()
         return self._seat
 
+    def set_opponent(self, agent: Agent | None) -> None:
+        """Assign `opponent`. Unlike an assignment, a call passes through wrappers and processes."""
+        self.opponent = agent
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        """Start `Game(rules, seed)`, with the `dealer` or `deals` in `options` if it has them."""
+        """Start `Game(rules, seed)`. `options` may give its `dealer` or `deals`, or a `game`."""
         seed = None if seed is None else whole_number("seed", seed)
         deal_seed = self._next_seed if seed is None else match_seed(seed)
-        episode = Episode(self._terms, deal_seed, options)
+        start = Start(self._terms.rules, options)
+        episode = Episode(self._terms, deal_seed, start)
         super().reset(seed=seed)
         if seed is not None:
             self._stream = opponent_stream(seed)
-        self._next_seed = next_seed(episode.game.packed)
-        self._seat = take_seat(deal_seed, self._wanted_seat)
+        self._next_seed = episode.next_seed
+        self._seat = seat_at(start, self._wanted_seat, take_seat(deal_seed, self._wanted_seat))
         self._let_opponent_play(episode)
-        return self._show(episode), {}
+        return self._show(episode)
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         episode = self._started()
         episode.play(self._seat, action)
         self._let_opponent_play(episode)
         reward = -episode.settle() if self._seat else episode.settle()
-        return self._show(episode), float(reward), episode.done, False, {}
+        observation, info = self._show(episode)
+        return observation, float(reward), episode.done, False, info
 
     def action_masks(self) -> Flags:
         """The observation's action mask as booleans, where sb3-contrib looks for it."""
-        return self._started().observe(self._seat, to_move=True)["action_mask"].astype(bool)
+        return self._started().observe(self._seat, to_move=True)[1].astype(bool)
+
+    def state(self) -> Floats:
+        """The whole game, hidden cards included: for critics, never for policies."""
+        return self._started().state()
 
     def render(self) -> Any:
         episode = self._started()
         return self._renderer.render(
-            episode.game.packed, self._seat, episode.just_ended(self._seat)
+            episode.game.packed, self._seat, just_ended(episode.game, self._seat)
         )
 
     def _started(self) -> Episode:
@@ -108,10 +127,11 @@ class KoiKoiEnv(CopiedWhole, gymnasium.Env[Observation, Any]):
             raise ResetNeededError
         return self._episode
 
-    def _show(self, episode: Episode) -> Observation:
+    def _show(self, episode: Episode) -> tuple[Observation, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        return episode.observe(self._seat, to_move=True)
+        array, mask = episode.observe(self._seat, to_move=True)
+        return self._terms.observation(array, mask), self._terms.info(mask)
 
     def _let_opponent_play(self, episode: Episode) -> None:
         self._episode = None  # If the opponent fails, the learner must not be handed its turn.

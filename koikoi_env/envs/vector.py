@@ -1,31 +1,35 @@
 """The native Gymnasium vector environment, with the opponent acting in batches."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from gymnasium import Space
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from koikoi_env.arrays import Flags, Floats, Ints
+from koikoi_env.arrays import Flags, Floats, Ints, Masks
 from koikoi_env.config.settings import choice, whole_number
 from koikoi_env.envs import common
-from koikoi_env.envs.common import CopiedWhole, Observation, Terms
-from koikoi_env.envs.opponent import checked_opponent
-from koikoi_env.envs.rendering import METADATA, Renderer
+from koikoi_env.envs.common import CopiedWhole, Observation, ResetNeededError, Terms
+from koikoi_env.envs.observing import state_space, whole_states
+from koikoi_env.envs.rendering import METADATA, Rendered, Renderer
+from koikoi_env.envs.rows import Row
 from koikoi_env.envs.seat_batch import SeatBatch
+from koikoi_env.envs.start import checked_options
 from koikoi_env.errors import KoiKoiError, shown
 from koikoi_env.game.agent import Agent
 from koikoi_env.game.rules import Rules, RulesLike
 
-_AUTORESET_MODES = {
-    "next_step": AutoresetMode.NEXT_STEP,
-    "same_step": AutoresetMode.SAME_STEP,
-}
+_AUTORESET_MODES = {mode.name.lower(): mode for mode in AutoresetMode}
 
 
-class KoiKoiVectorEnv(CopiedWhole, VectorEnv[Observation, Any, Any]):
-    """Gives what `SyncVectorEnv` would over `num_envs` of `KoiKoiEnv`, whose arguments it takes."""
+class KoiKoiVectorEnv(CopiedWhole, Rendered, VectorEnv[Observation, Any, Any]):
+    """Gives what `SyncVectorEnv` would over `num_envs` of `KoiKoiEnv`, whose arguments it takes.
+
+    `max_episode_steps` and `disable_env_checker` are those of `gymnasium.make`.
+    """
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
@@ -39,21 +43,40 @@ class KoiKoiVectorEnv(CopiedWhole, VectorEnv[Observation, Any, Any]):
         *,
         opponent: Agent | None = None,
         seat: int | None = None,
+        observation: str = "standard",
+        mask_in_info: bool = False,
         render_all: bool = False,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
+        disable_env_checker: bool | None = None,
         **rule_overrides: Any,
     ) -> None:
         self.rules = Rules.load(rules, **rule_overrides)
-        self._batch = SeatBatch(num_envs, Terms(self.rules, reward, illegal), opponent, seat)
+        terms = Terms(self.rules, reward, illegal, observation, mask_in_info)
         self._renderer = Renderer(self.rules, render_mode, render_all)
-        self.render_mode = self._renderer.mode
+        self._batch = SeatBatch(num_envs, terms, opponent, seat, self._renderer)
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
         self.num_envs = len(self._batch.rows)
-        self.single_observation_space = common.observation_space()
+        self.single_observation_space = terms.observation_space()
         self.single_action_space = common.action_space()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self.single_state_space = state_space()
+        self._step_limit = None
+        if max_episode_steps not in (None, -1):
+            self._step_limit = whole_number("max_episode_steps", max_episode_steps, 1)
+        self._steps = np.zeros(self.num_envs, np.int64)
+        self._truncated = np.zeros(self.num_envs, np.bool_)
+
+    @cached_property
+    def state_space(self) -> Space[Any]:
+        return batch_space(self.single_state_space, self.num_envs)
+
+    @cached_property
+    def envs(self) -> list[Row]:
+        """A stand-in for the `KoiKoiEnv` of each game."""
+        return [Row(self._batch, row) for row in range(self.num_envs)]
 
     @property
     def opponent(self) -> Agent:
@@ -62,7 +85,7 @@ class KoiKoiVectorEnv(CopiedWhole, VectorEnv[Observation, Any, Any]):
 
     @opponent.setter
     def opponent(self, agent: Agent | None) -> None:
-        self._batch.opponent = checked_opponent(agent)
+        self._batch.opponent = agent
 
     def reset(
         self,
@@ -71,40 +94,99 @@ class KoiKoiVectorEnv(CopiedWhole, VectorEnv[Observation, Any, Any]):
         options: dict[str, Any] | None = None,
     ) -> tuple[Observation, dict[str, Any]]:
         """Seed the environments with `seed`, `seed + 1` and so on, or from a list."""
-        rows, seeds = self._rows_to_reset(options or {}), self._each_seed(seed)
+        options = dict(checked_options(options))
+        rows, seeds = self._rows_to_reset(options.pop("reset_mask", None)), self._each_seed(seed)
         self._batch.seed(rows, [seeds[row] for row in rows])
         super().reset(seed=seeds[0])
-        self._batch.restart(rows)
-        return self._show(), {}
+        self._restart(rows, options)
+        return self._show(rows)
 
     def step(self, actions: Any) -> tuple[Observation, Floats, Flags, Flags, dict[str, Any]]:
-        batch, infos = self._batch, {}
+        batch = self._batch
+        batch.check_ready()
+        batch.done |= self._truncated
+        finished = np.flatnonzero(batch.done)
+        if len(finished) and self.autoreset_mode is AutoresetMode.DISABLED:
+            raise ResetNeededError(f"game {finished[0]} has ended: reset it with a reset_mask")
         rewards, ended = batch.step(actions)
-        if self.autoreset_mode is AutoresetMode.NEXT_STEP:
-            batch.restart(np.flatnonzero(batch.done & ~ended))
-        elif len(rows := np.flatnonzero(ended)):
-            final = np.full(self.num_envs, None, object)
-            final[rows] = batch.observe_each(rows)
-            infos = {
-                "final_obs": final,
-                "_final_obs": ended.copy(),
-                "final_info": {},
-                "_final_info": ended.copy(),
-            }
-            batch.restart(rows)
-        return self._show(), rewards, ended, np.zeros_like(ended), infos
+        if self._step_limit:
+            self._steps += 1
+            self._truncated = self._steps == self._step_limit
+            self._truncated[finished] = False
+        truncated, final = self._truncated.copy(), {}
+        if self.autoreset_mode is AutoresetMode.SAME_STEP:
+            finished = np.flatnonzero(ended | truncated)
+            final = self._final_infos(finished) if len(finished) else {}
+        if len(finished):
+            self._restart(finished)
+        observations, infos = self._show(batch.rows)
+        return observations, rewards, ended, truncated, final | infos
 
     def action_masks(self) -> Flags:
         """The observations' action masks as booleans."""
         return self._batch.action_masks()
 
-    def render(self) -> tuple[Any, ...]:
-        return tuple(map(self._renderer.render, self._batch.states, self._batch.seats.tolist()))
+    def state(self) -> Floats:
+        """The whole games, hidden cards included: for critics, never for policies."""
+        return whole_states(self._batch.states, self._batch.terms.rules)
 
-    def _show(self) -> Observation:
+    def render(self) -> tuple[Any, ...]:
+        return self.call("render")
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Call a method of each game's environment, or read one of its attributes."""
+        members = (getattr(env, name) for env in self.envs)
+        return tuple(each(*args, **kwargs) if callable(each) else each for each in members)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """Read an attribute of each game's environment."""
+        if name == "opponent":  # An agent may be callable, as a torch module is.
+            return tuple(env.opponent for env in self.envs)
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Set an attribute of each game's environment: to one value, or from a list or tuple."""
+        if not isinstance(values, list | tuple):
+            values = [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise KoiKoiError(f"expected one value or {self.num_envs}, not {len(values)}")
+        for env, value in zip(self.envs, values, strict=True):
+            setattr(env, name, value)
+
+    def _restart(self, rows: Ints, options: Mapping[str, Any] | None = None) -> None:
+        self._batch.restart(rows, [options] * len(rows) if options else None)
+        self._steps[rows], self._truncated[rows] = 0, False
+
+    def _show(self, rows: Ints) -> tuple[Observation, dict[str, Any]]:
+        """All the observations, and the infos of these rows."""
         if self.render_mode == "human":
             self.render()
-        return self._batch.observe()
+        arrays, masks = self._batch.arrays()
+        terms = self._batch.terms
+        infos = self._mask_infos(rows, masks[rows]) if terms.mask_in_info else {}
+        return terms.observation(arrays, masks), infos
+
+    def _final_infos(self, rows: Ints) -> dict[str, Any]:
+        terms, (arrays, masks) = self._batch.terms, self._batch.arrays(rows)
+        final = np.full(self.num_envs, None, object)
+        for row, array, mask in zip(rows.tolist(), arrays, masks, strict=True):
+            final[row] = terms.observation(array, mask)
+        return {
+            "final_obs": final,
+            "_final_obs": self._marked(rows),
+            "final_info": self._mask_infos(rows, masks) if terms.mask_in_info else {},
+            "_final_info": self._marked(rows),
+        }
+
+    def _mask_infos(self, rows: Ints, masks: Masks) -> dict[str, Any]:
+        every = np.zeros((self.num_envs, masks.shape[1]), np.int8)
+        every[rows] = masks
+        return {"action_mask": every, "_action_mask": self._marked(rows)}
+
+    def _marked(self, rows: Ints) -> Flags:
+        marked = np.zeros(self.num_envs, np.bool_)
+        marked[rows] = True
+        return marked
 
     def _each_seed(self, seed: int | Sequence[int | None] | None) -> Sequence[int | None]:
         if seed is None:
@@ -117,10 +199,10 @@ class KoiKoiVectorEnv(CopiedWhole, VectorEnv[Observation, Any, Any]):
             raise KoiKoiError(f"expected one seed or {self.num_envs}, not {shown(seed)}")
         return [None if each is None else whole_number("seed", each) for each in seeds]
 
-    def _rows_to_reset(self, options: dict[str, Any]) -> Ints:
-        if "dealer" in options or "deals" in options:
-            raise KoiKoiError("to fix the dealer or deals, use vectorization_mode='sync'")
-        mask = np.asarray(options.get("reset_mask", np.ones(self.num_envs, np.bool_)))
+    def _rows_to_reset(self, reset_mask: Any) -> Ints:
+        if reset_mask is None:
+            return self._batch.rows
+        mask = np.asarray(reset_mask)
         if mask.shape != (self.num_envs,) or mask.dtype != np.bool_:
             raise KoiKoiError(f"reset_mask must be {self.num_envs} booleans, not {shown(mask)}")
         return np.flatnonzero(mask)

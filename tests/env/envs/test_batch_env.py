@@ -9,7 +9,7 @@ import pytest
 
 from koikoi_env import STOP, BatchEnv, Game, IllegalMoveError, KoiKoiError, Rules
 from koikoi_env.core import state as at
-from support import PRESETS, oracle_for, random_rules
+from support import PRESETS, oracle_for, random_house_rules, random_rules
 
 
 def random_actions(step, rng):
@@ -197,3 +197,59 @@ def test_a_snapshot_is_carried_on_only_by_a_batch_of_its_size():
     assert (twin.restore(env.snapshot()).observation == step.observation).all()
     with pytest.raises(KoiKoiError, match="saved games have the shape"):
         BatchEnv(4).restore(env.snapshot())
+
+
+@pytest.mark.parametrize("source", ["standard", "nintendo", "tiny", "small", *range(6)])
+def test_every_snapshot_is_restored(source):
+    rules = source if isinstance(source, str) else random_house_rules(random.Random(source))
+    env, twin = BatchEnv(60, rules, seed=0), BatchEnv(60, rules)
+    step, rng = env.reset(), np.random.default_rng(0)
+    for _ in range(40):
+        assert (twin.restore(env.snapshot()).observation == step.observation).all()
+        step = env.step(random_actions(step, rng))
+
+
+@pytest.mark.parametrize("preset", ["standard", "small"])
+def test_a_damaged_snapshot_is_refused_and_changes_nothing(preset):
+    env, rng = BatchEnv(1, preset, seed=0), np.random.default_rng(0)
+    step = env.reset()
+    for _ in range(2):
+        step = env.step(random_actions(step, rng))
+    saved, before = env.snapshot(), pickle.dumps(env)
+    free = at.SEAT, at.SEED, at.STREAM  # Any value is sound there.
+    for slot in sorted(set(range(saved.shape[1])).difference(free)):
+        for value in (-2, 2**62 + 63):
+            damaged = saved.copy()
+            damaged[0, slot] = value
+            with pytest.raises(KoiKoiError, match="saved game 0 is damaged"):
+                env.restore(damaged)
+    others = BatchEnv(1, "tiny", seed=0)
+    others.reset()
+    for wrong in (saved * 0, saved * 1.0, None, [[1], [1, 2]], others.snapshot()):
+        with pytest.raises(KoiKoiError, match="saved game"):
+            env.restore(wrong)
+    assert pickle.dumps(env) == before
+
+
+def test_a_snapshot_with_a_flipped_bit_is_refused_or_plays_on():
+    env, rng = BatchEnv(1, seed=0), np.random.default_rng(0)
+    step, refused = env.reset(), 0
+    for _ in range(300):
+        damaged = env.snapshot()
+        damaged[0, rng.integers(damaged.shape[1])] ^= 1 << rng.integers(6)
+        try:
+            step = env.restore(damaged)
+        except KoiKoiError:
+            refused += 1
+        assert np.abs(env.state()).max() <= 1
+        step = env.step(random_actions(step, rng))
+    assert refused > 200
+
+
+def test_settings_that_are_assigned_later_never_reach_running_games():
+    env, twin = BatchEnv(4, "tiny", seed=0), BatchEnv(4, "tiny", seed=0)
+    step = env.reset()
+    env.rules = Rules.load("standard")
+    assert run(env, step) == run(twin, twin.reset())
+    with pytest.raises(AttributeError):
+        env.num_envs = 1

@@ -11,7 +11,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
 from koikoi_agents.baselines.greedy import GreedyAgent
-from koikoi_env import STOP, IllegalMoveError, KoiKoiError
+from koikoi_env import STOP, Game, IllegalMoveError, KoiKoiError
 
 pytestmark = pytest.mark.filterwarnings("ignore:A match was forfeited")
 GAMES = 16
@@ -26,6 +26,11 @@ SETTINGS = [
     {},
     {"opponent": GreedyAgent(), "rounds": 3},
     {"opponent": Highest(), "reward": "win", "seat": 1, "rounds": 2},
+]
+FORMS = [
+    {"rules": "small", "mask_in_info": True},
+    {"observation": "perfect_recall", "max_episode_steps": 5, "disable_env_checker": True},
+    {"rounds": 2, "max_episode_steps": 9, "mask_in_info": True},
 ]
 
 
@@ -51,19 +56,24 @@ def careless(choose, masks, step):
     return actions
 
 
-@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
-@pytest.mark.parametrize("settings", SETTINGS)
+@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize("settings", SETTINGS + FORMS)
 def test_agrees_with_sync_vector_env(settings, mode, choose):
     ours, theirs = make(autoreset_mode=mode, **settings), make_sync(mode=mode, **settings)
     assert ours.observation_space == theirs.observation_space
     assert ours.action_space == theirs.action_space
     assert ours.metadata["autoreset_mode"] is mode
     assert same(ours.reset(seed=7), theirs.reset(seed=7))
-    for step in range(100):
+    for step in range(50):
         assert np.array_equal(ours.action_masks(), theirs.call("action_masks"))
         actions = careless(choose, ours.action_masks(), step)
         observation, rewards, *rest = theirs.step(actions)
         assert same(ours.step(actions), (observation, rewards.astype(np.float32), *rest))
+        if mode is AutoresetMode.DISABLED and (over := rest[0] | rest[1]).any():
+            with pytest.raises(gymnasium.error.ResetNeeded, match=f"game {over.argmax()}"):
+                ours.step(actions)
+            assert same(*(env.reset(options={"reset_mask": over}) for env in (ours, theirs)))
+    assert np.array_equal(ours.state(), theirs.call("state"))
     assert same(ours.reset(), theirs.reset())
 
 
@@ -90,7 +100,12 @@ def test_seed_lists_and_partial_resets(choose):
         env.step(actions)
         results.append(env.reset(options={"reset_mask": np.array([False, True, False])}))
     assert same(*results)
-    for bad in ({"seed": [1, 2]}, {"options": {"reset_mask": [1]}}, {"options": {"dealer": 0}}):
+    for bad in (
+        {"seed": [1, 2]},
+        {"options": {"reset_mask": [1]}},
+        {"options": {"dealer": 2}},
+        {"options": "dealer"},
+    ):
         with pytest.raises(KoiKoiError):
             ours.reset(**bad)
 
@@ -116,7 +131,7 @@ def test_modes_by_name_and_order_checks():
     for name in ("SameStep", "same_step", "same-step"):
         assert make(autoreset_mode=name).metadata["autoreset_mode"] is AutoresetMode.SAME_STEP
     with pytest.raises(KoiKoiError, match="autoreset_mode"):
-        make(autoreset_mode=AutoresetMode.DISABLED)
+        make(autoreset_mode="never")
     with pytest.raises(gymnasium.error.ResetNeeded):
         make().step(np.zeros(GAMES, int))
 
@@ -128,6 +143,51 @@ def test_renders_each_game_from_the_learners_seat():
     assert ours.render() == theirs.render()
 
 
+@pytest.mark.parametrize("seat", [None, 1])
+def test_reset_options_work_as_with_sync_vector_env(seat, quick_deal, lucky_deal, choose):
+    settings = {"rounds": 4, "seat": seat, "points": {"lucky_hand": 6}}
+    ours, theirs = make(4, **settings), make_sync(4, **settings)
+    position = Game(ours.rules, 0, deals=[lucky_deal, quick_deal, quick_deal])
+    deals = [quick_deal, lucky_deal, quick_deal]
+    for options in ({"dealer": 0}, {"deals": deals}, {"game": position}):
+        assert same(ours.reset(seed=1, options=options), theirs.reset(seed=1, options=options))
+        for _ in range(45):
+            actions = choose(ours.action_masks())
+            observation, rewards, *rest = theirs.step(actions)
+            assert same(ours.step(actions), (observation, rewards.astype(np.float32), *rest))
+
+
+def test_call_get_attr_and_set_attr_work_as_with_sync_vector_env(choose):
+    pair = ours, theirs = make(3, rounds=5), make_sync(3, rounds=5)
+    opponents = [Highest(), GreedyAgent(), Highest()]
+    for env in pair:
+        env.set_attr("opponent", opponents)
+        env.set_attr("render_mode", "ansi")
+        env.set_attr("label", ("a", "b", "c"))
+        env.reset(seed=2)
+    for _ in range(25):
+        actions = choose(ours.action_masks())
+        assert same(ours.step(actions)[0], theirs.step(actions)[0])
+        assert ours.render() == theirs.render()
+    for name in ("action_masks", "state"):
+        assert same(ours.call(name), theirs.call(name))
+    names = "opponent seat rules label render_mode observation_space action_space state_space"
+    for name in names.split():
+        assert ours.get_attr(name) == theirs.get_attr(name)
+    ours_games, their_games = ([game.record() for game in env.get_attr("game")] for env in pair)
+    assert ours_games == their_games
+    for env in pair:
+        env.call("set_opponent", opponents[0])
+        assert env.get_attr("opponent") == (opponents[0],) * 3
+        with pytest.raises(AttributeError):
+            env.call("no_such_thing")
+        with pytest.raises(ValueError, match="2"):
+            env.set_attr("label", [1, 2])
+    assert set(dir(theirs.envs[0].unwrapped)) - set(dir(ours.envs[0])) <= {
+        name for name in dir(theirs.envs[0]) if name.startswith("_")
+    }
+
+
 def test_works_under_gymnasiums_wrappers(choose):
     env = RecordEpisodeStatistics(make())
     observation, _ = env.reset(seed=0)
@@ -136,6 +196,21 @@ def test_works_under_gymnasiums_wrappers(choose):
         observation, rewards, *_ = env.step(choose(observation["action_mask"]))
         paid += abs(rewards).sum()
     assert paid == np.abs(env.return_queue).sum() > 0
+
+
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+def test_gymnasiums_episode_statistics_are_right(mode, choose):
+    env = RecordEpisodeStatistics(make(autoreset_mode=mode))
+    observation, _ = env.reset(seed=0)
+    points, decisions = np.zeros((2, GAMES))
+    for _ in range(30):
+        decisions += observation["action_mask"].any(1)
+        observation, rewards, ended, _, infos = env.step(choose(observation["action_mask"]))
+        points += rewards
+        if ended.any():
+            assert infos["episode"]["r"][ended].tolist() == points[ended].tolist()
+            assert infos["episode"]["l"][ended].tolist() == decisions[ended].tolist()
+        points[ended] = decisions[ended] = 0
 
 
 @pytest.mark.parametrize(
