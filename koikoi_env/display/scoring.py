@@ -44,6 +44,13 @@ class Factor(NamedTuple):
     plus: int
 
 
+class Parts(NamedTuple):
+    """The cards that a yaku counts, a wild cup's stand-in included, and its plain points."""
+
+    cards: tuple[int, ...]
+    base: int
+
+
 def yaku_in_play(rules: Rules) -> tuple[Yaku, ...]:
     """The yaku that are on, and that the deck has the cards for."""
     deck = pack(rules.deck)
@@ -90,6 +97,17 @@ def wild_card(view: View, seat: int) -> int | None:
     pile = pack(view.piles[seat])
     _, stand_in = scoring.best_total(view.rules.packed, pile, view.month, view.calls[seat])
     return unpack(stand_in)[0] if stand_in else None
+
+
+def yaku_parts(view: View, seat: int, key: str) -> Parts:
+    """What one of a seat's yaku is made of."""
+    rules = view.rules
+    row, yaku = next(found for found in enumerate(rules.yaku_table) if found[1].key == key)
+    counting = scoring.yaku_cards(rules.packed, row, view.month)
+    counting |= pack(yaku.more_from) if yaku.each_more else 0
+    held = {*view.piles[seat], wild_card(view, seat)}
+    base = yaku.points_after_call if view.calls[seat] else 0
+    return Parts(tuple(card for card in unpack(counting) if card in held), base or yaku.points)
 
 
 def call_stakes(view: View) -> Stakes:

@@ -9,27 +9,28 @@ import threading
 import webbrowser
 from pathlib import Path
 
-import platformdirs
-
 from koikoi_app.commands.common import add_rules_arguments, rules_from
 from koikoi_app.table.match_maker import MatchMaker
+from koikoi_app.table.record_folder import RecordFolder, default_path
 from koikoi_app.table.terminal import play_in_terminal
 from koikoi_env.config.settings import whole_number
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "agent", nargs="?", default="champion", metavar="AGENT", help="a spec (default: champion)"
+        "opponent", nargs="?", metavar="AGENT", help="your opponent, as a spec (default: champion)"
     )
     add_rules_arguments(parser)
+    parser.add_argument(
+        "--agent", metavar="SPEC", help="the agent that gives hints (default: champion)"
+    )
     parser.add_argument("--terminal", action="store_true", help="play as text, with no browser")
     parser.add_argument("--seed", metavar="N", help="repeat the same deals (default: new ones)")
     parser.add_argument(
         "--out",
         type=Path,
-        default=platformdirs.user_data_path("koikoi") / "records",
         metavar="DIR",
-        help="where finished matches are saved (default: %(default)s)",
+        help=f"where matches are saved (default: {default_path()})".replace("%", "%%"),
     )
     parser.add_argument(
         "--host", default="127.0.0.1", help="the address to listen on (default: this machine only)"
@@ -41,28 +42,34 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     seed = None if args.seed is None else whole_number("--seed", args.seed)
     port = whole_number("--port", args.port, 0, 65535)
-    host = MatchMaker(args.agent, rules_from(args), args.out, seed)
-    if args.terminal:
-        play_in_terminal(host)
-    else:
-        _serve(host, args.host.strip("[] ") or "127.0.0.1", port, not args.no_browser)
+    rules = rules_from(args) if args.rules or args.set else None
+    maker = MatchMaker(args.opponent, rules, RecordFolder(args.out), seed, args.agent)
+    with contextlib.closing(maker):
+        if args.terminal:
+            play_in_terminal(maker)
+        else:
+            _serve(maker, args.host.strip("[] ") or "127.0.0.1", port, not args.no_browser)
     return 0
 
 
-def _serve(host: MatchMaker, address: str, port: int, open_browser: bool) -> None:
+def _serve(maker: MatchMaker, address: str, port: int, open_browser: bool) -> None:
     # Imported here, so that the terminal needs no extra.
     from koikoi_app.table.server import listen, make_server, url_of
     from koikoi_app.table.session import Session
 
-    with listen(address, port) as listener, contextlib.suppress(KeyboardInterrupt):
+    with (
+        listen(address, port) as listener,
+        contextlib.closing(Session(maker)) as session,
+        contextlib.suppress(KeyboardInterrupt),
+    ):
         if not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
             print("warning: anyone who can reach this port can play your match", file=sys.stderr)
         url = url_of(listener)
         print(f"The table is at {url} (Ctrl+C closes it)")
-        print(f"Finished matches are saved in {host.folder}", flush=True)
+        print(f"Finished matches are saved in {maker.folder.path}", flush=True)
         if open_browser and _has_screen():
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-        make_server(Session(host), address).run([listener])
+        make_server(session, address).run([listener])
 
 
 def _has_screen() -> bool:

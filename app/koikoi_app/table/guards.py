@@ -61,15 +61,15 @@ class OwnPageOnly(BaseHTTPMiddleware):
         return self._address in WILDCARDS
 
 
-async def read_object(request: Request) -> dict[str, Any]:
+async def read_object(request: Request, limit: int) -> dict[str, Any]:
     """A request's JSON object, read no further than the limit."""
     if request.headers.get("content-type", "").partition(";")[0].strip() != "application/json":
         raise HTTPException(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "send application/json")
     body = b""
     async for chunk in request.stream():
         body += chunk
-        if len(body) > BODY_LIMIT:
-            raise HTTPException(413, f"the request is over the limit of {BODY_LIMIT:,} bytes")
+        if len(body) > limit:
+            raise HTTPException(413, f"the request is over the limit of {limit:,} bytes")
     try:
         data = json.loads(body)
     except (ValueError, RecursionError):

@@ -1,8 +1,9 @@
 """`Match`: a game at a person's pace, which rests on each finished round until they go on."""
 
 from enum import StrEnum
+from typing import NamedTuple
 
-from koikoi_env import Agent, Game, KoiKoiError, View
+from koikoi_env import Agent, Game, KoiKoiError, Record, Rules, View
 from koikoi_env.game.game import Round
 
 PERSON, OPPONENT = 0, 1
@@ -17,23 +18,43 @@ class Waiting(StrEnum):
     NOBODY = "nobody"
 
 
-class Match:
-    """The person, in seat 0, against the agent `opponent`, called `name`."""
+class Setup(NamedTuple):
+    """What a match starts from. `number` counts the matches dealt before it in its series."""
 
-    def __init__(self, game: Game, opponent: Agent, name: str) -> None:
-        self.game, self.opponent, self.name = game, opponent, name
-        self._round = 1  # The game deals on at once, and lucky hands can put it rounds ahead.
+    opponent: str
+    rules: Rules
+    number: int
+    game_seed: int
+    agent_seed: int
+
+
+class Match:
+    """The person, in seat 0, against the agent `opponent`. `round` is the one on the table."""
+
+    def __init__(self, setup: Setup, game: Game, opponent: Agent, round: int = 1) -> None:
+        self.setup, self.game, self.opponent = setup, game, opponent
+        self.round = round  # The game deals on at once, and lucky hands can put it rounds ahead.
+
+    @property
+    def name(self) -> str:
+        """The opponent's spec."""
+        return self.setup.opponent
+
+    @property
+    def record(self) -> Record:
+        """The match so far, hidden cards included."""
+        return Record.of(self.game, ("you", self.name))
 
     @property
     def rounds(self) -> tuple[Round, ...]:
         """The finished rounds that the person has been shown."""
-        return self.game.history[: self._round]
+        return self.game.history[: self.round]
 
     @property
     def finished_round(self) -> Round | None:
         """The round on the table, if it is over."""
         rounds = self.rounds
-        return rounds[-1] if len(rounds) == self._round else None
+        return rounds[-1] if len(rounds) == self.round else None
 
     @property
     def view(self) -> View:
@@ -44,7 +65,7 @@ class Match:
     def waiting(self) -> Waiting:
         if self.finished_round is None:
             return Waiting.PERSON if self.game.player == PERSON else Waiting.OPPONENT
-        last = self.game.over and self._round == len(self.game.history)
+        last = self.game.over and self.round == len(self.game.history)
         return Waiting.NOBODY if last else Waiting.NEXT_ROUND
 
     def require_turn(self) -> None:
@@ -62,7 +83,7 @@ class Match:
             case Waiting.OPPONENT:
                 self.game.play(self.opponent.act(self.game.view(OPPONENT)))
             case Waiting.NEXT_ROUND:
-                self._round += 1
+                self.round += 1
             case Waiting.PERSON:
                 raise KoiKoiError("it is your turn")
             case Waiting.NOBODY:

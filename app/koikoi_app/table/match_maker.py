@@ -1,74 +1,77 @@
-"""`MatchMaker`: seats opponents, deals matches, gives hints and keeps the records."""
+"""`MatchMaker`: seats opponents, deals matches and gives hints."""
 
-import itertools
-import tempfile
-import time
-from functools import cached_property
-from pathlib import Path
-from typing import Any, NamedTuple
-
-import koikoi_agents
+from koikoi_agents import load
+from koikoi_agents.analysis.advice import WORLDS, Advice, advise
+from koikoi_agents.loading.closing import close_agent
 from koikoi_agents.loading.specs import BUILT_IN
-from koikoi_app.table.match import Match
-from koikoi_env import Game, KoiKoiError, Rules
-from koikoi_env.config.files import user_path
+from koikoi_agents.policy import has_policy
+from koikoi_app.table.match import Match, Setup
+from koikoi_app.table.record_folder import RecordFolder
+from koikoi_env import Agent, Game, Rules
 from koikoi_env.config.seeds import spawn_seeds
 from koikoi_env.errors import unknown
-from koikoi_env.records import Record, RecordWriter
 
+DEFAULT_AGENT = "champion"
 
-class Hint(NamedTuple):
-    """The champion's `action`, each action's expected further points, and if it knows the rules."""
-
-    action: int
-    values: dict[int, float]
-    trained: bool
+_FEW_WORLDS = 100
 
 
 class MatchMaker:
-    """Holds all that came from the command line. A page can only choose among it, by name."""
+    """Holds all that came from the command line. A page can only choose among it, by name.
 
-    def __init__(self, spec: str, rules: Rules, folder: Path, seed: int | None = None) -> None:
-        self.rules, self.folder, self._seed = rules, user_path(folder), seed
-        self._matches = 0
+    `opponent`, `rules` and `adviser` are None where the command line named none.
+    """
+
+    def __init__(
+        self,
+        opponent: str | None,
+        rules: Rules | None,
+        folder: RecordFolder,
+        seed: int | None = None,
+        adviser: str | None = None,
+    ) -> None:
+        self.rules, self.folder, self.adviser = rules, folder, adviser or DEFAULT_AGENT
+        self._opponent, self._seed, self._dealt = opponent, seed, 0
         # The given spec comes first, then the built-in agents from the strongest down.
-        self.opponents = list(dict.fromkeys([spec, *reversed(BUILT_IN)]))
-        koikoi_agents.load(spec)  # Better to fail now than after the page has opened.
-        self._check_folder()
+        self.opponents = list(dict.fromkeys([opponent or DEFAULT_AGENT, *reversed(BUILT_IN)]))
+        close_agent(load(self.opponents[0]))  # Better to fail now than after the page has opened.
+        self._adviser: Agent | None = load(adviser) if adviser else None
+
+    def first_choices(self, last: Setup | None = None) -> tuple[str, Rules]:
+        """The opponent and rules to suggest: those named, or else those of the last match."""
+        remembered = last.opponent if last and last.opponent in self.opponents else DEFAULT_AGENT
+        return self._opponent or remembered, self.rules or (last.rules if last else Rules.load())
 
     def deal(self, opponent: object, rules: Rules) -> Match:
-        if not isinstance(opponent, str) or opponent not in self.opponents:
-            raise unknown("opponent", opponent, self.opponents)
-        game_seed, agent_seed = spawn_seeds(self._seed, 2, self._matches).tolist()
-        match = Match(Game(rules, game_seed), koikoi_agents.load(opponent, agent_seed), opponent)
-        self._matches += 1
+        """The next match of the series."""
+        setup = Setup(self._on_offer(opponent), rules, self._dealt, *self._seeds(self._dealt))
+        return self.seat(setup, Game(rules, setup.game_seed))
+
+    def seat(self, setup: Setup, game: Game, round: int = 1) -> Match:
+        """Bring the opponent to a game, whether new or carried on."""
+        match = Match(setup, game, load(self._on_offer(setup.opponent), setup.agent_seed), round)
+        if setup.game_seed == self._seeds(setup.number)[0]:  # Then it is of this seed's series.
+            self._dealt = setup.number + 1
         return match
 
-    def hint(self, match: Match) -> Hint:
+    def hint(self, match: Match) -> Advice:
         match.require_turn()
-        view, champion = match.view, self._champion
-        values = champion.action_values(view)
-        return Hint(champion.act(view), values, champion.trained_for(view.rules))
+        if self._adviser is None:
+            self._adviser = load(self.adviser)
+        # With `act` alone, each world is played out one move at a time.
+        return advise(
+            self._adviser, match.view, WORLDS if has_policy(self._adviser) else _FEW_WORLDS
+        )
 
-    def save(self, match: Match) -> Path:
-        """Write a match to a new file, named for the time."""
-        stamp = time.strftime("%Y-%m-%d-%H%M%S")
-        suffixes = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
-        paths = (self.folder / f"{stamp}{suffix}.jsonl" for suffix in suffixes)
-        path = next(path for path in paths if not path.exists())
-        with RecordWriter(path) as writer:
-            writer.write(Record.of(match.game, ("you", match.name)))
-        return path
+    def close(self) -> None:
+        if self._adviser is not None:
+            close_agent(self._adviser)
 
-    @cached_property
-    def _champion(self) -> Any:
-        return koikoi_agents.load("champion")
+    def _on_offer(self, opponent: object) -> str:
+        if not isinstance(opponent, str) or opponent not in self.opponents:
+            raise unknown("opponent", opponent, self.opponents)
+        return opponent
 
-    def _check_folder(self) -> None:
-        try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=self.folder).close()
-        except OSError as error:
-            raise KoiKoiError(
-                f"cannot save records in {self.folder}: {error.strerror}; choose another --out"
-            ) from None
+    def _seeds(self, number: int) -> tuple[int, int]:
+        game_seed, agent_seed = spawn_seeds(self._seed, 2, number).tolist()
+        return game_seed, agent_seed

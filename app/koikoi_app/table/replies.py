@@ -1,19 +1,17 @@
 """What the page is told, as JSON. Cards in play come only from the person's `View`."""
 
-import dataclasses
-import math
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from koikoi_app.table.match import OPPONENT, PERSON, Match, Waiting
+from koikoi_agents.analysis.advice import Advice
+from koikoi_app.table.match import OPPONENT, PERSON, Match, Setup, Waiting
 from koikoi_app.table.match_maker import MatchMaker
-from koikoi_env import CARDS, Rules, View
+from koikoi_app.table.rulebook import Json, declared_options, factors, rulebook
+from koikoi_env import CARDS, STOP, Rules, View
 from koikoi_env.cards.yaku_rows import MAX_POINTS
-from koikoi_env.display.scoring import call_stakes, paid_yaku, yaku_progress
+from koikoi_env.display import scoring
 from koikoi_env.game.game import Round
 from koikoi_env.game.view import Phase
-
-Json = dict[str, Any]
 
 
 class Event(NamedTuple):
@@ -25,27 +23,35 @@ class Event(NamedTuple):
     captures: tuple[int, ...] = ()
 
 
-def catalogue(host: MatchMaker) -> Json:
+def catalogue(maker: MatchMaker, last: Setup | None = None) -> Json:
+    """What a page needs before any match. `last` is the latest one's setup, to be remembered."""
+    opponent, rules = maker.first_choices(last)
+    presets = {name: Rules.load(name) for name in Rules.presets()}
+    given = {"given": maker.rules} if maker.rules and not _is_preset(maker.rules) else {}
     return {
         "cards": [
             {"month": c.month, "kind": c.kind, "name": c.name._asdict(), "plant": c.plant._asdict()}
             for c in CARDS
         ],
-        "yaku": {
-            y.key: {"name": y.name._asdict(), "description": y.description}
-            for y in host.rules.yaku_table
-        },
-        "opponents": host.opponents,
-        "rules": host.rules.to_dict(),
-        "presets": {name: Rules.load(name).to_dict() for name in Rules.presets()},
-        "options": {f.name: _option(f.metadata) for f in dataclasses.fields(Rules) if f.metadata},
+        "yaku": {row["key"]: row for row in rulebook(rules)["yaku"]},
+        "opponents": maker.opponents,
+        "adviser": maker.adviser,
+        "rules": rules.to_dict(),
+        "presets": {name: preset.to_dict() for name, preset in presets.items()},
+        "rulebooks": {name: rulebook(offer) for name, offer in (given | presets).items()},
+        "first_choices": {"opponent": opponent, "rulebook": rulebook(rules)},
+        "options": declared_options(),
         "max_points": MAX_POINTS,
     }
 
 
-def _option(setting: Mapping[str, Any]) -> Json:
-    limits = [limit if math.isfinite(limit) else None for limit in setting["limits"]]
-    return {"limits": limits, "choices": setting["choices"]}
+def _is_preset(rules: Rules) -> bool:
+    return any(Rules.load(name, rounds=rules.rounds) == rules for name in Rules.presets())
+
+
+def hint(adviser: str, advice: Advice) -> Json:
+    keys = "action", "values", "close", "unit", "trained"
+    return {"adviser": adviser} | {key: getattr(advice, key) for key in keys}
 
 
 def standing(match: Match) -> Json:
@@ -54,10 +60,11 @@ def standing(match: Match) -> Json:
     return {
         "opponent": match.name,
         "rules": view.rules.to_dict(),
+        "rulebook": rulebook(view.rules),
         "waiting": match.waiting,
         "table": table(view),
         "actions": view.legal_actions(),
-        "stakes": call_stakes(view)._asdict() if deciding else None,
+        "stakes": scoring.call_stakes(view)._asdict() if deciding else None,
         "result": _result(finished) if finished else None,
         "paid": [round.points for round in match.rounds],
     }
@@ -79,7 +86,11 @@ def table(view: View) -> Json:
         "pending": view.pending,
         "stock_size": view.stock_size,
         "piles": view.piles,
-        "progress": [[row._asdict() for row in yaku_progress(view, seat)] for seat in (0, 1)],
+        "progress": [
+            [row._asdict() for row in scoring.yaku_progress(view, seat)] for seat in (0, 1)
+        ],
+        "stand_ins": [scoring.wild_card(view, seat) for seat in (0, 1)],
+        "call_factors": [factors(view.rules, 0, *view.calls[::order]) for order in (1, -1)],
         "last_turn": view.turns[-1]._asdict() if view.turns else None,
     }
 
@@ -135,8 +146,24 @@ def _moved(shown: Json, event: Event) -> Json:
 
 
 def _result(round: Round) -> Json:
-    payment = max(round.points)
-    if not payment:
-        return {"winner": None, "payment": 0, "yaku": {}}
-    winner = round.points.index(payment)
-    return {"winner": winner, "payment": payment, "yaku": paid_yaku(round.view(PERSON), winner)}
+    view, payment = round.view(PERSON), max(round.points)
+    ending = scoring.ending(view)
+    result: Json = {
+        "winner": None,
+        "payment": payment,
+        "ending": "forced" if ending == "stop" and STOP not in round.actions else ending,
+        "bankrupt": scoring.bankrupt_seat(view),
+        "yaku": {},
+    }
+    if payment:
+        winner = round.points.index(payment)
+        yaku = scoring.paid_yaku(view, winner)
+        total = sum(yaku.values())
+        calls = view.calls[winner], view.calls[1 - winner]
+        result |= {
+            "winner": winner,
+            "yaku": yaku,
+            "parts": {key: scoring.yaku_parts(view, winner, key)._asdict() for key in yaku},
+            "factors": factors(view.rules, total, *calls) if payment != total else [],
+        }
+    return result

@@ -4,6 +4,7 @@ import asyncio
 import errno
 import mimetypes
 import os
+import secrets
 import socket
 from collections.abc import Callable
 from functools import cache
@@ -21,11 +22,12 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from koikoi_app.table import replies
-from koikoi_app.table.guards import WILDCARDS, OwnPageOnly, read_object, refusal
-from koikoi_app.table.replies import Json
-from koikoi_app.table.session import Session
+from koikoi_app.table.guards import BODY_LIMIT, WILDCARDS, OwnPageOnly, read_object, refusal
+from koikoi_app.table.rulebook import Json
+from koikoi_app.table.session import Session, describe_rules
 from koikoi_env import CARDS, KoiKoiError
 from koikoi_env.pictures import card_back, card_face
+from koikoi_env.pictures.faces import LANGUAGES
 from koikoi_env.pictures.table import png
 
 STATIC = Path(__file__).with_name("static")
@@ -37,23 +39,32 @@ _CARD_NAMES = {"back", *(str(card.id) for card in CARDS)}
 def make_app(session: Session, address: str) -> Starlette:
     """The application for a server that listens on `address`."""
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text, which no browser runs.
-    one_at_a_time = asyncio.Lock()
+    one_at_a_time, limit = asyncio.Lock(), BODY_LIMIT + session.yaku_size
+    pulse = {"server": secrets.token_hex(8)}  # By which a page knows that there was a restart.
 
-    def api(name: str, method: str, answer: Callable[..., Json]) -> Route:
+    def api(
+        name: str, method: str, answer: Callable[..., Json], lock: asyncio.Lock = one_at_a_time
+    ) -> Route:
         async def endpoint(request: Request) -> Response:
-            arguments = [await read_object(request)] if method == "POST" else []
-            async with one_at_a_time:
+            arguments = [await read_object(request, limit)] if method == "POST" else []
+            async with lock:
                 return JSONResponse(await run_in_threadpool(answer, *arguments))
 
         return Route(f"/api/{name}", endpoint, methods=[method])
 
     routes = [
-        api("catalogue", "GET", lambda: replies.catalogue(session.host)),
+        api(
+            "catalogue", "GET", lambda: replies.catalogue(session.maker, session.last_setup) | pulse
+        ),
         api("state", "GET", session.state),
         api("new", "POST", session.new),
         api("move", "POST", session.move),
         api("advance", "POST", session.advance),
-        api("hint", "POST", session.hint),
+        api("hint", "POST", session.hint, asyncio.Lock()),  # A slow adviser holds up no move.
+        api("save", "POST", session.save),
+        api("record", "POST", session.record),
+        api("rules", "POST", describe_rules, asyncio.Lock()),
+        Route("/api/pulse", lambda _: JSONResponse(pulse)),  # It never waits for a slow opponent.
         Route("/", lambda _: FileResponse(STATIC / "index.html")),
         Route("/cards/{name}.png", _card),
         *(
@@ -95,17 +106,18 @@ def make_server(session: Session, address: str) -> uvicorn.Server:
 
 
 def _card(request: Request) -> Response:
-    name = request.path_params["name"]
-    if name not in _CARD_NAMES:
+    name, language = request.path_params["name"], request.query_params.get("language", "en")
+    if name not in _CARD_NAMES or language not in LANGUAGES:
         raise HTTPException(HTTPStatus.NOT_FOUND, "there is no such card")
-    return Response(
-        _card_png(name), headers={"Cache-Control": "max-age=3600"}, media_type="image/png"
-    )
+    headers = {"Cache-Control": "max-age=3600"}
+    return Response(_card_png(name, language), headers=headers, media_type="image/png")
 
 
 @cache
-def _card_png(name: str) -> bytes:
-    return png(card_back(_CARD_WIDTH) if name == "back" else card_face(int(name), _CARD_WIDTH))
+def _card_png(name: str, language: str) -> bytes:
+    if name == "back":
+        return png(card_back(_CARD_WIDTH))
+    return png(card_face(int(name), _CARD_WIDTH, language))
 
 
 def _refuse(_request: Request, error: Exception) -> Response:

@@ -1,13 +1,15 @@
 """The table as text, with typed moves."""
 
+from koikoi_agents.analysis.advice import UNITS
 from koikoi_agents.loading.agent_errors import naming_faults
+from koikoi_agents.loading.closing import close_agent
 from koikoi_app.table.match import OPPONENT, Match, Waiting
 from koikoi_app.table.match_maker import MatchMaker
-from koikoi_env import CARDS, KOIKOI, STOP, KoiKoiError, View
+from koikoi_app.table.record_folder import RecordFolder
+from koikoi_env import KOIKOI, STOP, KoiKoiError, View
 from koikoi_env.config.settings import normal
-from koikoi_env.display.scoring import call_stakes, yaku_progress
+from koikoi_env.display.scoring import bankrupt_seat, call_stakes, yaku_progress
 from koikoi_env.display.text import counted, describe_round, describe_turn, render_text
-from koikoi_env.errors import shown
 from koikoi_env.game.actions import action_name
 from koikoi_env.game.view import Phase
 
@@ -17,14 +19,14 @@ _HELP = (
 )
 
 
-def play_in_terminal(host: MatchMaker) -> None:
-    """Play one match against the host's first opponent. Quitting or ending the input leaves it."""
-    match = host.deal(host.opponents[0], host.rules)
+def play_in_terminal(maker: MatchMaker) -> None:
+    """Play one match against the maker's first opponent. Quitting or ending the input leaves it."""
+    match = maker.deal(*maker.first_choices())
     players = "Player", match.name
     print(_HELP)
     try:
         while True:
-            _play_round(host, match, players)
+            _play_round(maker, match, players)
             print(f"\n{describe_round(match.rounds[-1], players=players)}")
             if match.waiting is Waiting.NOBODY:
                 break
@@ -33,13 +35,35 @@ def play_in_terminal(host: MatchMaker) -> None:
     except EOFError:
         print("\nThe match was left unfinished, and is not saved.")
         return
+    finally:
+        close_agent(match.opponent)
     lead = match.game.scores[0]
     verdict = f"you {'win' if lead > 0 else 'lose'} by {counted(abs(lead), 'point')}"
+    if (broke := bankrupt_seat(match.view)) is not None:
+        print(f"{players[broke]} has lost all {match.game.rules.starting_points} starting points.")
     print(f"The match is over: {verdict if lead else 'a draw'}.")
-    print(f"Saved {host.save(match)}")
+    _save(match, maker.folder)
 
 
-def _play_round(host: MatchMaker, match: Match, players: tuple[str, str]) -> None:
+def _save(match: Match, folder: RecordFolder) -> None:
+    """Keep trying for as long as the person does. If they give up, print the record instead."""
+    typed = ""
+    while True:
+        try:
+            folder = RecordFolder(typed) if typed else folder
+            print(f"Saved {folder.save(match.record)}")
+            return
+        except KoiKoiError as error:
+            try:
+                typed = _read(
+                    f"{error}\nPress Enter to try again, or type another folder: "
+                ).strip()
+            except EOFError:
+                print(f"\n{match.record.to_json()}")
+                raise KoiKoiError(f"{error}; the record is printed above") from None
+
+
+def _play_round(maker: MatchMaker, match: Match, players: tuple[str, str]) -> None:
     while match.finished_round is None:
         seat = match.game.player
         if seat == OPPONENT:
@@ -47,14 +71,14 @@ def _play_round(host: MatchMaker, match: Match, players: tuple[str, str]) -> Non
                 match.advance()
         else:
             print(f"\n{render_text(match.view, players=players)}")
-            match.play(_ask(host, match))
+            match.play(_ask(maker, match))
         view = match.view
         # The opponent's turn is otherwise told with the next table.
         if view.phase is Phase.OVER or (seat != OPPONENT and view.player == OPPONENT):
             print(describe_turn(view.turns[-1], players=players))
 
 
-def _ask(host: MatchMaker, match: Match) -> int:
+def _ask(maker: MatchMaker, match: Match) -> int:
     view = match.view
     if view.phase is Phase.DECIDE:
         stakes = call_stakes(view)
@@ -67,13 +91,15 @@ def _ask(host: MatchMaker, match: Match) -> int:
         try:
             match _key(typed):
                 case "hint" | "h":
-                    print(_hint(host, match))
+                    print(_hint(maker, match))
                 case "yaku" | "y":
                     print(_yaku_chart(view))
                 case "help" | "?" | "":
                     print(_HELP)
+                case "s" | "k" as letter:
+                    return view.parse_action(STOP if letter == "s" else KOIKOI)
                 case _:
-                    return _action(typed, view.legal_actions())
+                    return view.parse_action(typed.lstrip("\ufeff"))
         except KoiKoiError as error:
             print(error)
 
@@ -89,34 +115,26 @@ def _key(text: str) -> str:
     return normal(text).replace("_", "").lstrip("\ufeff")
 
 
-def _action(typed: str, legal: list[int]) -> int:
-    """The legal action that some text names. Of two chaff with the same name, the first."""
-    for action in legal:
-        names = {STOP: ["s"], KOIKOI: ["k"]}.get(action) or [
-            CARDS[action].code,
-            *CARDS[action].name,
-        ]
-        if _key(typed) in map(_key, [str(action), action_name(action), *names]):
-            return action
-    choices = ", ".join(f"{action} ({action_name(action)})" for action in legal)
-    raise KoiKoiError(f"{shown(typed.strip())} is not one of your actions: {choices}.")
-
-
-def _hint(host: MatchMaker, match: Match) -> str:
-    hint = host.hint(match)
-    ranked = sorted(hint.values, key=hint.values.__getitem__, reverse=True)
+def _hint(maker: MatchMaker, match: Match) -> str:
+    with naming_faults(maker.adviser):
+        advice = maker.hint(match)
     lines = [
-        f"The champion's choice: {action_name(hint.action)}. Points that it expects from here:"
+        f"{maker.adviser} advises {action_name(advice.action)}. Values are {UNITS[advice.unit]}:"
     ]
-    lines += [f"  {hint.values[action]:+6.1f}  {action_name(action)}" for action in ranked]
-    return "\n".join(lines + ["It was not trained for these rules."] * (not hint.trained))
+    lines += [
+        f"  {value:+6.2f}  {action_name(action)}{', too close to call' * (action in advice.close)}"
+        for action, value, _ in advice.choices
+    ]
+    return "\n".join(lines + ["It was not trained for these rules."] * (not advice.trained))
 
 
 def _yaku_chart(view: View) -> str:
-    lines = [f"  {'yaku':<22}{'points':>6}{'you':>8}{'other':>8}"]
+    table = {yaku.key: yaku for yaku in view.rules.yaku_table}
+    lines = [f"  {'points':>6}{'you':>8}{'other':>8}  yaku"]
     for rows in zip(yaku_progress(view, 0), yaku_progress(view, 1), strict=True):
         cells = [f"{row.have}/{row.needed}" if row.possible else "-" for row in rows]
-        key = rows[0].key
-        name = key.replace("_", " ")
-        lines.append(f"  {name:<22}{view.rules.points[key]:>6}{cells[0]:>8}{cells[1]:>8}")
+        yaku = table[rows[0].key]
+        lines.append(
+            f"  {yaku.points:>6}{cells[0]:>8}{cells[1]:>8}  {yaku.name.en}: {yaku.description}"
+        )
     return "\n".join(lines)

@@ -1,99 +1,58 @@
-"""The page itself, in headless Chromium."""
+"""Playing at the page, and what it explains."""
 
-import shutil
+import re
 
 import pytest
 
 from koikoi_app.table.match import Waiting
-from koikoi_app.table.match_maker import MatchMaker
-from koikoi_env import KOIKOI, STOP, Rules
+from koikoi_env import CARDS, KOIKOI, STOP, Rules
+from koikoi_env.display import scoring
 from koikoi_env.records import read_records
+from table_page import (
+    CHINESE,
+    PHONE,
+    cards,
+    choice,
+    deal,
+    in_sight,
+    is_over,
+    match_where,
+    play_until,
+    press,
+    settled,
+)
 
-playwright = pytest.importorskip("playwright.sync_api", reason="browser tests need playwright")
-
-OFFLINE_FLAGS = [
-    "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-    "--disable-component-update", "--disable-sync",
-]  # fmt: skip
-NO_PAUSES = "const later = setTimeout; setTimeout = (f, ms) => later(f, ms < 5000 ? 0 : 1e6)"
-PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "locale": "zh-TW"}
-PATIENCE = 120_000
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        pytest.skip("browser tests need chromium on PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium, args=OFFLINE_FLAGS)
-
-
-@pytest.fixture
-def open_page(browser):
-    """Open a table's page. A script's error, or a request to anywhere else, fails the test."""
-    faults, pages = [], []
-
-    def open_page(client, **options):
-        page = browser.new_page(**{"locale": "en-GB", "reduced_motion": "reduce"} | options)
-        pages.append(page)
-        page.set_default_timeout(PATIENCE)
-        page.add_init_script(NO_PAUSES)
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda r: r.url.startswith(client.url) or faults.append(r.url))
-        page.goto(client.url)
-        return settled(page)
-
-    yield open_page
-    for page in pages:
-        page.close()
-    assert not faults
+MARKUP = "<img src=x onerror=boom()> {count}"
+HOME_MADE = {
+    "base": "small",
+    "yaku": {"mine": {"name": MARKUP, "cards": "chaff", "needed": 2, "each_more": 2}},
+    "points": {"mine": 4},
+}
 
 
-def settled(page):
-    page.wait_for_selector("main[aria-busy=false]", state="attached")
-    return page
-
-
-def deal(page):
-    page.click("#deal")
-    page.wait_for_selector("#setup", state="hidden")
-    settled(page)
-
-
-def cards(page, place):
-    return page.eval_on_selector_all(f"{place} .card", "all => all.map(e => +e.dataset.card)")
-
-
-def choice(view):
-    """Call once in a round, and otherwise take the first action."""
-    legal = view.legal_actions()
-    return KOIKOI if KOIKOI in legal and not view.calls[0] else legal[0]
-
-
-def eventful_seed(rules, folder):
+def eventful_seed(make_maker, rules):
     """A seed whose match asks `choice` for a pick, a call and a stop, and that match."""
     for seed in range(1000):
-        match, asked = MatchMaker("greedy", rules, folder, seed).deal("greedy", rules), set()
-        while match.waiting is not Waiting.NOBODY:
+        match, asked = make_maker(seed=seed).deal("greedy", rules), set()
+
+        def note(match, asked=asked):
             if match.waiting is Waiting.PERSON:
                 asked |= {match.view.phase, choice(match.view)}
-                match.play(choice(match.view))
-            else:
-                match.advance()
+
+        play_until(match, note)
         if asked >= {"pick", KOIKOI, STOP}:
             return seed, match.game
     raise AssertionError("no seed gives such a match")
 
 
-def test_a_whole_match_through_a_pick_and_a_call(serve, open_page, tmp_path):
+def test_a_whole_match_through_a_pick_and_a_call(serve, open_page, make_maker):
     rules = Rules.load("house", rounds=2, points={"birds": 7})
-    seed, expected = eventful_seed(rules, tmp_path)
-    client = serve(MatchMaker("random", Rules.load(), tmp_path, seed))
+    seed, expected = eventful_seed(make_maker, rules)
+    client = serve(make_maker("random", seed=seed))
     page = open_page(client)
     page.check("[name=opponent][value=greedy]")
-    page.select_option("#preset", "house")
     page.fill("[name=rounds]", "2")
+    page.select_option("#preset", "house")
     page.click("summary")
     page.fill("[name='points.birds']", "7")
     deal(page)
@@ -104,31 +63,36 @@ def test_a_whole_match_through_a_pick_and_a_call(serve, open_page, tmp_path):
         shown = [tuple(sorted(cards(page, place))) for place in ("#hand", "#field", "#seat-1")]
         assert shown == [view.hand, view.field, view.piles[1]]
         if match.waiting is Waiting.NEXT_ROUND:
-            page.click("#carry-on")
-        else:
-            if view.phase == "pick":
-                assert page.locator("#field .lit[data-action]").count() == 2
-            if view.phase == "decide":
-                page.reload()
-                assert f"take {view.stakes[0]} point" in settled(page).inner_text("#buttons")
-            page.click(f"[data-action='{choice(view)}']")
-        settled(page)
+            press(page, "#carry-on")
+            continue
+        if view.phase == "pick":
+            assert page.locator("#field .lit[data-action]").count() == 2
+        if view.phase == "decide":
+            page.reload()
+            assert f"take {view.stakes[0]} point" in settled(page).inner_text("#buttons")
+        multiplier = f"×{sum(view.calls) + 1} for whoever stops" if any(view.calls) else ""
+        assert page.text_content("#multiplier") == multiplier
+        press(page, f"[data-action='{choice(view)}']")
 
     (record,) = read_records(page.inner_text("#result code"))
     assert (record.rules, record.replay().history) == (rules, expected.history)
     assert f"by {abs(expected.scores[0])} point" in page.inner_text("#result-title")
 
 
-def test_keyboard_hint_and_a_stale_tab(serve, host, open_page):
-    client = serve(host)
-    page = open_page(client, reduced_motion="no-preference")
-    deal(page)
+def test_keyboard_hint_and_a_stale_tab(serve, maker, open_page):
+    client = serve(maker)
+    page = deal(open_page(client, reduced_motion="no-preference"))
     match = client.session.match
-    view = match.view
+    view, advice = match.view, maker.hint(match)
 
     page.keyboard.press("h")
-    assert page.get_attribute(".advised", "data-card") == str(host.hint(match).action)
-    assert page.locator(".worth:not(:empty)").count() == 8
+    assert page.get_attribute(".advised", "data-card") == str(advice.action)
+    worths = [
+        float(text.replace("−", "-")) for text in page.locator("#hand .worth").all_inner_texts()
+    ]
+    assert worths[view.hand.index(advice.action)] == max(worths)
+    close = page.eval_on_selector_all(".card.close", "all => all.map(e => +e.dataset.card)")
+    assert close == sorted(advice.close)
 
     for card in view.hand:
         page.keyboard.press("ArrowRight")
@@ -141,22 +105,89 @@ def test_keyboard_hint_and_a_stale_tab(serve, host, open_page):
     assert page.evaluate("'action' in document.activeElement.dataset")
 
     client.post("new", opponent="random", rules={})  # As another tab would.
+    page.keyboard.press("1")
     page.keyboard.press("Enter")
     assert "another tab" in settled(page).inner_text("#notice")
     assert cards(page, "#hand") == list(client.session.match.view.hand)
     assert len(cards(page, "#hand")) == 8
 
 
-def test_a_phone_in_chinese_needs_two_taps_and_no_sideways_scrolling(serve, host, open_page):
-    client = serve(host)
-    page = open_page(client, **PHONE)
-    deal(page)
+def test_a_phone_in_chinese_needs_two_taps_and_no_sideways_scrolling(serve, maker, open_page):
+    page = deal(open_page(serve(maker), **PHONE, **CHINESE))
+    sources = "all => all.map(e => e.src.endsWith('?language=zh'))"
     assert "輪到你" in page.inner_text("#ask")
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert set(page.eval_on_selector_all("main .face", sources)) == {True}
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     for cards_left in 8, 7:
         page.tap("#hand .card")
         assert len(cards(settled(page), "#hand")) == cards_left
 
     page.tap("#language")
+    assert set(page.eval_on_selector_all("main .face", sources)) == {False}
     page.reload()
     assert settled(page).inner_text("#new-match") == "New match"
+
+
+def test_a_phone_on_its_side_shows_field_choices_and_hand_at_once(serve, maker, open_page):
+    match = match_where(maker, Rules.load(), lambda match: STOP in match.view.legal_actions())
+    page = open_page(serve(maker, match=match))
+    places = [f"[data-card='{card}']" for card in (*match.view.hand, *match.view.field)]
+    for width, height in (844, 390), (667, 320):
+        page.set_viewport_size({"width": width, "height": height})
+        for place in *places, "[data-action='48']", "[data-action='49']", "#hint":
+            assert in_sight(page, place), (width, place)
+
+
+def test_each_factor_is_named_and_so_are_bankruptcy_and_a_wild_cup(serve, maker, open_page):
+    def doubled_twice_with_the_cup(match):
+        view = match.view
+        wild = scoring.wild_card(view, 0) is not None
+        return is_over(match) and wild and view.calls[1] and view.scores[0] >= 28
+
+    rules = Rules.load("nintendo", sake_cup="wild", starting_points=20, rounds=1)
+    match = match_where(maker, rules, doubled_twice_with_the_cup, "random")
+    page = open_page(serve(maker, match=match))
+    factors = [" ".join(text.split()) for text in page.locator(".factor").all_inner_texts()]
+    assert factors == ["The loser had called koi-koi ×2", "A total of 7 or more ×2"]
+    *yaku, _, _, payment = page.locator(".reasons li > b").all_inner_texts()
+    assert 4 * sum(map(int, yaku)) == int(payment) == match.rounds[-1].points[0]
+    assert "Random has lost all 20 starting points" in page.inner_text("#result")
+    stands_for = f"stands for the {CARDS[scoring.wild_card(match.view, 0)].name.en}"
+    assert stands_for in page.inner_text("#result")
+    assert stands_for in page.get_attribute("#seat-0 .ghost", "alt")
+
+
+def won_with_further_cards(match):
+    return match.view.scores[0] > 0 and scoring.paid_yaku(match.view, 0).get("mine", 0) > 4
+
+
+@pytest.mark.parametrize("language", [{}, CHINESE])
+def test_chart_help_and_result_read_a_home_made_yaku(serve, make_maker, open_page, language):
+    rules = Rules.load(HOME_MADE)
+    maker = make_maker(rules=rules)
+    match = match_where(maker, rules, won_with_further_cards)
+    client = serve(maker, match=match)
+    page = open_page(client, **language)
+    assert MARKUP in page.inner_text("#result")
+    press(page, "#result [data-close]")
+    assert page.locator("#yaku tbody tr").count() == len(scoring.yaku_in_play(rules))
+    assert "+2" in page.inner_text("#yaku tbody tr:last-child small")
+
+    press(page, "#open-help")
+    assert page.locator("#deck .face").count() == 12
+    assert MARKUP in page.inner_text("#yaku-list li:last-child")
+    paid = page.locator("#payments td:last-child").all_inner_texts()
+    assert paid == ["5", "10", "10", "15"]
+    words = page.text_content("body").replace(MARKUP, "")
+    assert not re.search(r"undefined|null|NaN|[{}]|\b[a-z]+\.[a-z_]+\b(?<!\.jsonl)", words)
+    if language:
+        assert not re.search("[A-Za-z]{2}", page.inner_text("#yaku-list").replace(MARKUP, ""))
+    press(page, "#help [data-close]")
+
+    press(page, "#new-match")
+    assert page.input_value("#preset") == "given"
+    page.select_option("#preset", "house")
+    page.select_option("#preset", "given")
+    deal(page)
+    assert client.session.match is not match
+    assert client.session.match.game.rules == rules

@@ -2,13 +2,16 @@ import json
 import random
 import re
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 import koikoi_app.table
+from koikoi_agents.analysis.advice import UNITS
 from koikoi_app.table import replies
-from koikoi_app.table.match import Match, Waiting
+from koikoi_app.table.match import Match, Setup, Waiting
 from koikoi_env import Deal, Game, Rules
+from koikoi_env.display.scoring import Ending
 
 STATIC = Path(koikoi_app.table.__file__).with_name("static")
 PLACES = "hand", "other_hand_size", "field", "pending", "stock_size", "piles"
@@ -23,7 +26,7 @@ class Script:
 
 def told(game, choose):
     """Everything that the page is told in a match."""
-    match = Match(game, Script(choose), "script")
+    match = Match(Setup("script", game.rules, 0, 0, 0), game, Script(choose))
     told = [(replies.standing(match), [])]
     while match.waiting is not Waiting.NOBODY:
         before = match.view
@@ -76,23 +79,63 @@ def test_rounds_won_by_lucky_hands_are_each_shown():
     first, second = (standing for standing, _ in told(game, None))
     assert (first["waiting"], first["paid"]) == ("next_round", [(6, -6)])
     assert (second["waiting"], second["table"]["scores"]) == ("nobody", (12, -12))
-    assert first["result"] == {"winner": 0, "payment": 6, "yaku": {"lucky_hand": 6}}
+    assert {"winner": 0, "payment": 6, "yaku": {"lucky_hand": 6}}.items() <= first["result"].items()
 
 
-def test_both_languages_have_every_phrase(host):
-    english, chinese = (json.loads((STATIC / f"text/{n}.json").read_bytes()) for n in ("en", "zh"))
-    # In English the yaku are described by the engine's own table.
-    assert set(chinese) == {*english, *(f"yaku.{yaku.key}" for yaku in Rules.load().yaku_table)}
+@pytest.mark.parametrize("preset", Rules.presets())
+def test_every_point_of_a_payment_is_explained(preset):
+    rules = Rules.load(preset, rounds=12, starting_points=0, pay_held_yaku=True)
+    results = [standing["result"] for standing, _ in told(Game(rules, 2), at_random(2))]
+    paid = [result for result in results if result and result["payment"]]
+    assert paid
+    for result in paid:
+        points = sum(result["yaku"].values())
+        for factor in result["factors"]:
+            points = points * factor["times"] + factor["plus"]
+        assert points == result["payment"]
+
+
+def test_every_offered_rulebook_reads_back_as_its_rules(maker):
+    for name, rulebook in replies.catalogue(maker)["rulebooks"].items():
+        assert Rules.load(json.loads(json.dumps(rulebook["rules"]))) == Rules.load(name)
+
+
+def phrases(name):
+    return json.loads((STATIC / f"text/{name}.json").read_bytes())
+
+
+def blanks(phrase):
+    return set(re.findall(r"{\w+}", phrase))
+
+
+def test_both_languages_have_every_phrase(maker):
+    english, chinese, catalogue = phrases("en"), phrases("zh"), replies.catalogue(maker)
     for key, phrase in english.items():
-        assert set(re.findall(r"{\w+}", phrase)) == set(re.findall(r"{\w+}", chinese[key])), key
+        assert blanks(phrase) == blanks(chinese[key]), key
+
+    # In English, options and yaku are described by the engine's own tables.
+    options = set(map("option.{}".format, catalogue["options"]))
+    for key, option in catalogue["options"].items():
+        options |= {f"option.{key}.{choice}" for choice in option["choices"]}
+    assert {key for key in chinese.keys() - english if not key.startswith("yaku.")} == options
 
     source = "".join(
         path.read_text("utf-8") for path in [*STATIC.rglob("*.js"), STATIC / "index.html"]
     )
     used = set(re.findall(r'(?:say\(|data-text=|data-label=)"([^"]+)"', source))
-    catalogue = replies.catalogue(host)
     used |= {f"agent.{name}" for name in catalogue["opponents"]}
     used |= {f"preset.{name}" for name in catalogue["presets"]}
-    for key, option in catalogue["options"].items():
-        used |= {f"option.{key}", *(f"option.{key}.{choice}" for choice in option["choices"])}
-    assert used <= set(english)
+    used |= {f"factor.{cause}" for cause in catalogue["options"]["koikoi_bonus"]["choices"]}
+    used |= {f"result.ending.{ending}" for ending in get_args(Ending) if ending != "stop"}
+    used |= {f"hint.{unit}" for unit in UNITS}
+    assert used <= set(chinese)
+    assert {key for key in used if not key.startswith("yaku.")} <= set(english)
+
+
+def test_every_refusal_that_a_page_can_meet_has_its_chinese():
+    source = "".join((STATIC.parent / f"{name}.py").read_text() for name in ("match", "session"))
+    refusals = re.findall(r'(?:KoiKoiError\(|CONFLICT, )"([^"]+)"', source)
+    never_from_the_page = {"the request must name a revision", "rules must be an object of options"}
+    assert set(refusals) - set(phrases("zh-messages")) == never_from_the_page
+    for english, chinese in phrases("zh-messages").items():
+        assert blanks(chinese) <= blanks(english)

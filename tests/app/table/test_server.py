@@ -1,17 +1,19 @@
 import json
+import shutil
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-import koikoi_agents
 from koikoi_app.cli import main
+from koikoi_env import CARDS, Rules
 from koikoi_env.records import read_records
 
 
 @pytest.fixture
-def client(serve, host):
+def client(serve, maker):
     """A table at the person's first move."""
-    client = serve(host)
+    client = serve(maker)
     _, state = client.post("new", opponent="greedy", rules={})
     while state["match"]["waiting"] == "opponent":
         _, state = client.post("advance")
@@ -61,8 +63,8 @@ def test_loopback_names_work_on_any_forwarded_port(client):
         assert "default-src 'self'" in headers["Content-Security-Policy"]
 
 
-def test_a_table_on_every_address_takes_addresses_but_not_names(serve, host):
-    client = serve(host, "0.0.0.0")
+def test_a_table_on_every_address_takes_addresses_but_not_names(serve, maker):
+    client = serve(maker, "0.0.0.0")
     assert client.request("GET", "/", None, {"Host": "192.0.2.1:8048"})[0] == 200
     assert client.request("GET", "/", None, {"Host": "example.test"})[0] == 403
 
@@ -98,6 +100,7 @@ def test_the_page_can_name_neither_files_nor_code(client, tmp_path):
     before = client.state()
     for fields, cause in [
         ({"opponent": f"{agent}:Agent"}, "unknown opponent"),
+        ({"opponent": f"cmd:{sys.executable} {agent}"}, "unknown opponent"),
         ({"opponent": "montecarlo:worlds=1"}, "unknown opponent"),
         ({"opponent": ["greedy"]}, "unknown opponent"),
         ({"rules": str(rules)}, "must be an object"),
@@ -107,7 +110,12 @@ def test_the_page_can_name_neither_files_nor_code(client, tmp_path):
     ]:
         status, reply = client.post("new", **{"opponent": "greedy", "rules": {}} | fields)
         assert (status, cause in reply["error"]) == (400, True), reply
-    for path in "/scripts/../../server.py", "/text/%2e%2e/%2e%2e/server.py", "/cards/48.png":
+        if "rules" in fields:
+            assert client.post("rules", **fields) == (status, reply)
+    assert client.post("hint", agent=f"{agent}:Agent")[1]["adviser"] == "champion"
+    assert client.post("record") == (400, {"error": "the match is not over"})
+    paths = "/scripts/../../server.py", "/text/%2e%2e/%2e%2e/server.py", "/.table/1.json"
+    for path in *paths, "/cards/48.png", "/cards/0.png?language=xx":
         assert client.request("GET", path)[0] == 404
     assert not ran.exists()
     assert client.state() == before
@@ -120,7 +128,7 @@ def test_a_double_click_moves_once_and_a_stale_tab_not_at_all(client):
     assert sorted(status for status, _ in replies) == [200, 409]
     after = client.state()
     assert len(after["match"]["table"]["hand"]) == 7
-    for name in "move", "advance", "hint", "new":
+    for name in "move", "advance", "hint", "new", "save", "record":
         status, reply = client.post(name, **click, opponent="greedy", rules={})
         assert (status, "moved on" in reply["error"]) == (409, True)
     assert client.state() == after
@@ -142,13 +150,16 @@ def test_nothing_is_told_or_taken_on_the_opponents_turn(client):
     assert client.state() == before
 
 
-def test_finished_matches_are_saved_and_never_overwritten(client, host, monkeypatch):
+def test_finished_matches_are_saved_and_never_overwritten(client, maker, monkeypatch):
     monkeypatch.setattr("time.strftime", lambda *_: "noon")
     first = finish(client)
     assert client.post("advance") == (400, {"error": "the match is over"})
     client.post("new", opponent="random", rules={"rounds": 2})
     second = finish(client)
-    assert sorted(path.name for path in host.folder.iterdir()) == ["noon-2.jsonl", "noon.jsonl"]
+    assert sorted(path.name for path in maker.folder.path.glob("n*")) == [
+        "noon-2.jsonl",
+        "noon.jsonl",
+    ]
     for match in first, second:
         (record,) = read_records(match["record"])
         assert record.finished
@@ -156,17 +167,47 @@ def test_finished_matches_are_saved_and_never_overwritten(client, host, monkeypa
         assert list(record.scores) == match["table"]["scores"]
 
 
-def test_a_record_that_cannot_be_saved_is_reported(client, host):
-    host.folder.rmdir()
-    host.folder.write_text("in the way")
-    assert "cannot write" in finish(client)["save_problem"]
+def test_a_record_that_cannot_be_saved_is_reported(client, maker):
+    shutil.rmtree(maker.folder.path)
+    maker.folder.path.write_text("in the way")
+    match = finish(client)
+    assert "cannot write" in match["save_problem"]
+    assert "cannot write" in match["keep_problem"]
 
 
-def test_the_hint_is_the_champions(client):
-    view, champion = client.session.match.view, koikoi_agents.load("champion")
-    status, hint = client.post("hint")
-    assert (status, hint["trained"], hint["action"]) == (200, True, champion.act(view))
-    assert [int(action) for action in sorted(hint["values"], key=int)] == view.legal_actions()
+@pytest.mark.parametrize("adviser", [None, "greedy"])
+def test_a_hint_advises_the_move_with_the_best_number(serve, make_maker, adviser):
+    client = serve(make_maker(seed=135, adviser=adviser))
+    _, state = client.post("new", opponent="greedy", rules={"rounds": 3})
+    while not state["match"]["result"]:
+        if state["match"]["waiting"] == "opponent":
+            _, state = client.post("advance")
+            continue
+        status, hint = client.post("hint")
+        values = {int(action): value for action, value in hint["values"].items()}
+        assert (status, hint["trained"], hint["adviser"]) == (200, True, adviser or "champion")
+        assert sorted(values) == state["match"]["actions"]
+        assert values[hint["action"]] == max(values.values())
+        _, state = client.post("move", action=hint["action"])
+
+
+def test_a_dropped_opponent_is_closed(client):
+    closed = []
+    client.session.match.opponent.close = lambda: closed.append("first")
+    client.post("new", opponent="random", rules={})
+    client.session.match.opponent.close = lambda: closed.append("second")
+    client.stop()
+    assert closed == ["first", "second"]
+
+
+def test_the_largest_yaku_table_can_be_dealt_from_the_page(serve, make_maker):
+    row = {"name": "役" * 60, "cards": list(range(len(CARDS))), "needed": 9}
+    keys = [f"own_{number}" for number in range(40)]
+    rules = Rules.load(yaku=dict.fromkeys(keys, row), points=dict.fromkeys(keys, 1))
+    client = serve(make_maker(rules=rules))
+    offered = client.get("catalogue")["rulebooks"]["given"]["rules"]
+    assert client.post("new", opponent="greedy", rules=offered)[0] == 200
+    assert client.session.match.game.rules == rules
 
 
 def test_a_busy_port_is_one_clear_line(client, tmp_path, capsys):

@@ -1,24 +1,35 @@
 // Cards as elements. Each card on the table has one element for good, which slides between places.
 
-import { make, set } from "./dom.js";
+import { $$, make, set } from "./dom.js";
 import { paced } from "./pace.js";
 import { catalogue } from "./server.js";
-import { capital, cardName, say } from "./text.js";
+import { capital, cardName, language, say } from "./text.js";
 
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
 
 export const monthOf = (card) => catalogue.cards[card].month;
 export const kindOf = (card) => catalogue.cards[card].kind;
 
+/** Some cards, or else all, as pairs of a month and its cards. */
+export function months(cards = [...catalogue.cards.keys()]) {
+  const inMonth = (month) => [month, cards.filter((card) => monthOf(card) === month)];
+  return [...new Set(cards.map(monthOf))].map(inMonth);
+}
+
+const source = (card) => `/cards/${card}.png${language === "en" ? "" : `?language=${language}`}`;
+
 /** A picture of a card, or of the back for "back". */
 export function picture(card) {
   const name = card === "back" ? "" : capital(cardName(card));
-  return set(make("img.face"), {
-    src: `/cards/${card}.png`,
-    alt: name,
-    title: name,
-    draggable: false,
-  });
+  const image = make("img.face");
+  image.dataset.face = card;
+  return set(image, { src: source(card), alt: name, title: name, draggable: false });
+}
+
+/** A faint picture of the card that a wild cup stands for. */
+export function ghost(card) {
+  const title = say("stands_for", { card: cardName(card) });
+  return set(picture(card), { className: "face ghost", alt: title, title });
 }
 
 // All 48 are fetched at the start, so that none arrives late when it is turned up.
@@ -33,6 +44,12 @@ const elements = catalogue.cards.map((_, card) => {
 });
 
 export const elementOf = (card) => elements[card];
+
+/** Label every card in the chosen language, those that are off the table too. */
+export function translateCards() {
+  for (const image of [...$$(".face"), ...elements.map((element) => element.firstChild)])
+    image.src = source(image.dataset.face);
+}
 
 /** A card's element with every mark of its last place taken off. */
 export function plainCard(card) {
@@ -53,9 +70,9 @@ export function plainCard(card) {
   });
 }
 
-/** Run `rearrange`, and slide each card from where it was. New cards come from `source`. */
-export function sliding(rearrange, source) {
-  const start = source?.getBoundingClientRect();
+/** Run `rearrange`, and slide each card from where it was. New cards come from `origin`. */
+export function sliding(rearrange, origin) {
+  const start = origin?.getBoundingClientRect();
   const before = elements.map((element) =>
     element.isConnected ? element.getBoundingClientRect() : start,
   );

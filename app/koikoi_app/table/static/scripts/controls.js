@@ -1,6 +1,7 @@
 // Choosing an action by mouse, finger or keyboard.
 
 import { $, $$ } from "./dom.js";
+import { ignoreSecondPresses } from "./presses.js";
 import { showSelected } from "./prompt.js";
 import { lightMatches } from "./table.js";
 
@@ -15,12 +16,14 @@ const ARROWS = { ArrowLeft: -1, ArrowRight: 1 };
 
 let pointer = "mouse"; // What was used last: a pointer type, or "keyboard".
 
-/** Someone who plays by keyboard finds the first choice in focus. */
-export function focusChoice() {
-  if (pointer === "keyboard" && !$("dialog[open]")) $("[data-action]")?.focus();
+/** Someone who plays by keyboard finds the first choice in focus, but not in a new hand. */
+export function focusChoice(newHand) {
+  if (newHand) $("#ask").focus({ preventScroll: true });
+  else if (pointer === "keyboard" && !$("dialog[open]")) $("[data-action]")?.focus();
 }
 
 export function listen(choose) {
+  ignoreSecondPresses();
   addEventListener("pointerdown", (event) => (pointer = event.pointerType));
   for (const type of ["pointerover", "focusin"]) $("#table").addEventListener(type, preview);
   addEventListener("keydown", press);

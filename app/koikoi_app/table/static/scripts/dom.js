@@ -17,3 +17,9 @@ export function fill(element, ...children) {
 }
 
 export const set = Object.assign;
+
+/** Hand some text to the browser, to save as a file. */
+export function download(name, text) {
+  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+  set(make("a"), { href, download: name }).click();
+}

@@ -1,15 +1,24 @@
 // The flow of a match: send a request, show its frames one by one, and wait for the next choice.
 
+import { translateCards } from "./cards.js";
 import { focusChoice, listen } from "./controls.js";
-import { $, $$, set } from "./dom.js";
+import { $, $$, download, set } from "./dom.js";
 import { openHelp } from "./help.js";
 import { pace, pause, switchPace } from "./pace.js";
-import { narrate, showAwaitingHint, showHint, showPrompt, showRetry } from "./prompt.js";
+import { narrate, showAside, showHint, showPrompt, showRetry } from "./prompt.js";
 import { showResult } from "./result.js";
-import { ask } from "./server.js";
-import { openSetup, readSetup, translateSetup } from "./setup.js";
+import { ask, catalogue, hasRestarted, latestRevision, watchServer } from "./server.js";
+import {
+  checkSetup,
+  openSetup,
+  readSetup,
+  refreshSetup,
+  saveRules,
+  setupRulebook,
+  showSetupProblem,
+} from "./setup.js";
 import { clearField, offerCards, showTable } from "./table.js";
-import { say, switchLanguage, translatePage } from "./text.js";
+import { agentName, explain, say, serverSays, switchLanguage, translatePage } from "./text.js";
 import { showYaku } from "./yaku.js";
 
 // Milliseconds that each step of a move stays on show.
@@ -18,8 +27,6 @@ const HOLDS = { play: 1000, draw: 950, capture: 650, collect: 520, discard: 650,
 let state = { revision: null, match: null };
 let running = null; // The exchange on show. A new match takes its place, and so ends it.
 let noticeTimer;
-
-const explain = (error) => (error.unreachable ? say("unreachable") : error.message);
 
 function notify(text) {
   set($("#notice"), { textContent: text, hidden: false });
@@ -30,6 +37,7 @@ function notify(text) {
 function showMatch() {
   const { match } = state;
   $("main").hidden = !match;
+  if (!match?.result) $("#result").close();
   if (!match) return;
   showTable(match, match.table);
   showYaku(match, match.table);
@@ -44,9 +52,11 @@ async function follow(request) {
   $("main").ariaBusy = "true";
   try {
     while (request) {
-      const reply = await request.catch(catchUp);
+      const reply = await request.catch((error) => current() && catchUp(error));
       if (!current()) return;
       if (reply.match?.table.round !== state.match?.table.round) clearField();
+      if (reply.match?.keep_problem && !state.match?.keep_problem)
+        notify(say("unkept", { problem: serverSays(reply.match.keep_problem) }));
       state = reply;
       // The opponent thinks while the frames are shown.
       request = state.match?.waiting === "opponent" && ask("advance", { revision: state.revision });
@@ -56,15 +66,18 @@ async function follow(request) {
       showMatch();
       if (request || state.match?.result) await pause(state.match.table.last_turn ? 550 : 1100);
     }
-    if (!current()) return;
-    if (!state.match) openSetup(null);
-    else if (!state.match.result) focusChoice();
-    else if (!$("#setup").open) showResult(state.match);
+    if (current() && !$("#setup").open) turnToPerson(state.match);
   } catch (error) {
     if (current()) (state.match ? showRetry : notify)(explain(error));
   } finally {
     if (current()) [running, $("main").ariaBusy] = [null, "false"];
   }
+}
+
+function turnToPerson(match) {
+  if (!match) openSetup(null);
+  else if (match.result) showResult(match);
+  else focusChoice(match.table.hand.length === match.rulebook.rules.hand_size);
 }
 
 async function showFrames({ match, frames }, current) {
@@ -77,10 +90,10 @@ async function showFrames({ match, frames }, current) {
   }
 }
 
-/** Another tab has moved on, so this one takes up the match where it now stands. */
-function catchUp(error) {
+/** The match has moved on without this page, which takes it up where it now stands. */
+async function catchUp(error) {
   if (!error.stale) throw error;
-  notify(say("stale"));
+  notify(say((await hasRestarted()) ? "restarted" : "stale"));
   return ask("state");
 }
 
@@ -91,26 +104,30 @@ function send(path, body = {}) {
 async function hint() {
   const { revision } = state;
   const stillWanted = () => !running && revision === state.revision;
-  showAwaitingHint();
+  showAside(say("ask.wait", { name: agentName(catalogue.adviser) }));
   try {
     const reply = await ask("hint", { revision });
     if (stillWanted()) showHint(reply);
   } catch (error) {
-    if (stillWanted()) follow(Promise.reject(error));
+    if (!stillWanted()) return;
+    if (error.stale) follow(Promise.reject(error));
+    else showAside(explain(error));
   }
 }
 
 async function deal(event) {
   event.preventDefault();
+  if (!checkSetup()) return;
   $("#deal").disabled = true;
+  running = Symbol(); // Ends the exchange on show. A move that it has asked for is waited out.
   try {
-    const reply = await ask("new", { ...readSetup(), revision: state.revision });
+    const reply = await ask("new", { ...readSetup(), revision: await latestRevision() });
     $("#setup").close();
     clearField();
     follow(Promise.resolve(reply));
   } catch (error) {
-    $("#setup-problem").textContent = error.stale ? say("stale_setup") : explain(error);
-    if (error.stale) follow(ask("state"));
+    showSetupProblem(error.stale ? say("stale_setup") : explain(error));
+    follow(ask("state"));
   } finally {
     $("#deal").disabled = false;
   }
@@ -122,9 +139,23 @@ function carryOn() {
   else send("advance");
 }
 
+async function downloadRecord() {
+  try {
+    download("koikoi-match.jsonl", (await ask("record", { revision: state.revision })).text);
+  } catch (error) {
+    $("#save-problem").textContent = explain(error);
+  }
+}
+
+function resume() {
+  refreshSetup();
+  if (!running) follow(ask("state"));
+}
+
 function showWords() {
   translatePage();
-  translateSetup();
+  translateCards();
+  refreshSetup();
   $("#pace").textContent = say(`pace.${pace}`);
   if (!running) showMatch();
 }
@@ -136,8 +167,9 @@ const changing = (change) => () => {
 
 const BUTTONS = {
   "new-match": () => openSetup(state.match),
-  "open-help": openHelp,
-  "setup-help": openHelp,
+  "open-help": () => openHelp((state.match ?? catalogue.first_choices).rulebook),
+  "setup-help": async () => openHelp(await setupRulebook()),
+  "save-rules": saveRules,
   language: changing(switchLanguage),
   "setup-language": changing(switchLanguage),
   pace: changing(switchPace),
@@ -145,6 +177,8 @@ const BUTTONS = {
   "show-result": () => showResult(state.match),
   "carry-on": carryOn,
   "go-on": carryOn,
+  "save-again": () => send("save"),
+  "download-record": downloadRecord,
   retry: () => follow(ask("state")),
 };
 
@@ -153,5 +187,6 @@ for (const button of $$("[data-close]"))
   button.addEventListener("click", () => button.closest("dialog").close());
 $("#setup form").addEventListener("submit", deal);
 listen((action) => send("move", { action }));
+watchServer(resume);
 showWords();
 follow(ask("state"));

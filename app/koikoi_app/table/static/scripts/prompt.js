@@ -3,6 +3,7 @@
 import { elementOf } from "./cards.js";
 import { $, fill, make, set } from "./dom.js";
 import { agentName, capital, cardName, list, points, say, signed, yakuName } from "./text.js";
+import { yakuRow } from "./yaku.js";
 
 export const [STOP, KOIKOI] = [48, 49];
 
@@ -63,28 +64,33 @@ export function showRetry(problem) {
   show(problem, "", button("retry", say("retry"), ".primary"));
 }
 
-export function showSelected(card) {
-  $("#aside").textContent = say("ask.tap_again", { card: cardName(card) });
+export function showAside(text) {
+  $("#aside").textContent = text;
 }
 
-export function showAwaitingHint() {
-  $("#aside").textContent = say("ask.wait", { name: agentName("champion") });
-}
+export const showSelected = (card) => showAside(say("ask.tap_again", { card: cardName(card) }));
 
-/** Put the champion's value on each choice, and ring the one that it would take. */
-export function showHint({ action, values, trained }) {
-  for (const [choice, value] of Object.entries(values)) {
-    $(`[data-action="${choice}"] .worth`).textContent = signed(value, 1);
-  }
-  $(`[data-action="${action}"]`).classList.add("advised");
+/** Put its value on each choice, ring the best, and mark those that are too close to call. */
+export function showHint({ adviser, action, values, close, unit, trained }) {
+  const element = (choice) => $(`[data-action="${choice}"]`);
+  for (const [choice, value] of Object.entries(values))
+    $(".worth", element(choice)).textContent = signed(value, unit.endsWith("win") ? 2 : 1);
+  element(action).classList.add("advised");
+  for (const choice of close) element(choice).classList.add("close");
   const choice = elementOf(action) ? cardName(action) : say(action === STOP ? "stop" : "koikoi");
-  $("#aside").textContent = say("hint.choice", { choice }) + (trained ? "" : say("hint.untrained"));
+  const notes = [
+    say("hint.choice", { name: agentName(adviser), choice }),
+    close.length ? say("hint.close") : "",
+    say(`hint.${unit}`),
+    trained ? "" : say("hint.untrained"),
+  ];
+  showAside(notes.join(""));
 }
 
-function showDecision({ table, stakes, opponent }) {
+function showDecision({ table, stakes, opponent, rulebook }) {
   const made = table.progress[0]
     .filter((yaku) => yaku.points)
-    .map((yaku) => `${yakuName(yaku.key)}\u00a0${yaku.points}`);
+    .map((yaku) => `${yakuName(yakuRow(rulebook, yaku.key))}\u00a0${yaku.points}`);
   const choice = (action, key, title, note) => {
     const element = make(
       "button.choice",

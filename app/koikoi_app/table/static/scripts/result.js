@@ -1,11 +1,22 @@
 // The dialog that closes a round: who was paid for what, and the match so far.
 
-import { picture } from "./cards.js";
+import { ghost, picture } from "./cards.js";
 import { $, fill, make, set } from "./dom.js";
-import { agentName, points, say, signed, yakuName, yakuNote } from "./text.js";
+import {
+  agentName,
+  cardName,
+  factorName,
+  factorSign,
+  points,
+  say,
+  serverSays,
+  signed,
+  yakuName,
+} from "./text.js";
+import { describeYaku, yakuRow } from "./yaku.js";
 
 export function showResult(match) {
-  const { winner, payment } = match.result;
+  const { winner, payment, bankrupt } = match.result;
   const name = agentName(match.opponent);
   const over = match.waiting === "nobody";
   const lead = match.table.scores[0];
@@ -28,42 +39,54 @@ export function showResult(match) {
     ),
     set(make("h2", over ? whole : round), { id: "result-title" }),
     over && several && make("p.lead", say("result.last_round", { round })),
+    bankrupt !== null &&
+      make(
+        "p.lead",
+        say(`match.bankrupt.${bankrupt}`, { name, start: match.rules.starting_points }),
+      ),
     reasons(match),
     several && scoreSheet(match, name),
     match.record && make("p.note", say("result.saved"), make("code", match.record)),
-    match.save_problem && make("p.problem", say("result.unsaved", { problem: match.save_problem })),
   );
+  $("#unsaved").hidden = !match.save_problem;
+  if (match.save_problem)
+    $("#save-problem").textContent = say("result.unsaved", {
+      problem: serverSays(match.save_problem),
+    });
   $("#carry-on").textContent = say(over ? "play_again" : "next_round");
   if (!$("#result").open) $("#result").showModal();
 }
 
-function reasons({ result, table }) {
-  const { winner, payment, yaku } = result;
-  if (winner === null)
-    return make("p.lead", say(table.last_turn ? "result.hands_empty" : "result.both_lucky"));
+function reasons({ result, table, rulebook }) {
+  const { winner, payment, yaku, parts, factors, ending } = result;
+  const why = ending !== "stop" && make("p.lead", say(`result.ending.${ending}`));
+  if (winner === null) return why;
   const line = (style, what, value) => make(`li${style}`, make("div", what), make("b", value));
-  const lines = Object.entries(yaku).map(([key, value]) => {
-    const cards = table.progress[winner].find((row) => row.key === key)?.cards;
-    const held = cards?.filter((card) => table.piles[winner].includes(card));
-    return line(
+  const lines = Object.entries(yaku).map(([key, worth]) =>
+    line(
       "",
-      [
-        make("b", yakuName(key)),
-        held ? make("div.held-cards", held.map(picture)) : make("p.note", yakuNote(key)),
-      ],
-      value,
-    );
-  });
-  const bonus = payment - Object.values(yaku).reduce((sum, value) => sum + value);
-  if (bonus)
-    lines.push(
-      line(
-        "",
-        say(table.calls.some(Boolean) ? "result.bonus_calls" : "result.bonus"),
-        signed(bonus),
-      ),
-    );
-  return make("ul.reasons", lines, line(".sum", say("result.payment"), payment));
+      madeOf(yakuRow(rulebook, key), worth, parts[key], table.stand_ins[winner], rulebook),
+      worth,
+    ),
+  );
+  const raises = factors.map((factor) => line(".factor", factorName(factor), factorSign(factor)));
+  return [why, make("ul.reasons", lines, raises, line(".sum", say("result.payment"), payment))];
+}
+
+/** A paid yaku: its cards, and whatever makes it worth other than its plain points. */
+function madeOf(row, worth, { cards, base }, standIn, rulebook) {
+  const notes = [
+    !cards.length && describeYaku(row, rulebook),
+    base !== row.points && say("result.after_call", { base }),
+    worth > base && say("result.for_more", { base, more: worth - base }),
+    cards.includes(standIn) && say("stands_for", { card: cardName(standIn) }),
+  ];
+  const faces = cards.map((card) => (card === standIn ? ghost(card) : picture(card)));
+  return [
+    make("b", yakuName(row)),
+    make("div.held-cards", faces),
+    ...notes.filter(Boolean).map((note) => make("p.note", note)),
+  ];
 }
 
 function scoreSheet({ paid, table }, name) {

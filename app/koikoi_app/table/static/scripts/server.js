@@ -1,5 +1,8 @@
 // Requests to the server, which holds the match and knows the rules.
 
+const PULSE_EVERY = 1500;
+const ASIDES = ["catalogue", "hint", "record", "rules"]; // Their replies carry no revision.
+
 class Refusal extends Error {
   constructor(message, status) {
     super(message);
@@ -8,20 +11,52 @@ class Refusal extends Error {
   }
 }
 
+let latest = Promise.resolve(null);
+
+/** The match's revision, once every request so far has been answered. */
+export const latestRevision = () => latest;
+
 /** GET without a body, POST with one. Every failure is a Refusal. */
-export async function ask(path, body) {
+export function ask(path, body) {
   const post = {
     method: "POST",
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify(body),
   };
-  const response = await fetch(`/api/${path}`, body && post).catch((error) => {
-    throw new Refusal(error.message);
-  });
-  const reply = await response.json().catch(() => ({ error: response.statusText }));
-  if (!response.ok) throw new Refusal(reply.error, response.status);
+  const [reply, before] = [request(path, body && post), latest];
+  if (!ASIDES.includes(path)) latest = reply.then(({ revision }) => revision).catch(() => before);
   return reply;
 }
 
-/** What never changes: the cards, the yaku, and the opponents and rules on offer. */
+async function request(path, options) {
+  const lost = (error) => {
+    document.body.classList.add("away");
+    throw new Refusal(error.message);
+  };
+  const response = await fetch(`/api/${path}`, options).catch(lost);
+  if (response.ok) return response.json().catch(lost);
+  const { error } = await response.json().catch(() => ({ error: response.statusText }));
+  throw new Refusal(error, response.status);
+}
+
+/** What changes only with a restart: the cards, and the opponents and rules on offer. */
 export const catalogue = await ask("catalogue");
+
+/** Whether another server has taken the place of the one that this page knew. */
+export async function hasRestarted() {
+  const { server } = await request("pulse", { signal: AbortSignal.timeout(10_000) });
+  if (server === catalogue.server) return false;
+  Object.assign(catalogue, await ask("catalogue"));
+  return true;
+}
+
+/** Mark the page while the server is away, and call `resume` when it is back. */
+export function watchServer(resume) {
+  setInterval(async () => {
+    if (document.hidden) return;
+    const restarted = await hasRestarted().catch(() => null);
+    if (restarted === null || !(restarted || document.body.matches(".away"))) return;
+    document.body.classList.remove("away");
+    resume();
+  }, PULSE_EVERY);
+}

@@ -1,44 +1,79 @@
 // The dialog that starts a match: an opponent, and rules from a preset or changed one by one.
 
 import { picture } from "./cards.js";
-import { $, fill, make, set } from "./dom.js";
-import { catalogue } from "./server.js";
-import { agentName, hasPhrase, say, yakuName } from "./text.js";
+import { $, $$, download, fill, make, set } from "./dom.js";
+import { deckField, field, problemOf, valueOf } from "./fields.js";
+import { ask, catalogue } from "./server.js";
+import { agentName, explain, optionMeaning, phraseOr, say, yakuName } from "./text.js";
 
 const form = $("#setup form");
 const sameButRounds = (a, b) =>
   JSON.stringify({ ...a, rounds: 0 }) === JSON.stringify({ ...b, rounds: 0 });
-const named = (key, otherwise) => (hasPhrase(key) ? say(key) : otherwise);
 
-/** Open with the last match's choices, or else the command line's. */
+let base; // The rulebook that the fields started from. It has what no field shows: new yaku.
+
+/** Open with the last match's choices, or else those that the server suggests. */
 export function openSetup(match) {
-  build(match ?? { opponent: catalogue.opponents[0], rules: catalogue.rules });
+  const { opponent, rulebook } = match ?? catalogue.first_choices;
+  base = rulebook;
+  build({ opponent, rules: rulebook.rules });
+  const atRisk = match && (match.waiting !== "nobody" || match.save_problem);
   $("#setup-cancel").hidden = !match;
-  $("#setup-warning").hidden = !match || match.waiting === "nobody";
-  $("#setup-problem").textContent = "";
+  $("#setup-warning").hidden = !atRisk;
   if (!$("#setup").open) $("#setup").showModal();
   $("#deal").focus({ preventScroll: true });
 }
 
-export const translateSetup = () => $("#setup").open && build(readSetup());
+/** Show what has been typed afresh: in another language, or with a new server's offers. */
+export const refreshSetup = () => $("#setup").open && build(readSetup());
 
+/** The choices as they stand. An empty field stays empty. */
 export function readSetup() {
-  const value = (input) =>
-    input.type === "checkbox"
-      ? input.checked
-      : input.type === "number"
-        ? Number(input.value)
-        : input.value;
   const read = (keys, prefix = "") =>
-    Object.fromEntries(keys.map((key) => [key, value(form.elements[prefix + key])]));
+    Object.fromEntries(keys.map((key) => [key, valueOf(form.elements[prefix + key])]));
   const rules = {
+    ...base.rules,
     ...read(Object.keys(catalogue.options)),
-    points: read(Object.keys(catalogue.yaku), "points."),
+    deck: $$("[name=deck]:checked").map((input) => Number(input.value)),
+    points: read(Object.keys(base.rules.points), "points."),
   };
   return { opponent: form.elements.opponent.value, rules };
 }
 
+/** The rules in the dialog, explained; while they cannot be, those that they started from. */
+export const setupRulebook = () =>
+  ask("rules", readSetup()).then(
+    (reply) => reply.rulebook,
+    () => base,
+  );
+
+export function showSetupProblem(problem) {
+  $("#setup-problem").textContent = problem;
+}
+
+/** Whether every field is valid. If not, the first that is wrong is named and brought in sight. */
+export function checkSetup() {
+  for (const input of $$("[aria-invalid]", form)) input.ariaInvalid = null;
+  const wrong = $("input:invalid", form);
+  showSetupProblem(wrong ? problemOf(wrong) : "");
+  if (!wrong) return true;
+  wrong.closest("details")?.setAttribute("open", "");
+  set(wrong, { ariaInvalid: "true" }).focus({ preventScroll: true });
+  wrong.scrollIntoView({ block: "center" });
+  return false;
+}
+
+export async function saveRules() {
+  if (!checkSetup()) return;
+  try {
+    download("koikoi-rules.toml", (await ask("rules", readSetup())).text);
+  } catch (error) {
+    showSetupProblem(explain(error));
+  }
+}
+
 function build({ opponent, rules }) {
+  const chosen = catalogue.opponents.includes(opponent) ? opponent : catalogue.opponents[0];
   fill($("#setup .fan"), [0, 8, 28, 40, 44].map(picture));
   fill(
     $("#opponents"),
@@ -47,78 +82,55 @@ function build({ opponent, rules }) {
         type: "radio",
         name: "opponent",
         value: name,
-        checked: name === opponent,
+        checked: name === chosen,
       });
-      return make(
-        "label",
-        radio,
-        make("b", agentName(name)),
-        make("small", named(`agent.${name}.note`, say("agent.yours"))),
-      );
+      const note = phraseOr(`agent.${name}.note`, say("preset.given"));
+      return make("label", radio, make("b", agentName(name)), make("small", note));
     }),
   );
-  const presets = Object.keys(catalogue.presets).map(
-    (name) => new Option(named(`preset.${name}`, name), name),
+  const presets = Object.keys(catalogue.rulebooks).map(
+    (name) => new Option(phraseOr(`preset.${name}`, name), name),
   );
   fill($("#preset"), presets, set(new Option(say("preset.custom"), "custom"), { disabled: true }));
   showRules(rules);
 }
 
 function showRules(rules) {
-  form.elements.rounds.value = rules.rounds;
-  const options = Object.entries(catalogue.options).filter(([key]) => key !== "rounds");
+  const { rounds, ...options } = catalogue.options;
+  fill($("#rounds"), field("rounds", say("setup.rounds"), rules.rounds, rounds));
   fill(
     $("#options"),
-    options.map(([key, option]) => field(key, named(`option.${key}`, key), rules[key], option)),
-  );
-  fill(
-    $("#points"),
-    Object.entries(rules.points).map(([key, value]) =>
-      field(`points.${key}`, yakuName(key), value, { limits: [0, catalogue.max_points] }),
+    Object.entries(options).map(([key, option]) =>
+      field(key, optionMeaning(key), rules[key], option),
     ),
   );
+  const points = { type: "int", limits: [0, catalogue.max_points] };
+  fill(
+    $("#points"),
+    base.yaku.map((row) =>
+      field(`points.${row.key}`, yakuName(row), rules.points[row.key], points),
+    ),
+  );
+  fill($("#deck-choice"), deckField(rules.deck));
   namePreset();
-}
-
-function field(name, title, value, { limits, choices }) {
-  let input;
-  if (choices?.length) {
-    input = set(
-      make(
-        "select",
-        choices.map((choice) => new Option(named(`option.${name}.${choice}`, choice), choice)),
-      ),
-      { value },
-    );
-  } else if (typeof value === "boolean") {
-    input = set(make("input"), { type: "checkbox", checked: value });
-  } else {
-    input = set(make("input"), {
-      type: "number",
-      min: limits[0],
-      max: limits[1],
-      required: true,
-      value,
-    });
-  }
-  return make("label", make("span", title), set(input, { name }));
 }
 
 function namePreset() {
   const { rules } = readSetup();
-  const name =
-    Object.keys(catalogue.presets).find((name) => sameButRounds(catalogue.presets[name], rules)) ??
-    "custom";
+  const [name, preset] = Object.entries(catalogue.rulebooks).find(([, rulebook]) =>
+    sameButRounds(rulebook.rules, rules),
+  ) ?? ["custom"];
+  const rounds = preset?.rules.rounds;
   $("#preset").value = name;
-  $("#preset-note").textContent = named(`preset.${name}.note`, "");
+  $("#preset-note").textContent =
+    phraseOr(`preset.${name}.note`, preset?.name) +
+    (rounds > 1 && rounds !== rules.rounds ? say("setup.usual_rounds", { rounds }) : "");
+  showSetupProblem("");
 }
 
-form.addEventListener("change", ({ target }) =>
-  target.id === "preset" ? showRules(catalogue.presets[target.value]) : namePreset(),
-);
-// The browser cannot point at a wrong value while it is folded away.
-form.addEventListener(
-  "invalid",
-  ({ target }) => target.closest("details")?.setAttribute("open", ""),
-  true,
-);
+form.addEventListener("input", ({ target }) => {
+  if (target.id !== "preset") return namePreset();
+  const { rounds } = readSetup().rules;
+  base = catalogue.rulebooks[target.value];
+  showRules({ ...base.rules, rounds });
+});

@@ -1,17 +1,18 @@
 // Laying out the cards. The person is always seat 0.
 
-import { elementOf, kindOf, monthOf, picture, plainCard, sliding } from "./cards.js";
+import { elementOf, ghost, kindOf, monthOf, picture, plainCard, sliding } from "./cards.js";
 import { $, $$, fill, make } from "./dom.js";
-import { agentName, plantName, points, say, signed, yakuName } from "./text.js";
+import { agentName, factorSign, plantName, points, say, signed, yakuName } from "./text.js";
+import { yakuRow } from "./yaku.js";
 
 const KINDS = ["bright", "animal", "ribbon", "chaff"];
-const DEALT = 8;
+const PLACES = 8; // On an empty field. It gets more when they are needed.
 
 // A field card keeps its place until it is captured, as on a real table.
-let places = Array(DEALT).fill(null);
+let places = Array(PLACES).fill(null);
 
 export function clearField() {
-  places = Array(DEALT).fill(null);
+  places = Array(PLACES).fill(null);
 }
 
 /** Show a table. `event` is the step of a move that it stands for, if it is mid-move. */
@@ -19,7 +20,7 @@ export function showTable(match, table, event = null) {
   const source = event?.kind === "play" ? $("#other-hand").lastChild : event && $("#stock");
   sliding(() => {
     $("#round").textContent = say("round_of", { round: table.round, rounds: match.rules.rounds });
-    if (match.rules.points.month_cards) {
+    if (match.rulebook.yaku.some((row) => row.in_play && row.month_only)) {
       $("#round").append(
         " · ",
         say("month_of", { month: table.month, plant: plantName(table.month) }),
@@ -27,9 +28,10 @@ export function showTable(match, table, event = null) {
     }
     showHands(table);
     showMiddle(table, event);
+    showMultiplier(match, table);
     for (const seat of [0, 1]) {
       showPlate(match, table, seat);
-      showPile(table.piles[seat], seat);
+      showPile(table, seat);
     }
   }, source);
 }
@@ -75,13 +77,14 @@ function showMiddle(table, event) {
   for (const card of table.field.filter((card) => !places.includes(card))) {
     places[places.includes(null) ? places.indexOf(null) : places.length] = card;
   }
-  while (places.length > DEALT && places.at(-1) === null) places.pop();
+  while (places.length > PLACES && places.at(-1) === null) places.pop();
   fill(
     $("#field"),
     places.map((card) => make("div.slot", card !== null && plainCard(card))),
   );
 
-  if (!$("#stock").firstChild) fill($("#stock"), picture("back"));
+  if (!table.stock_size) fill($("#stock"));
+  else if (!$("#stock").firstChild) fill($("#stock"), picture("back"));
   $("#stock-size").textContent = say("stock", { count: table.stock_size });
 
   const landing = event?.kind === "capture";
@@ -98,14 +101,28 @@ function showMiddle(table, event) {
   }
 }
 
+/** What the calls so far do to a payment. It lies between the seats, as either may collect it. */
+function showMultiplier(match, table) {
+  const [yours, theirs] = table.call_factors.map((factors) => factors.map(factorSign).join(" "));
+  const notes =
+    yours === theirs
+      ? [yours && say("multiplier.either", { sign: yours })]
+      : [
+          yours && say("multiplier.yours", { sign: yours }),
+          theirs && say("multiplier.theirs", { sign: theirs, name: agentName(match.opponent) }),
+        ];
+  fill($("#multiplier"), table.phase !== "over" && (notes.filter(Boolean).join(" · ") || null));
+}
+
 function showPlate(match, table, seat) {
   const calls = table.calls[seat];
+  const row = (yaku) => yakuRow(match.rulebook, yaku.key);
   const progress = table.progress[seat];
   const made = progress.filter((yaku) => yaku.points);
   // One card short, for the yaku that is worth most: enough of a warning on a small screen.
   const [near] = progress
     .filter((yaku) => yaku.possible && yaku.have > 0 && yaku.have === yaku.needed - 1)
-    .sort((a, b) => match.rules.points[b.key] - match.rules.points[a.key]);
+    .sort((a, b) => row(b).points - row(a).points);
   $(`#seat-${seat}`).classList.toggle("to-move", table.player === seat && table.phase !== "over");
   fill(
     $(`#seat-${seat} .plate`),
@@ -117,17 +134,18 @@ function showPlate(match, table, seat) {
     ),
     make(
       "p.badges",
-      calls > 0 && make("span.badge.called", say("koikoi"), calls > 1 && ` ×${calls}`),
+      calls > 0 && make("span.badge.called", say(calls > 1 ? "calls" : "koikoi", { count: calls })),
       made.length > 0 &&
         make("span.badge.made", say("yaku_total", { points: points(table.totals[seat]) })),
       near &&
         table.phase !== "over" &&
-        make("span.badge.near", say("one_short", { yaku: yakuName(near.key) })),
+        make("span.badge.near", say("one_short", { yaku: yakuName(row(near)) })),
     ),
   );
 }
 
-function showPile(pile, seat) {
+function showPile(table, seat) {
+  const [pile, standIn] = [table.piles[seat], table.stand_ins[seat]];
   const groups = KINDS.map((kind) => {
     const cards = pile.filter((card) => kindOf(card) === kind);
     const slots = cards.length
@@ -139,5 +157,7 @@ function showPile(pile, seat) {
       make("p", say(`kinds.${kind}`), " ", make("b", cards.length)),
     );
   });
+  if (standIn !== null)
+    groups.push(make("div.group.wild", make("div.slot", ghost(standIn)), make("p", say("wild"))));
   fill($(`#seat-${seat} .pile`), groups).ariaLabel = say(seat ? "other_pile" : "your_pile");
 }

@@ -5,22 +5,39 @@ import { catalogue } from "./server.js";
 
 const TAGS = { en: "en", zh: "zh-Hant" };
 const load = async (name) => (await fetch(`/text/${name}.json`)).json();
-const [en, zh] = await Promise.all([load("en"), load("zh")]);
+const [en, zh, zhMessages] = await Promise.all(["en", "zh", "zh-messages"].map(load));
 const phrases = { en, zh };
+const messages = { en: {}, zh: zhMessages };
 
-let language =
+export let language =
   localStorage.language in TAGS
     ? localStorage.language
     : navigator.language.startsWith("zh")
       ? "zh"
       : "en";
 
-export const hasPhrase = (key) => key in phrases[language];
+const BLANK = /\{(\w+)\}/g;
+
+export const phraseOr = (key, otherwise) => phrases[language][key] ?? otherwise;
 
 /** A phrase with its {blanks} filled in. */
-export function say(key, blanks = {}) {
-  return (phrases[language][key] ?? key).replace(/\{(\w+)\}/g, (_, blank) => blanks[blank]);
+export const say = (key, blanks = {}) =>
+  phraseOr(key, key).replace(BLANK, (_, blank) => blanks[blank]);
+
+/** The server speaks English. A message that fits a known pattern is put in the page's language. */
+function translated(message) {
+  for (const [english, phrase] of Object.entries(messages[language])) {
+    const pattern = english.replace(/[.*+?^$()|[\]\\]/g, "\\$&").replace(BLANK, "(?<$1>.+)");
+    const found = message.match(`^${pattern}$`);
+    if (found) return phrase.replace(BLANK, (_, blank) => translatedPart(found.groups[blank]));
+  }
+  return null;
 }
+
+const translatedPart = (part) => translated(part) ?? part;
+export const serverSays = (message) => translated(message) ?? say("server_says", { message });
+export const explain = (error) =>
+  error.unreachable ? say("unreachable") : serverSays(error.message);
 
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const signed = (value, digits = 0) => {
@@ -31,10 +48,17 @@ export const points = (count) => say(count === 1 ? "point" : "points", { count }
 export const list = (items) => items.join(say("comma"));
 export const cardName = (card) => catalogue.cards[card].name[language];
 export const plantName = (month) => catalogue.cards[4 * month - 4].plant[language];
-export const yakuName = (key) => capital(catalogue.yaku[key].name[language]);
-export const yakuNote = (key) =>
-  hasPhrase(`yaku.${key}`) ? say(`yaku.${key}`) : capital(catalogue.yaku[key].description);
-export const agentName = (name) => (hasPhrase(`agent.${name}`) ? say(`agent.${name}`) : name);
+export const yakuName = (row) => capital(row.name[language]);
+export const agentName = (name) => phraseOr(`agent.${name}`, name);
+/** What an option, or one of its choices, means: as the server declares, unless it is translated. */
+export function optionMeaning(key, choice) {
+  const { meaning, meanings } = catalogue.options[key];
+  if (choice) return phraseOr(`option.${key}.${choice}`, meanings[choice]);
+  return phraseOr(`option.${key}`, meaning.replace(/\.$/, ""));
+}
+
+export const factorName = (factor) => say(`factor.${factor.cause}`, factor);
+export const factorSign = ({ times, plus }) => (plus ? `+${plus}` : `×${times}`);
 
 export function switchLanguage() {
   localStorage.language = language = language === "en" ? "zh" : "en";

@@ -1,11 +1,59 @@
 // The chart of yaku: which cards make each, and how near both seats are.
 
-import { picture } from "./cards.js";
+import { kindOf, picture } from "./cards.js";
 import { $, fill, make, set } from "./dom.js";
-import { agentName, points, say, yakuName, yakuNote } from "./text.js";
+import { catalogue } from "./server.js";
+import {
+  agentName,
+  capital,
+  cardName,
+  language,
+  list,
+  phraseOr,
+  points,
+  say,
+  yakuName,
+} from "./text.js";
 
 const MOST_CARDS_SHOWN = 6;
 let shown;
+
+export const yakuRow = (rulebook, key) => rulebook.yaku.find((row) => row.key === key);
+
+/** A yaku in words: the server's in English, and otherwise made from its row, to fit any rules. */
+export function describeYaku(row, rulebook) {
+  const replaced = row.replaces.map((key) => yakuRow(rulebook, key)).filter((one) => one.in_play);
+  const replaces = replaced.length
+    ? say("yaku.replaces", { yaku: list(replaced.map(yakuName)) })
+    : "";
+  return (language === "en" ? capital(row.description) : spellOut(row)) + replaces;
+}
+
+function spellOut(row) {
+  if (!row.cards.length) return say(`yaku.${row.key}`);
+  const about = (key, cards) => cards.length > 0 && say(key, { cards: cardsInWords(cards) });
+  const blanks = { count: row.needed, cards: cardsInWords(row.cards) };
+  const further = row.more_from.filter((card) => !row.cards.includes(card));
+  const notes = [
+    say(row.needed === row.cards.length ? "yaku.all_of" : "yaku.some_of", blanks),
+    row.month_only && say("yaku.month_only"),
+    about("yaku.requires", row.requires),
+    row.each_more > 0 && say("yaku.each_more", { count: row.each_more }),
+    row.each_more > 0 && further.length > 0 && about("yaku.more_from", row.more_from),
+    row.points_after_call > 0 && say("yaku.after_call", { count: row.points_after_call }),
+    about("yaku.spoiled_by", row.spoiled_by),
+    row.needs_another && say("yaku.needs_another"),
+  ];
+  return notes.filter(Boolean).join("");
+}
+
+/** Cards by name, or by kind where a kind is there in full. */
+function cardsInWords(cards) {
+  const lacking = [...catalogue.cards.keys()].filter((card) => !cards.includes(card)).map(kindOf);
+  const word = (card) => (lacking.includes(kindOf(card)) ? card : kindOf(card));
+  const words = [...new Set(cards.map(word))];
+  return list(words.map((word) => phraseOr(`yaku.kind.${word}`) ?? cardName(word)));
+}
 
 export function showYaku(match, table) {
   const wanted = JSON.stringify([table.progress, match.rules, match.opponent, say("you")]);
@@ -14,24 +62,20 @@ export function showYaku(match, table) {
 
   const [own, other] = table.progress;
   const heading = (text) => set(make("th", text), { scope: "col" });
-  const rows = own.map((yaku, row) => {
-    const worth = points(match.rules.points[yaku.key]);
-    const anyOfKind = yaku.cards.length > MOST_CARDS_SHOWN;
-    const name = make(
-      "div",
-      make("b", yakuName(yaku.key)),
-      make("small", anyOfKind ? say("any", { count: yaku.needed, worth }) : worth),
-    );
-    const cards = make("div.sample", yaku.cards.slice(0, anyOfKind ? 3 : undefined).map(picture));
+  const rows = own.map((yaku, place) => {
+    const row = yakuRow(match.rulebook, yaku.key);
+    const name = make("div", make("b", yakuName(row)), make("small", worth(row, yaku.cards)));
+    const sample = yaku.cards.slice(0, yaku.cards.length > MOST_CARDS_SHOWN ? 3 : undefined);
+    const cards = make("div.sample", sample.map(picture));
     const header = set(make("th", make("div.what", cards, name)), {
       scope: "row",
-      title: yakuNote(yaku.key),
+      title: describeYaku(row, match.rulebook),
     });
     return make(
-      yaku.possible || other[row].possible ? "tr" : "tr.gone",
+      yaku.possible || other[place].possible ? "tr" : "tr.gone",
       header,
       meter(yaku),
-      meter(other[row]),
+      meter(other[place]),
     );
   });
   const head = make(
@@ -45,6 +89,12 @@ export function showYaku(match, table) {
     make("table", make("thead", head), make("tbody", rows)),
     make("p.legend", say("yaku_legend")),
   );
+}
+
+function worth(row, cards) {
+  const text =
+    points(row.points) + (row.each_more ? say("each_more", { count: row.each_more }) : "");
+  return row.needed < cards.length ? say("any", { count: row.needed, worth: text }) : text;
 }
 
 function meter({ have, needed, possible, points }) {
