@@ -15,10 +15,10 @@ from numpy.typing import NDArray
 from koikoi_env import KoiKoiError
 from koikoi_env.arrays import Ints
 from koikoi_env.errors import shown
-from koikoi_env.game.actions import action_name
-from koikoi_env.game.agent import BatchAgent, check_streams
+from koikoi_env.game.actions import NUM_ACTIONS, action_name
+from koikoi_env.game.agent import BatchAgent, checked_views
 from koikoi_env.game.view import ViewBatch
-from koikoi_env.kernels import NUM_ACTIONS, kernel, legal_actions, random_below
+from koikoi_env.kernels import kernel, legal_actions, random_below
 
 Doubles = NDArray[np.float64]
 
@@ -94,7 +94,7 @@ def _checked_chances(agent: Any, method: str, views: ViewBatch, name: str | None
 def _answer(
     agent: Any, method: str, views: ViewBatch, shape: tuple[int, ...], name: str | None
 ) -> Doubles:
-    if not len(views):
+    if not len(checked_views(views)):
         return np.zeros(shape)
     who = f"{name or agent_name(agent)}: {method}(views) returned"
     answer = getattr(agent, method)(views)
@@ -213,7 +213,6 @@ class WithSampling(Wrapper):
             raise KoiKoiError(f"{self.__name__} has no policy(views) method, which sample needs")
 
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
-        check_streams(views, streams)
         chances = self.policy(views)
         return sampled_actions(chances, streams) if self.sample else chances.argmax(1)
 

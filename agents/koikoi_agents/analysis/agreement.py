@@ -31,14 +31,14 @@ def agreement(
 ) -> dict[str, Agreement]:
     """By kind of decision, without forced moves. A kind that never came up is left out.
 
-    With `merge_chaff`, the plain chaff of a month, which no rule tells apart, are one move.
+    With `merge_chaff`, the plain chaff of a month are one move, unless a rule tells them apart.
     """
     by_match = defaultdict(list)
     for record in records:
         outcomes = defaultdict(list)
         for view, recorded, preferred in _moves(agent, record, seat):
             legal = view.legal_actions()
-            same = _twins(recorded, legal) if merge_chaff else [recorded]
+            same = _twins(recorded, view) if merge_chaff else [recorded]
             if len(same) < len(legal):
                 for kind in (view.phase.value, "all"):
                     outcomes[kind].append((1, preferred in same, len(same) / len(legal)))
@@ -77,13 +77,15 @@ def _moves(agent: Agent, record: Record, seat: int | None) -> Iterator[tuple[Vie
         if seat in (None, game.player)
     ]
     if steps:
-        views = ViewBatch(record.rules, np.array([view.packed for view, _ in steps]))
+        views = ViewBatch.of(view for view, _ in steps)
         preferred = checked_batch(agent, views, spawn_seeds(0, len(views)))
         for (view, action), move in zip(steps, preferred.tolist(), strict=True):
             yield view, action, move
 
 
-def _twins(action: int, legal: list[int]) -> list[int]:
+def _twins(action: int, view: View) -> list[int]:
     if action >= STOP:
         return [action]
-    return [card for card in legal if CARDS[card].name == CARDS[action].name]
+    (twins,) = (group for group in view.rules.twins if action in group)
+    alike = (card for card in twins if CARDS[card].name == CARDS[action].name)
+    return sorted(set(alike).intersection(view.legal_actions()))

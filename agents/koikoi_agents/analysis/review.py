@@ -46,7 +46,6 @@ def review(
 
 def _own_move(agent: Agent, view: View, worlds: int) -> int:
     """A mixed policy has no one move, so search picks it, in other worlds than measure the loss."""
-    views = ViewBatch(view.rules, view.packed[None])
-    if has_policy(agent) and checked_policy(agent, views).max() < 1:
+    if has_policy(agent) and checked_policy(agent, ViewBatch.of([view])).max() < 1:
         agent = SearchAgent(agent, worlds)
     return act_on_view(agent, view, stream=np.ones(1, np.int64))

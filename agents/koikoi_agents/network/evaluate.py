@@ -65,7 +65,7 @@ def _as_trained(weights: Weights, observations: Floats) -> Floats:
     observations[:, field["rounds_left"]] = observations[:, field["lead"]] = 0
     if not rules.starting_points:
         observations[:, field["points_left"]] = 1
-    if not rules.points["month_cards"]:
+    if not weights.heeds_month:
         observations[:, field["month"]] = np.arange(1, 13) == rules.first_month
     return observations
 

@@ -44,14 +44,19 @@ class Weights:
     def has_critic(self) -> bool:
         return self.critic_sees_hands is not None
 
+    @cached_property
+    def heeds_month(self) -> bool:
+        """Whether the round's month mattered under the rules that it was trained for."""
+        return any(yaku.points and yaku.month_only for yaku in self.rules.yaku_table)
+
     def trained_for(self, rules: Rules) -> bool:
         """Playing single rounds for points is training for any number of them, in any order."""
         differences = {text.partition("=")[0] for text in rules.differences(self.rules)}
         if self.rules.rounds == 1 and self.objective == "points":
             differences -= _BETWEEN_ROUNDS
-            if rules.points["month_cards"] and rules.rounds > 1:  # It knows one month only.
+            if self.heeds_month and rules.rounds > 1:  # It has met one month only.
                 return False
-        if not rules.points["month_cards"]:
+        if not self.heeds_month:
             differences.discard("first_month")
         return not differences
 

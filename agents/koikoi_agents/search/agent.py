@@ -19,6 +19,7 @@ from koikoi_env.game.view import ViewBatch
 
 _TRUST = 0.008  # what a logit of the agent's liking is worth, as a share of a typical result
 _ENOUGH_WORLDS = 128
+_FEWEST_WORLDS = 4  # Fewer say nothing of their own error.
 
 
 class SearchAgent(Wrapper):
@@ -66,4 +67,6 @@ def surest_gain(values: Doubles, gaps: Doubles, scale: float) -> int:
     gains = values - values[0]
     price = _TRUST * scale * max(1, _ENOUGH_WORLDS / worlds)
     margins = gains.std(1) / np.sqrt(worlds) + price * gaps
-    return int(np.argmax(gains.mean(1) - margins * (gaps > 0)))
+    if worlds < _FEWEST_WORLDS:
+        margins[:] = np.inf
+    return int(np.argmax(gains.mean(1) - np.where(gaps > 0, margins, 0)))

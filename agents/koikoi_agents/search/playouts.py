@@ -12,7 +12,7 @@ from koikoi_env.kernels import at, deal_on, kernel, legal_actions, lowest, play,
 
 Mover = Callable[[ViewBatch, Ints], Ints]  # as `act_batch`, and its actions are legal
 
-WHOLE_ROUND = 2 * at.NUM_ACTIONS  # more turns than any round has
+WHOLE_ROUND = at.MAX_TURNS
 _NO_ACTION = -1
 
 

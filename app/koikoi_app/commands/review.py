@@ -3,7 +3,7 @@
 import argparse
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -14,8 +14,9 @@ from koikoi_agents.analysis.advice import UNITS, WORLDS, Loss, checked_worlds, i
 from koikoi_agents.analysis.agreement import agreement
 from koikoi_agents.analysis.review import Verdict, review
 from koikoi_agents.loading.agent_errors import naming_faults
+from koikoi_agents.loading.closing import close_agent
 from koikoi_agents.search.evaluator import Unit, evaluator_of
-from koikoi_app.commands.recorded import heading, player_labels, replayed_rounds
+from koikoi_app.commands.recorded import heading, player_labels, replayed_rounds, score_line
 from koikoi_env import Agent, KoiKoiError, Record, RecordError, read_records
 from koikoi_env.config.settings import whole_number
 from koikoi_env.display.text import counted, describe_round, render_text
@@ -55,8 +56,7 @@ def judge_from(args: argparse.Namespace) -> Iterator[Agent]:
         with naming_faults(args.agent):
             yield agent
     finally:
-        if callable(close := getattr(agent, "close", None)):
-            close()
+        close_agent(agent)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -143,7 +143,7 @@ def _lines(
     record: Record,
     unit: Unit,
     listed: list[Verdict],
-    seats: Iterable[dict[str, Any]],
+    seats: list[dict[str, Any]],
 ) -> Iterator[str]:
     players = player_labels(record)
     yield heading(record)
@@ -154,7 +154,7 @@ def _lines(
                 if args.table:
                     yield f"\n{render_text(verdict.view, players=players)}\n"
                 yield _describe(verdict, players[verdict.view.seat], args.agent, unit)
-    yield ""
+    yield f"\n{score_line(record, seats[0]['seat'])}"
     for row in seats:
         yield (
             f"{players[row['seat']]}: {counted(row['choices'], 'choice')}, {row['agreed']} as "
@@ -180,6 +180,7 @@ def _seat_data(record: Record, verdicts: list[Verdict], seat: int) -> dict[str, 
     return {
         "seat": seat,
         "player": record.players[seat],
+        "score": record.scores[seat],
         "choices": len(own),
         "agreed": sum(verdict.action == verdict.preferred for verdict in own),
         "marked": len(losses),
