@@ -6,8 +6,9 @@ import subprocess
 import sys
 import time
 import weakref
-from collections.abc import Sequence
-from contextlib import suppress
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -20,6 +21,7 @@ LINE_LIMIT = 64 * 1024
 STARTING_SECONDS = 5.0  # added to the time limit of the first answer
 _LEAVING_SECONDS = 1.0  # for a bot to exit by itself once its input has ended
 _SECOND_LINE_SECONDS = 0.25
+_QUICK_SECONDS, _PROBATION = 0.002, 50
 
 
 class BotProcess:
@@ -43,9 +45,14 @@ class BotProcess:
         assert self._guard.stdin
         assert self._guard.stdout
         self._input, self._output = self._guard.stdin.fileno(), _Output(self._guard.stdout.fileno())
+        self._can_send_ahead = False
         with suppress(AttributeError, OSError):  # Windows can from Python 3.12.
             os.set_blocking(self._input, False)
-        self._answer: bytes | None = None
+            self._can_send_ahead = True
+        self._unsent = self._unfinished = self._last = b""
+        self._answers: deque[bytes] = deque()
+        self._owed = 0  # lines that have been sent and have no answer yet
+        self._quick_answers = 0
         self._has_waited = False
         self.close = weakref.finalize(self, _end, self._guard, self._owner, _LEAVING_SECONDS)
 
@@ -54,58 +61,81 @@ class BotProcess:
         """It has not been ended, and is not the process of a parent that forked this one."""
         return self.close.alive and self._owner == os.getpid()
 
-    def ask(self, line: bytes, time_limit: float) -> str:
+    @property
+    def is_quick(self) -> bool:
+        """It has kept to the protocol for a while, and so fast that taking turns is the cost."""
+        return self._can_send_ahead and self._quick_answers >= _PROBATION
+
+    def send(self, lines: Sequence[bytes]) -> None:
+        """Ask more questions, without waiting for the bot to read them."""
+        with self._ending_on_error():
+            if self._last and not self._owed:
+                self._take_output(0)
+            self._owed += len(lines)
+            self._unsent += b"".join(lines)
+            self._write()
+
+    def answer(self, time_limit: float) -> str:
+        """To the oldest question that has not had its answer from here."""
+        if not self._answers:
+            with self._ending_on_error():
+                self._wait(time_limit)
+        return _text(self._answers.popleft())
+
+    def check_for_chatter(self, time_limit: float) -> None:
+        """After a bad answer: was the real one behind it? Waits for that only the first time."""
+        with self._ending_on_error():
+            while self._owed:
+                self._wait(time_limit)
+            self._take_output(0 if self._has_waited else _SECOND_LINE_SECONDS)
+        self._has_waited = True
+
+    @contextmanager
+    def _ending_on_error(self) -> Iterator[None]:
         try:
-            if self._answer is not None:
-                self._refuse_more_lines(0)
-            self._write(line)
-            self._answer = self._read_line(time_limit)
+            yield
         except BaseException:
-            self._kill()
-            raise
-        return _text(self._answer)
-
-    def check_answer_is_alone(self) -> None:
-        """After a bad answer: was it chatter, with the real one behind it? Waits only once."""
-        seconds, self._has_waited = 0 if self._has_waited else _SECOND_LINE_SECONDS, True
-        try:
-            self._refuse_more_lines(seconds)
-        except BaseException:
-            self._kill()
+            self.kill()
             raise
 
-    def _refuse_more_lines(self, seconds: float) -> None:
-        if (more := self._output.read(seconds)) and more.strip():
-            raise _two_lines(self._answer or b"", more)
+    def _write(self) -> None:
+        with suppress(OSError):  # The pipe is full, or the bot has ended, which reading will show.
+            self._unsent = self._unsent[os.write(self._input, self._unsent) :]
 
-    def _write(self, line: bytes) -> None:
-        try:
-            is_whole = os.write(self._input, line) == len(line)
-        except BlockingIOError:
-            is_whole = False
-        except OSError:  # It has ended, which reading will show.
-            return
-        if not is_whole:
-            raise BotError("the bot answers without reading its input")
-
-    def _read_line(self, time_limit: float) -> bytes:
-        deadline = time.monotonic() + time_limit + (STARTING_SECONDS if self._answer is None else 0)
-        data = b""
-        while b"\n" not in data:
-            left = deadline - time.monotonic()
-            more = self._output.read(left) if left > 0 else None
-            if more is None:
-                hint = "end each answer with a newline" if data else "does it flush its output?"
-                raise BotError(f"the bot ran past the time limit of {time_limit:g} s ({hint})")
-            if not more:
+    def _wait(self, time_limit: float) -> None:
+        """Until there is one more answer."""
+        started, owed = time.monotonic(), self._owed
+        deadline = started + time_limit + (0 if self._last else STARTING_SECONDS)
+        while self._owed == owed:
+            if self._unsent:
+                self._write()
+            left = max(deadline - time.monotonic(), 0)
+            if not self._take_output(min(left, _QUICK_SECONDS) if self._unsent else left):
                 raise BotError(f"the bot {self._how_it_ended()}")
-            data = (data + more).lstrip()  # Blank lines are passed over.
-            if len(data) > LINE_LIMIT:
-                raise BotError(f"the bot wrote more than {LINE_LIMIT:,} bytes for one move")
-        answer, _, rest = data.partition(b"\n")
-        if rest.strip():
-            raise _two_lines(answer, rest)
-        return answer
+            if not left and self._owed == owed:
+                hint = "end each answer with a newline" if self._unfinished else "does it flush?"
+                raise BotError(f"the bot ran past the time limit of {time_limit:g} s ({hint})")
+        if time.monotonic() - started < _QUICK_SECONDS:
+            self._quick_answers += 1
+
+    def _take_output(self, seconds: float) -> bool:
+        """Keep the answers that come within `seconds`. False if the output has ended."""
+        if not (data := self._output.read(seconds)):
+            return data is None
+        *lines, self._unfinished = (self._unfinished + data).split(b"\n")
+        if max(map(len, [*lines, self._unfinished])) > LINE_LIMIT:
+            raise BotError(f"the bot wrote more than {LINE_LIMIT:,} bytes for one move")
+        for line in filter(bytes.strip, lines):
+            if not self._owed:
+                raise BotError(
+                    f"the bot wrote more than one line for a move ({shown(_text(self._last))}, "
+                    f"then {shown(_text(line))}): all but the answer belongs on stderr"
+                )
+            self._owed, self._last = self._owed - 1, line
+            self._answers.append(line)
+        if self._unsent and not self._owed:
+            raise BotError("the bot answers without reading its input")
+        return True
 
     def _how_it_ended(self) -> str:
         try:
@@ -113,7 +143,7 @@ class BotProcess:
         except subprocess.TimeoutExpired:
             return "closed its output without an answer"
 
-    def _kill(self) -> None:
+    def kill(self) -> None:
         if self.close.detach():
             _end(self._guard, self._owner, 0)
 
@@ -153,14 +183,6 @@ class _Output:
 
 def _text(line: bytes) -> str:
     return line.decode("utf-8", errors="replace").removeprefix("\ufeff").strip()
-
-
-def _two_lines(first: bytes, rest: bytes) -> BotError:
-    second = rest.strip().partition(b"\n")[0]
-    return BotError(
-        f"the bot wrote more than one line for a move ({shown(_text(first))}, "
-        f"then {shown(_text(second))}): all but the answer belongs on stderr"
-    )
 
 
 def _end(guard: "subprocess.Popen[bytes]", owner: int, patience: float) -> None:

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import threading
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -10,14 +11,18 @@ from pathlib import Path
 from typing import Any
 
 from koikoi_agents.loading.bot_commands import command_files, find_program, words
+from koikoi_agents.loading.bot_lines import json_line, legal_set
 from koikoi_agents.loading.bot_process import BotProcess
 from koikoi_agents.loading.fingerprints import note_files
 from koikoi_env import IllegalMoveError, KoiKoiError, View
 from koikoi_env.config.settings import Settings, setting
+from koikoi_env.game.actions import NUM_ACTIONS
+from koikoi_env.game.view import ViewBatch
 
 TIME_LIMIT = 60.0
+_LINES_A_WRITE = 8
+_IDS = {str(action): action for action in range(NUM_ACTIONS)}
 
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _pool_in_use: ContextVar["BotPool | None"] = ContextVar("pool_in_use", default=None)
 
 
@@ -82,38 +87,71 @@ class Bot:
         typed = words(command)
         self._program = _Program((find_program(typed[0]), *typed[1:]), Path.cwd())
         self._time_limit = options.time_limit
-        self._process: BotProcess | None = None
-        self._pool = _NO_POOL
+        self._forget_process()
         self.__name__ = f"cmd:{command.strip()}"
         note_files(self, command_files(typed, Path(self._program.command[0])))
 
+    def expect(self, views: ViewBatch) -> None:
+        """`act` will be asked about these in turn, so a quick bot can be sent some ahead."""
+        self._expected = deque(views)
+
     def act(self, view: View) -> int:
-        position = view.to_dict()
-        if not position["legal_actions"]:
+        if not (legal := legal_set(view)):
             raise KoiKoiError(f"seat {view.seat} has no move to make")
-        if self._process is None or not self._process.is_usable:
-            self._pool = _pool_in_use.get() or _NO_POOL
-            self._process = self._pool.borrow(self._program)
-        line = (_encode(position) + "\n").encode()
-        answer = self._process.ask(line, self._time_limit or self._pool.time_limit)
-        if len(answer) <= 2 and answer.isdecimal() and int(answer) in position["legal_actions"]:
-            return int(answer)
+        process = self._process_asked_about(view)
+        time_limit = self._time_limit or self._pool.time_limit
+        answer = process.answer(time_limit)
+        if legal >> _IDS.get(answer, NUM_ACTIONS) & 1:
+            return _IDS[answer]
         try:
             return view.parse_action(_unquoted(answer))
-        except KoiKoiError as error:
-            self._process.check_answer_is_alone()
-            raise IllegalMoveError(str(error)) from None
+        except IllegalMoveError:
+            process.check_for_chatter(time_limit)
+            raise
 
     def close(self) -> None:
-        process, self._process = self._process, None
-        if process:
-            self._pool.give_back(self._program, process)
+        if self._process and self._sent:
+            self._process.kill()  # Its next answers would be to questions that nobody has now.
+        if self._process:
+            self._pool.give_back(self._program, self._process)
+        self._forget_process()
+
+    def _process_asked_about(self, view: View) -> BotProcess:
+        if self._process and self._process.is_usable and self._sent:
+            if _is_same(self._sent[0], view):
+                self._sent.popleft()
+                return self._process
+            self.close()
+        if not (self._process and self._process.is_usable):
+            self._sent.clear()
+            self._pool = _pool_in_use.get() or _NO_POOL
+            self._process = self._pool.borrow(self._program)
+        if not (self._expected and _is_same(self._expected.popleft(), view)):
+            self._expected.clear()
+        elif self._process.is_quick:
+            self._sent, self._expected = self._expected, deque()
+        self._process.send([json_line(view)])
+        ahead = list(self._sent)
+        for first in range(0, len(ahead), _LINES_A_WRITE):  # It thinks while we write the next.
+            self._process.send([json_line(each) for each in ahead[first : first + _LINES_A_WRITE]])
+        return self._process
+
+    def _forget_process(self) -> None:
+        self._process: BotProcess | None = None
+        self._pool = _NO_POOL
+        self._expected: deque[View] = deque()
+        self._sent: deque[View] = deque()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key not in ("_process", "_pool")}
+        return {key: vars(self)[key] for key in ("_program", "_time_limit", "__name__")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _process=None, _pool=_NO_POOL)
+        vars(self).update(state)
+        self._forget_process()
+
+
+def _is_same(one: View, other: View) -> bool:
+    return one.rules is other.rules and one.packed.tobytes() == other.packed.tobytes()
 
 
 def _unquoted(answer: str) -> str:

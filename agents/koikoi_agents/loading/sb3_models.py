@@ -24,7 +24,7 @@ from koikoi_env.envs.common import observation_space
 from koikoi_env.errors import shown
 from koikoi_env.game.actions import NUM_ACTIONS
 from koikoi_env.game.agent import BatchAgent, checked_batch
-from koikoi_env.game.view import ViewBatch
+from koikoi_env.game.view import INFORMATION_SIZE, ViewBatch
 
 ZIP_LIMIT = 1024**3
 
@@ -48,7 +48,7 @@ class ModelAgent(BatchAgent):
         if hasattr(self._network, "lstm_actor"):
             raise KoiKoiError("a recurrent model needs an agent of its own, to keep its state")
         self._masked = "action_masks" in inspect.signature(model.predict).parameters
-        self._keys, self._flat = _input_form(getattr(model, "observation_space", None))
+        self._keys, self._flat, self._size = _input_form(getattr(model, "observation_space", None))
 
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
         inputs, masks = self._inputs(views)
@@ -81,6 +81,8 @@ class ModelAgent(BatchAgent):
 
     def _inputs(self, views: ViewBatch) -> tuple[Any, Masks]:
         observations, masks = views.observe()
+        if self._size == INFORMATION_SIZE:
+            observations = views.information_tensors()
         parts: dict[str, Any] = {"observation": observations, "action_mask": masks}
         parts = {key: parts[key] for key in self._keys}
         return np.hstack(list(parts.values())) if self._flat else parts, masks
@@ -113,17 +115,18 @@ class ModelAgent(BatchAgent):
         return values.reshape(len(views))
 
 
-def _input_form(space: Any) -> tuple[list[str], bool]:
-    """Which parts of an observation a model takes, and whether as one flat array."""
+def _input_form(space: Any) -> tuple[list[str], bool, int]:
+    """Which parts of an observation a model takes, whether as one flat array, and its size."""
     ours: Any = observation_space()
-    shapes = {key: part.shape for key, part in ours.items()}
-    if space is None or space.shape == shapes["observation"]:
-        return ["observation"], True
-    if space.shape == (NUM_ACTIONS + shapes["observation"][0],):  # from `FlattenObservation`
-        return list(shapes), True
     parts = getattr(space, "spaces", None)
-    if isinstance(parts, dict) and all(shapes.get(key) == parts[key].shape for key in parts):
-        return list(parts), False
+    for size in ours["observation"].shape[0], INFORMATION_SIZE:
+        shapes = {"action_mask": (NUM_ACTIONS,), "observation": (size,)}
+        if space is None or space.shape == (size,):
+            return ["observation"], True, size
+        if space.shape == (NUM_ACTIONS + size,):  # from `FlattenObservation`
+            return list(ours), True, size
+        if isinstance(parts, dict) and all(shapes.get(key) == parts[key].shape for key in parts):
+            return list(parts), False, size
     raise KoiKoiError(f"the model was trained on {shown(space)}, not on Koi-Koi's observations")
 
 

@@ -41,9 +41,7 @@ class WithStopPolicy(BatchAgent):
         actions, with_cards = self._decisions(views)
         if with_cards.any():
             own_streams = streams[with_cards]
-            actions[with_cards] = checked_batch(
-                self.agent, ViewBatch(views.rules, views.packed[with_cards]), own_streams
-            )
+            actions[with_cards] = checked_batch(self.agent, views[with_cards], own_streams)
             streams[with_cards] = own_streams
         return actions
 
@@ -72,9 +70,7 @@ class WithStopPolicy(BatchAgent):
     def _chances(self, ask: Callable[..., Doubles], views: ViewBatch) -> Doubles:
         actions, with_cards = self._decisions(views)
         chances = optional.one_hot(actions)
-        chances[with_cards] = ask(
-            self.agent, ViewBatch(views.rules, views.packed[with_cards]), self._name
-        )
+        chances[with_cards] = ask(self.agent, views[with_cards], self._name)
         return chances
 
     def _decisions(self, views: ViewBatch) -> tuple[Ints, Flags]:

@@ -1,37 +1,14 @@
-"""Agents from policy functions and from Stable-Baselines3 models."""
+"""Agents from policy functions."""
 
-import hashlib
-from types import SimpleNamespace
+import itertools
 
-import gymnasium
 import numpy as np
 import pytest
-from gymnasium.wrappers import FilterObservation, FlattenObservation
 
-from koikoi_agents import from_policy, load
-from koikoi_agents.loading.fingerprints import fingerprint
-from koikoi_env import KoiKoiError, Rules
-from koikoi_env.envs.common import observation_space
-
-FORMS = {
-    "dict": lambda env: env,
-    "flattened": FlattenObservation,
-    "bare": lambda env: FlattenObservation(FilterObservation(env, ["observation"])),
-}
-
-
-def untrained(package, algorithm, form, **options):
-    env = FORMS[form](gymnasium.make("KoiKoi-v0"))
-    policy = "MultiInputPolicy" if form == "dict" else "MlpPolicy"
-    make = getattr(pytest.importorskip(package), algorithm)
-    return make(policy, env, seed=0, device="cpu", policy_kwargs={"net_arch": [8]}, **options)
-
-
-def as_trained_on(view, form):
-    observation, mask = view.observe()
-    parts = {"observation": observation, "action_mask": mask}
-    flattened = gymnasium.spaces.flatten(observation_space(), parts)
-    return {"dict": parts, "flattened": flattened, "bare": observation}[form]
+from koikoi_agents import from_policy
+from koikoi_agents.policy import checked_policy, checked_value, has_policy, has_value
+from koikoi_env import KoiKoiError
+from koikoi_env.game.view import ViewBatch
 
 
 @pytest.mark.parametrize("boxed", [int, np.int64, np.array, lambda action: np.array([action])])
@@ -44,41 +21,27 @@ def test_a_policy_gets_the_observation_and_mask(views, boxed):
         assert np.array_equal(seen[-1], view.observe()[0])
 
 
-@pytest.mark.parametrize("form", FORMS)
-def test_a_masked_model_plays_what_it_predicts(views, form):
-    model = untrained("sb3_contrib", "MaskablePPO", form)
-    agent = load(model)
-    for view in views:
-        inputs, mask = as_trained_on(view, form), view.observe()[1]
-        assert agent.act(view) == model.predict(inputs, deterministic=True, action_masks=mask)[0]
+def test_a_function_that_is_sure_has_a_one_hot_policy(views):
+    agent = from_policy(lambda observation, mask: mask.argmax())
+    expected = np.eye(50)[[view.legal_actions()[0] for view in views]]
+    assert np.array_equal(checked_policy(agent, ViewBatch.of(views)), expected)
+    assert not has_value(agent)
 
 
-@pytest.mark.parametrize(("algorithm", "options"), [("PPO", {}), ("DQN", {"buffer_size": 1})])
-def test_an_unmasked_model_plays_its_best_legal_action(views, algorithm, options):
-    model = untrained("stable_baselines3", algorithm, "dict", **options)
-    last_layer = model.policy.action_net if algorithm == "PPO" else model.policy.q_net.q_net[-1]
-    last_layer.weight.data[:] = 0
-    last_layer.bias.data = last_layer.bias.new_tensor(range(50))
-    assert list(map(load(model).act, views)) == [view.legal_actions()[-1] for view in views]
+def test_a_function_may_return_chances_and_come_with_a_value(views):
+    agent = from_policy(lambda _, mask: mask / mask.sum(), value=lambda _, mask: mask.sum())
+    batch = ViewBatch.of(views)
+    counts = checked_value(agent, batch)
+    assert counts.tolist() == [len(view.legal_actions()) for view in views]
+    assert np.allclose(checked_policy(agent, batch), batch.action_masks() / counts[:, None])
+    assert {agent.act(views[0]) for _ in range(200)} == set(views[0].legal_actions())
+    with pytest.raises(KoiKoiError, match=r"from_policy.*not legal"):
+        from_policy(lambda _, mask: np.full(50, 0.02)).act(views[0])
 
 
-@pytest.mark.parametrize(
-    ("package", "algorithm"), [("sb3_contrib", "MaskablePPO"), ("stable_baselines3", "A2C")]
-)
-def test_a_zip_loads_only_when_pickles_are_allowed(views, tmp_path, package, algorithm):
-    model, path = untrained(package, algorithm, "dict"), tmp_path / "model.zip"
-    model.save(path)
-    with pytest.raises(KoiKoiError, match="allow_pickle=true"):
-        load(path)
-    agent = load(f"{path}:allow-pickle=yes")
-    assert list(map(agent.act, views)) == list(map(load(model).act, views))
-    assert fingerprint(agent, Rules.load()) == hashlib.sha256(path.read_bytes()).hexdigest()
-
-
-def test_other_zips_and_other_games_models_are_refused(tmp_path):
-    (tmp_path / "photos.zip").write_bytes(b"PK")
-    with pytest.raises(KoiKoiError, match="not a model saved by"):
-        load(f"{tmp_path}/photos.zip:allow_pickle=true")
-    space = gymnasium.spaces.Box(0, 1, (4,))
-    with pytest.raises(KoiKoiError, match="not on Koi-Koi's observations"):
-        load(SimpleNamespace(predict=lambda inputs: 0, observation_space=space))
+def test_a_function_that_draws_its_action_claims_no_policy(views):
+    rng, calls = np.random.default_rng(0), itertools.count()
+    assert not has_policy(from_policy(lambda _, mask: rng.choice(np.flatnonzero(mask))))
+    seldom = from_policy(lambda _, mask: np.flatnonzero(mask)[-(next(calls) == 32)])
+    with pytest.warns(UserWarning, match="only a sample"):
+        checked_policy(seldom, ViewBatch.of(views))

@@ -1,0 +1,137 @@
+"""Agents from Stable-Baselines3 models."""
+
+import hashlib
+from pathlib import Path
+from types import SimpleNamespace
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.wrappers import FilterObservation, FlattenObservation
+
+from koikoi_agents import load
+from koikoi_agents.loading.fingerprints import fingerprint
+from koikoi_agents.policy import checked_policy, checked_value, has_soft_policy, has_value
+from koikoi_env import Game, KoiKoiError, Rules
+from koikoi_env.envs.common import observation_space
+from koikoi_env.game.view import ViewBatch
+
+SAMPLE = Path(__file__).parents[2] / "samples" / "card-scoring-policy-v1.zip"
+FORMS = {
+    "dict": lambda env: env,
+    "flattened": FlattenObservation,
+    "bare": lambda env: FlattenObservation(FilterObservation(env, ["observation"])),
+}
+
+
+def untrained(package, algorithm, form, **options):
+    env = FORMS[form](gymnasium.make("KoiKoi-v0"))
+    policy = "MultiInputPolicy" if form == "dict" else "MlpPolicy"
+    make = getattr(pytest.importorskip(package), algorithm)
+    return make(policy, env, seed=0, device="cpu", policy_kwargs={"net_arch": [8]}, **options)
+
+
+def as_trained_on(view, form):
+    observation, mask = view.observe()
+    parts = {"observation": observation, "action_mask": mask}
+    flattened = gymnasium.spaces.flatten(observation_space(), parts)
+    return {"dict": parts, "flattened": flattened, "bare": observation}[form]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_masked_model_plays_what_it_predicts(views, form):
+    model = untrained("sb3_contrib", "MaskablePPO", form)
+    agent = load(model)
+    for view in views:
+        inputs, mask = as_trained_on(view, form), view.observe()[1]
+        assert agent.act(view) == model.predict(inputs, deterministic=True, action_masks=mask)[0]
+
+
+@pytest.mark.parametrize(("algorithm", "options"), [("PPO", {}), ("DQN", {"buffer_size": 1})])
+def test_an_unmasked_model_plays_its_best_legal_action(views, algorithm, options):
+    model = untrained("stable_baselines3", algorithm, "dict", **options)
+    last_layer = model.policy.action_net if algorithm == "PPO" else model.policy.q_net.q_net[-1]
+    last_layer.weight.data[:] = 0
+    last_layer.bias.data = last_layer.bias.new_tensor(range(50))
+    assert list(map(load(model).act, views)) == [view.legal_actions()[-1] for view in views]
+    if algorithm == "DQN":
+        values = checked_value(load(model), ViewBatch.of(views))
+        assert values.tolist() == [view.legal_actions()[-1] for view in views]
+
+
+def test_a_models_policy_is_its_move_and_sampling_plays_its_distribution(views):
+    model, batch = untrained("sb3_contrib", "MaskablePPO", "bare"), ViewBatch.of(views)
+    model.policy.action_net.weight.data *= 300
+    model.save("model.zip")
+    observations, masks = batch.observe()
+    tensor = model.policy.obs_to_tensor(observations)[0]
+    chances = model.policy.get_distribution(tensor, masks != 0).distribution.probs.detach()
+    best, sampling = load(model), load("model.zip:allow_pickle=true,sample=true")
+    assert np.array_equal(checked_policy(best, batch), np.eye(50)[list(map(best.act, views))])
+    assert np.allclose(checked_policy(sampling, batch), chances.numpy(), atol=1e-5)
+    critic = model.policy.predict_values(tensor).detach().numpy()[:, 0]
+    assert np.allclose(checked_value(sampling, batch), critic)
+
+
+@pytest.mark.parametrize("mask_in_info", [False, True])
+def test_a_model_with_perfect_recall_is_given_the_history(views, mask_in_info):
+    def predict(inputs, deterministic, action_masks):
+        given = inputs if mask_in_info else inputs["observation"]
+        assert np.array_equal(given[0], views[9].information_tensor())
+        return action_masks.argmax(1), None
+
+    env = gymnasium.make("KoiKoi-v0", observation="perfect_recall", mask_in_info=mask_in_info)
+    agent = load(SimpleNamespace(predict=predict, observation_space=env.observation_space))
+    assert agent.act(views[9]) == views[9].legal_actions()[0]
+
+
+def test_anything_with_predict_has_a_policy_and_no_more(views):
+    def predict(observations, deterministic, action_masks):
+        return action_masks.argmax(1), None
+
+    agent = load(SimpleNamespace(predict=predict))
+    chances = checked_policy(agent, ViewBatch.of(views))
+    assert chances.argmax(1).tolist() == [view.legal_actions()[0] for view in views]
+    assert (has_value(agent), has_soft_policy(agent)) == (False, False)
+
+
+def test_a_stored_card_scoring_policy_plays_as_it_did():
+    pytest.importorskip("sb3_contrib")
+    agent, game = load(f"{SAMPLE}:allow_pickle=true"), Game(seed=2)
+    for action in [44, 39, 0, 22, 16, 35, 4, 42, 34, 10, 6, 18, 49, 8, 43, 49, 28, 49, 41]:
+        assert agent.act(game.view(game.player)) == action
+        game.play(action)
+
+
+def test_a_users_own_policy_class_loads_by_its_base(views):
+    sb3 = pytest.importorskip("stable_baselines3")
+
+    class Mine(sb3.common.policies.MultiInputActorCriticPolicy):
+        pass
+
+    model = sb3.PPO(Mine, gymnasium.make("KoiKoi-v0"), device="cpu", policy_kwargs={"net_arch": []})
+    model.save("model.zip")
+    agent = load("model.zip:allow_pickle=true")
+    assert list(map(agent.act, views)) == list(map(load(model).act, views))
+
+
+@pytest.mark.parametrize(
+    ("package", "algorithm"), [("sb3_contrib", "MaskablePPO"), ("stable_baselines3", "A2C")]
+)
+def test_a_zip_loads_only_when_pickles_are_allowed(views, tmp_path, package, algorithm):
+    model, path = untrained(package, algorithm, "dict"), tmp_path / "model.zip"
+    model.save(path)
+    with pytest.raises(KoiKoiError, match="allow_pickle=true"):
+        load(path)
+    agent = load(f"{path}:allow-pickle=yes")
+    assert list(map(agent.act, views)) == list(map(load(model).act, views))
+    assert fingerprint(agent, Rules.load()) == hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def test_other_zips_and_other_games_models_are_refused(tmp_path):
+    (tmp_path / "photos.zip").write_bytes(b"PK")
+    with pytest.raises(KoiKoiError, match="not a model saved by"):
+        load(f"{tmp_path}/photos.zip:allow_pickle=true")
+    space = gymnasium.spaces.Box(0, 1, (4,))
+    with pytest.raises(KoiKoiError, match="not on Koi-Koi's observations"):
+        load(SimpleNamespace(predict=lambda inputs: 0, observation_space=space))
