@@ -1,5 +1,6 @@
 """A spec's options as the keyword arguments of a user's constructor."""
 
+import dis
 import inspect
 import math
 import re
@@ -26,7 +27,9 @@ class Constructor:
     def __init__(self, make: Callable[..., Any]) -> None:
         own = _parameters(make)
         self.takes_seed = "seed" in own
-        self._takes_any = any(each.kind is each.VAR_KEYWORD for each in own.values())
+        self._takes_any = any(
+            each.kind is each.VAR_KEYWORD and _uses(make, each.name) for each in own.values()
+        )
         self._parameters: dict[str, Parameter] = {}
         if self._takes_any and inspect.isclass(make):  # It may pass them on to its bases.
             for base in reversed(make.__mro__):
@@ -58,6 +61,17 @@ def _parameters(make: Callable[..., Any]) -> dict[str, Parameter]:
         return dict(inspect.signature(make).parameters)
     except (TypeError, ValueError):
         return {}
+
+
+def _uses(make: Callable[..., Any], name: str) -> bool:
+    """Whether the user's own code looks at `**name`. Else an option would vanish there."""
+    function = inspect.unwrap(make.__init__ if inspect.isclass(make) else make)
+    if str(getattr(function, "__module__", "")).partition(".")[0] in ("typing", "torch"):
+        return False  # These stand in for the constructor of a `Protocol` or a `Module`.
+    if not inspect.isfunction(function):
+        return True
+    words = [str(instruction.argval) for instruction in dis.get_instructions(function)]
+    return not {name, "locals"}.isdisjoint(re.findall(r"\w+", " ".join(words)))
 
 
 def _kinds(parameter: Parameter | None) -> set[str]:

@@ -25,6 +25,7 @@ from koikoi_env.errors import shown
 
 PREFIX = re.compile(r"\s*cmd\s*[:：]", re.IGNORECASE)
 _OPTIONS = re.compile(rf"(.*)[:：]({KEY}[^:：/\\]*)", re.DOTALL)
+_SCRIPT_SUFFIXES = (".py", ".js", ".mjs", ".ts", ".rb", ".pl", ".lua", ".jl", ".r", ".sh", ".jar")
 
 
 def split_command(text: str, keys: Collection[str]) -> tuple[str, list[Option]]:
@@ -86,7 +87,7 @@ def command_files(typed: list[str], program: Path) -> Files:
         if flag == "-m":
             code += Neighbourhood([Path.cwd()]).modules_along(f"{word}.__main__")
         for name, hashed in named_files({key: text}).items():
-            is_script = not files and not key and name == text
+            is_script = Path(name).suffix.lower() in _SCRIPT_SUFFIXES
             add_file(files, name, Hashed(hashed.sha256, hashed.is_input or is_script, hashed.path))
             code += [hashed.path] if hashed.path and name == text else []
         flag = word if word.startswith("-") else ""

@@ -83,6 +83,11 @@ _NO_POOL.close()  # It keeps nothing.
 class Bot:
     """Starts its program at its first move, and again after `close()` or a failure."""
 
+    _process: BotProcess | None
+    _pool: BotPool
+    _expected: deque[View]
+    _sent: deque[View]  # ahead of the calls of `act`
+
     def __init__(self, command: str, options: BotOptions) -> None:
         typed = words(command)
         self._program = _Program((find_program(typed[0]), *typed[1:]), Path.cwd())
@@ -137,10 +142,8 @@ class Bot:
         return self._process
 
     def _forget_process(self) -> None:
-        self._process: BotProcess | None = None
-        self._pool = _NO_POOL
-        self._expected: deque[View] = deque()
-        self._sent: deque[View] = deque()
+        self._process, self._pool = None, _NO_POOL
+        self._expected, self._sent = deque(), deque()
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: vars(self)[key] for key in ("_program", "_time_limit", "__name__")}

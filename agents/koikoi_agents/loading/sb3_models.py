@@ -107,12 +107,11 @@ class ModelAgent(BatchAgent):
 
     def _values(self, views: ViewBatch) -> Floats:
         inputs, masks = self._inputs(views)
-        values: Floats
         if self._has("predict_values"):
             values = self._network.predict_values(self._tensor(inputs)).detach().cpu().numpy()
         else:
             values = self._scores(inputs, masks).max(axis=1)
-        return values.reshape(len(views))
+        return np.asarray(values, np.float32).reshape(len(views))
 
 
 def _input_form(space: Any) -> tuple[list[str], bool, int]:

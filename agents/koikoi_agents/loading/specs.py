@@ -9,7 +9,6 @@ from typing import Any
 
 from koikoi_agents.loading import bot_commands, kinds
 from koikoi_agents.loading.bots import Bot, BotOptions
-from koikoi_agents.loading.fingerprints import fingerprint as fingerprint
 from koikoi_agents.loading.spec_text import Option, by_normal_key, checked_spec, exists, split
 from koikoi_agents.loading.user_code import UserClass
 from koikoi_agents.loading.wrapping import WRAPPER_KEYS, wrapped

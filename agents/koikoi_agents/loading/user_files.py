@@ -9,6 +9,7 @@ import builtins
 import hashlib
 import importlib
 import itertools
+import re
 import sys
 import threading
 from collections import Counter
@@ -34,9 +35,10 @@ from koikoi_agents.loading.neighbours import (
     package_folder,
     parsed,
 )
-from koikoi_env.config.files import read_bytes
+from koikoi_env.config.files import atomic_write, read_bytes
 
 PREFIX = "koikoi_user_"
+_STARTS_PROCESSES = re.compile(rb"multiprocessing|ProcessPoolExecutor|joblib")
 
 _packages: dict[str, "UserPackage"] = {}
 _newest: dict[Path, "UserPackage"] = {}
@@ -81,6 +83,17 @@ class UserPackage(Loader):
             raise
         self._imported_at_first = list(self.sources)
         plain_names.offer(self)
+        if any(map(_STARTS_PROCESSES.search, self.sources.values())):
+            self._make_importable()
+
+    def _make_importable(self) -> None:
+        """For the Python processes that its code spawns, which inherit only `sys.path`."""
+        folder = self.file.parent / "__pycache__" / self.name
+        stub = f"import pathlib, {__name__} as files\n"
+        stub += f"files.run_as(pathlib.Path({str(self.file)!r}), __name__)\n"
+        with suppress(OSError):
+            atomic_write(folder / f"{self.name}.py", stub)
+            sys.path.append(str(folder))
 
     def code(self, named: Sequence[str] = ()) -> Sources:
         """The file, the neighbours that it may import, and those that are `named` by options."""
@@ -109,7 +122,7 @@ class UserPackage(Loader):
         if self._path_before is None or sys.path == self._path_before:
             return []
         new = (Counter(sys.path) - Counter(self._path_before)).elements()
-        added = [entry for entry in new if not is_library_folder(entry)]
+        added = [entry for entry in new if not (is_library_folder(entry) or PREFIX in entry)]
         in_front = list(itertools.takewhile(added.__contains__, sys.path))
         around = self.neighbourhood
         ahead = [*(Path(entry).resolve() for entry in in_front), *around.ahead]

@@ -89,6 +89,15 @@ def test_a_changed_file_is_named(spec, file, name):
     assert fingerprint(load(spec), RULES) != whole == fingerprint(first, RULES)
 
 
+def test_a_bots_script_is_watched_in_play_and_its_output_is_not():
+    spec = f"cmd:'{sys.executable}' -u a/agent.py notes.txt"
+    before = file_hashes(load(spec), RULES)
+    Path("notes.txt").write_text("a move")
+    assert changed_file(before, load(spec), RULES, in_play=True) is None
+    Path("a/agent.py").write_text("")
+    assert changed_file(before, load(spec), RULES, in_play=True) == "a/agent.py has changed"
+
+
 def test_weights_that_the_code_has_cached_are_read_again():
     before = file_hashes(load("a/agent.py:A:path=w.pt"), RULES)
     Path("w.pt").write_text("2")

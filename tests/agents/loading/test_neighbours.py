@@ -134,6 +134,18 @@ def test_a_duel_in_workers_tells_two_versions_apart(write):
     assert duel("new/agent.py:A", "old/agent.py:A", deals=20, workers=2).points == expected != 0
 
 
+def test_an_agents_own_processes_find_its_neighbours(write):
+    source = """
+import multiprocessing, helper
+class A:
+    def act(self, view):
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            return pool.apply_async(helper.who).get(120)
+"""
+    write({"a/agent.py": source, "a/helper.py": "def who(): return 'a'"})
+    assert load("a/agent.py:A").act(None) == "a"
+
+
 def test_a_missing_name_is_reported_as_the_user_wrote_it(write):
     write({"agent.py": "from config import NOTHING", "config.py": ""})
     with pytest.raises(KoiKoiError, match="cannot import name 'NOTHING' from 'config'"):

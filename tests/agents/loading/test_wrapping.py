@@ -14,6 +14,8 @@ from koikoi_env.game.view import ViewBatch
 SOURCE = """
 import numpy as np
 
+from koikoi_env import Agent
+
 class Leaning:
     objective, closed = "win", False
 
@@ -30,6 +32,12 @@ class Leaning:
 class Plain:
     def act(self, view):
         return view.legal_actions()[0]
+
+class Typed(Agent):
+    act = Plain.act
+
+class Careless(Plain):
+    def __init__(self, **ignored): ...
 """
 
 
@@ -61,7 +69,10 @@ def test_the_wrappers_have_one_order_and_pass_on_close(options):
     assert layers(agent)[-1].closed
 
 
-@pytest.mark.parametrize("target", ["greedy", "champion", "champion-v1", "mine.py:Plain"])
+@pytest.mark.parametrize(
+    "target",
+    ["greedy", "champion", "champion-v1", "mine.py:Plain", "mine.py:Typed", "mine.py:Careless"],
+)
 def test_any_spec_can_search(target, views):
     agent = load(f"{target}:search=2")
     assert (agent.worlds, type(agent.agent)) == (2, type(load(f"{target}:search=0")))
