@@ -14,7 +14,14 @@ from koikoi_env.game.rules import Rules, Score
 from koikoi_env.game.view import Phase, Turn, View, ViewBatch
 from koikoi_env.game.yaku import Yaku
 from koikoi_env.position import read_position
-from koikoi_env.records import Record, RecordError, RecordWriter, read_decisions, read_records
+from koikoi_env.records import (
+    Record,
+    RecordError,
+    RecordWriter,
+    read_decisions,
+    read_records,
+    read_rounds,
+)
 from koikoi_env.wiring import connect_shortcuts as _connect_shortcuts
 
 __all__ = [
@@ -48,6 +55,7 @@ __all__ = [
     "read_decisions",
     "read_position",
     "read_records",
+    "read_rounds",
 ]
 
 _connect_shortcuts()

@@ -12,11 +12,14 @@ SURFACE = {
     "koikoi_env": """
         CARDS KOIKOI OBSERVATION_LAYOUT STOP Agent BatchAgent BatchEnv BatchStep Card Deal Game
         IllegalMoveError Kind KoiKoiError Phase Record RecordError RecordWriter Round Rules Score
-        Turn View ViewBatch Yaku env raw_env read_decisions read_position read_records""",
+        Turn View ViewBatch Yaku env raw_env read_decisions read_position read_records
+        read_rounds""",
     "koikoi_env.pictures": "card_back card_face deck_sheet draw_table save_gif",
     "koikoi_env.records": """
-        Decisions Record RecordError RecordWriter RecordedRound read_decisions read_records""",
-    "koikoi_agents": "duel from_policy load tournament",
+        Decisions Record RecordError RecordWriter RecordedRound read_decisions read_records
+        read_rounds""",
+    "koikoi_agents": """
+        duel exact_exploitability from_policy load search_exploitability solve tournament""",
     "koikoi_agents.arena": """
         AgentFailedError DuelResult Estimate Failure Standing TournamentResult duel tournament""",
     "koikoi_training": "CardScoringPolicy Exploit KoiKoiVecEnv Run exploit train",

@@ -1,7 +1,18 @@
-"""Who plays Koi-Koi: baselines, search and trained champions, and the arena that measures them."""
+"""Who plays Koi-Koi: baselines, search and trained champions, and the tools that measure them."""
 
 from koikoi_agents.arena import duel, tournament
+from koikoi_agents.exact.cfr import solve
+from koikoi_agents.exploitability.exact import exact_exploitability
+from koikoi_agents.exploitability.search import search_exploitability
 from koikoi_agents.loading.policies import from_policy
 from koikoi_agents.loading.specs import load
 
-__all__ = ["duel", "from_policy", "load", "tournament"]
+__all__ = [
+    "duel",
+    "exact_exploitability",
+    "from_policy",
+    "load",
+    "search_exploitability",
+    "solve",
+    "tournament",
+]

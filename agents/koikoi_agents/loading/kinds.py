@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from koikoi_agents.exact.solution import Solution, is_solution
 from koikoi_agents.loading.sb3_models import ModelAgent, from_zip
 from koikoi_agents.policy import has_policy
 from koikoi_env import KoiKoiError
@@ -72,6 +73,7 @@ def _has(method: str) -> Callable[[Any], bool]:
 
 # In each table the first match counts.
 FILE_KINDS = [
+    FileKind(is_solution, Solution.load),
     FileKind(
         _is_module_run, _module_run, "a network's own code, which can do anything", "allow_code"
     ),

@@ -1,0 +1,36 @@
+"""Solve a round of a small deck. The file that it writes can then be named wherever an agent is."""
+
+import argparse
+import json
+import shlex
+import sys
+
+from koikoi_agents import solve
+from koikoi_agents.exact.cfr import DEFAULT_EXPLOITABILITY
+from koikoi_agents.loading.specs import spec_of
+from koikoi_app.commands.common import add_rules_arguments, rules_from
+from koikoi_env.config.files import user_path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_rules_arguments(parser)
+    parser.add_argument("--out", metavar="FILE", help="write the solution to this new file")
+    parser.add_argument(
+        "--exploitability",
+        default=DEFAULT_EXPLOITABILITY,
+        metavar="POINTS",
+        help="stop once a best response wins no more than this a round (default %(default)s)",
+    )
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    solution = solve(
+        rules_from(args), args.out, exploitability=args.exploitability, progress=sys.stderr.isatty()
+    )
+    print(json.dumps(solution.to_dict(), indent=2) if args.json else solution)
+    if args.out:
+        rules = ["--rules", args.rules] * bool(args.rules) + [f"--set={word}" for word in args.set]
+        words = ["koikoi", "duel", spec_of(user_path(args.out)), "heuristic", *rules]
+        print(f"Saved in {args.out}. Try: {shlex.join(words)}", file=sys.stderr)
+    return 0
