@@ -2,6 +2,8 @@ import numpy as np
 
 from koikoi_agents import load
 from koikoi_training.config import load_config
+from koikoi_training.cpu_pass.evaluator import CpuEvaluator
+from koikoi_training.cpu_pass.threads import Threads
 from koikoi_training.learner.network import Network
 from koikoi_training.ppo.rollout import Rollouts, lambda_returns
 
@@ -34,7 +36,8 @@ def test_an_opponents_moves_pass_rewards_back_but_are_not_learnt_from():
 
 def test_against_an_opponent_only_the_learners_own_legal_moves_are_kept():
     config = load_config("selfplay", num_envs=64, horizon=64, batch_size=64, gae_lambda=1)
-    experience = Rollouts(config, 0, load("greedy")).collect(Network(16), np.random.default_rng(0))
+    evaluator = CpuEvaluator(Network(16), Threads())
+    experience = Rollouts(config, 0, load("greedy")).collect(evaluator, np.random.default_rng(0))
     assert 0.4 < len(experience.usable) / 64**2 < 0.55
     # An untrained network plays at random, and so loses about 2.4 points a round.
     assert -4 < experience.returns[experience.usable].mean() * config.reward_scale < -1

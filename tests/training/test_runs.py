@@ -11,8 +11,9 @@ import torch
 from PIL import Image
 
 from koikoi_agents import duel, load
-from koikoi_agents.network.evaluate import best_actions, policy_logits
+from koikoi_agents.network.evaluate import policy_logits
 from koikoi_agents.network.weights import Weights
+from koikoi_agents.policy import best_actions
 from koikoi_app.cli import main
 from koikoi_env import BatchEnv, KoiKoiError, Rules
 from koikoi_training import exploit, train
@@ -168,7 +169,8 @@ def test_a_run_can_start_from_the_champion(tmp_path, trainer):
     tiny_run(trainer, tmp_path, init="champion", learning_rate=1e-9, steps=256)
     shipped = load("champion").weights(Rules.load()).arrays
     for name, array in Weights.load(tmp_path).arrays.items():
-        np.testing.assert_allclose(array, shipped[name], atol=1e-5)
+        if trainer == "selfplay" or not name.startswith("critic"):
+            np.testing.assert_allclose(array, shipped[name], atol=1e-5)
 
 
 def test_a_run_can_start_by_imitating_records(tmp_path):

@@ -1,8 +1,20 @@
 """Who learns Koi-Koi: self-play, Stable-Baselines3 and exploiters. Needs the `train` extra."""
 
 from koikoi_training.exploiter import Exploit, exploit
-from koikoi_training.runs.loop import Run, train
+from koikoi_training.runs.launch import train
+from koikoi_training.runs.loop import Run
+from koikoi_training.runs.read_curves import plot_curves
+from koikoi_training.runs.seeds import train_seeds
 from koikoi_training.sb3.policy import CardScoringPolicy
 from koikoi_training.sb3.vec_env import KoiKoiVecEnv
 
-__all__ = ["CardScoringPolicy", "Exploit", "KoiKoiVecEnv", "Run", "exploit", "train"]
+__all__ = [
+    "CardScoringPolicy",
+    "Exploit",
+    "KoiKoiVecEnv",
+    "Run",
+    "exploit",
+    "plot_curves",
+    "train",
+    "train_seeds",
+]

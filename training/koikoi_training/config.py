@@ -1,11 +1,12 @@
 """Training configs. configs/train/ explains each setting and holds the defaults."""
 
 import dataclasses
-import json
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
+from koikoi_agents.loading.specs import spec_of
 from koikoi_agents.network.weights import Weights
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.arrays import Floats
@@ -17,11 +18,14 @@ from koikoi_env.game.rewards import REWARDS
 
 ITSELF = "self"
 MAX_ROLLOUT = 2**21  # decisions held in memory at once, at about 2 KB each
+_FILE_AND_CLASS = re.compile(r"(.+\.py)\s*:\s*([^\W\d]\w*)", re.IGNORECASE)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Config(Settings):
     """The settings that every trainer has."""
+
+    critic_sees_hands: ClassVar[bool]
 
     trainer: str = setting()
     rules: Rules
@@ -55,10 +59,13 @@ class Config(Settings):
     threads: int = setting(high=1024)
 
     def __post_init__(self) -> None:
+        for key in ("opponent", "init"):
+            if isinstance(path := getattr(self, key), Path):
+                object.__setattr__(self, key, spec_of(path))
         super().__post_init__()
         object.__setattr__(self, "rules", Rules.load(self.rules))
-        for key in ("imitate", "evaluate_against"):
-            object.__setattr__(self, key, _texts(key, getattr(self, key)))
+        for key, as_text in (("imitate", str), ("evaluate_against", spec_of)):
+            object.__setattr__(self, key, _texts(key, getattr(self, key), as_text))
         if settings.normal(self.opponent) == ITSELF:
             object.__setattr__(self, "opponent", ITSELF)
         if not self.batch_size <= self.num_envs * self.horizon <= MAX_ROLLOUT:
@@ -69,7 +76,9 @@ class Config(Settings):
 
     def weights(self, arrays: dict[str, Floats]) -> Weights:
         """A network's arrays, labelled as trained under this config."""
-        return Weights(arrays, self.rules, self.objective, self.reward_scale)
+        return Weights(
+            arrays, self.rules, self.objective, self.reward_scale, self.critic_sees_hands
+        )
 
     def to_dict(self) -> dict[str, Any]:
         table = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
@@ -77,16 +86,27 @@ class Config(Settings):
 
     def to_toml(self) -> str:
         """Every setting, as a file that `load_config` takes back."""
-        return "\n".join(_toml_lines({"version": toml_files.FILE_VERSION, **self.to_dict()})) + "\n"
+        return toml_files.toml_text({"version": toml_files.FILE_VERSION, **self.to_dict()})
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class SelfPlayConfig(Config):
+    critic_sees_hands = True
+
+    network: str = setting()
+    skip_below: float = setting(high=10)
     precision: str = setting(choices=("auto", "float32", "bfloat16"))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.network:
+            file_and_class(self.network)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class SB3Config(Config):
+    critic_sees_hands = False
+
     pool_size: int = setting(low=1, high=1000)
     snapshot_every: int = setting(low=1, high=1_000_000)
 
@@ -111,6 +131,17 @@ def load_config(source: PathLike | Config, /, **overrides: Any) -> Config:
     return _changed(config, settings.normal_keys(overrides))
 
 
+def stored_config(table: dict[str, Any]) -> Config:
+    """The config whose `to_dict` this is."""
+    return _changed(load_config(settings.choice("trainer", table.get("trainer"), _CONFIGS)), table)
+
+
+def file_and_class(network: str) -> tuple[str, str]:
+    if not (found := _FILE_AND_CLASS.fullmatch(network.strip())):
+        raise KoiKoiError(f'network must be written as "file.py:Class", not {shown(network)}')
+    return found[1], found[2]
+
+
 def _is_shipped(path: Path) -> bool:
     return path in toml_files.shipped("train").values()
 
@@ -122,13 +153,18 @@ def _resolve(table: dict[str, Any], folder: Path, is_root: bool) -> Config:
         raise KoiKoiError('name a config to start from, as in base = "selfplay" or base = "sb3"')
     base = table.pop("base") if "base" in table else table["trainer"]
     config = load_config(settings.choice("base config", base, toml_files.shipped("train")))
-    # A rules file beside the config is found wherever the command is run.
+    # Rules and a network beside the config are found wherever the command is run.
     if isinstance(table.get("rules"), str) and (folder / table["rules"]).is_file():
         table["rules"] = folder / table["rules"]
+    if isinstance(table.get("network"), str) and table["network"].strip():
+        file, class_name = file_and_class(table["network"])
+        if (folder / file).is_file() and not Path(file).is_absolute():
+            table["network"] = f"{(folder / file).resolve()}:{class_name}"
     return _changed(config, table)
 
 
 def _changed(config: Config, changes: dict[str, Any]) -> Config:
+    changes = dict(changes)
     if settings.normal(changes.pop("trainer", config.trainer)) != config.trainer:
         raise KoiKoiError(f"trainer is {config.trainer} in this config; choose another base")
     if "minutes" in changes:
@@ -139,18 +175,8 @@ def _changed(config: Config, changes: dict[str, Any]) -> Config:
     return type(config).from_table(settings.merged(table, changes))
 
 
-def _texts(key: str, value: object) -> tuple[str, ...]:
+def _texts(key: str, value: object, as_text: Callable[[Any], str]) -> tuple[str, ...]:
     items = [value] if isinstance(value, str | Path) else value
     if not isinstance(items, list | tuple) or not all(isinstance(i, str | Path) for i in items):
         raise KoiKoiError(f"{key} must be a list of text, not {shown(value)}")
-    return tuple(filter(None, (str(item).strip() for item in items)))
-
-
-def _toml_lines(table: Mapping[str, Any], prefix: str = "") -> list[str]:
-    lines = []
-    for key, value in table.items():
-        if isinstance(value, Mapping):
-            lines += _toml_lines(value, f"{prefix}{key}.")
-        else:
-            lines.append(f"{prefix}{key} = {json.dumps(value, ensure_ascii=False)}")
-    return lines
+    return tuple(as_text(item).strip() for item in items if str(item).strip())

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from koikoi_agents.loading.run_sets import is_run_set
+from koikoi_agents.loading.specs import spec_of
 from koikoi_app.commands.common import add_rules_arguments, assignments, rules_from
 from koikoi_env import KoiKoiError
 from koikoi_env.config.settings import check_keys, normal, normal_keys, whole_number
@@ -21,13 +23,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="CONFIG",
         help=f"a config file, or a shipped one: {', '.join(shipped('train'))}",
     )
+    parser.add_argument(
+        "--seeds",
+        metavar="N|LIST",
+        help="make a set of runs in one folder: N seeds from --seed up, or a list such as 1,2,7",
+    )
     add_run_arguments(parser)
 
 
 def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     length = parser.add_mutually_exclusive_group()
     length.add_argument("--minutes", metavar="M", help="how long to train")
-    length.add_argument("--steps", metavar="N", help="train on N decisions, which repeats exactly")
+    length.add_argument("--steps", metavar="N", help="or on how many decisions, at least")
     parser.add_argument("--out", metavar="DIR", help="a new folder (default: one under runs/)")
     parser.add_argument(
         "--resume",
@@ -35,6 +42,9 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
         const=True,
         metavar="DIR",
         help="carry on the stopped run in DIR, or in --out",
+    )
+    parser.add_argument(
+        "--allow-code", action="store_true", help="let --resume run the network's code in DIR"
     )
     parser.add_argument("--seed", metavar="S", help="fixes the first weights and the deals")
     parser.add_argument("--init", metavar="SPEC", help="start from champion, a run or weights")
@@ -70,30 +80,64 @@ def run_arguments(args: argparse.Namespace) -> dict[str, Any]:
     else:
         overrides = assignments(words) | {"rules": rules_from(args)}
     out = args.resume if isinstance(args.resume, str) else args.out
-    return overrides | {"out": out, "resume": bool(args.resume)}
+    return overrides | {"out": out, "resume": bool(args.resume), "allow_code": args.allow_code}
 
 
 @contextmanager
 def saying_how_to_resume(*command: str) -> Iterator[None]:
-    from koikoi_training.runs.loop import RunInterrupted
+    from koikoi_training.runs.interrupts import RunInterrupted
 
     try:
         yield
     except RunInterrupted as stopped:
-        words = shlex.join(["koikoi", *command, "--resume", str(stopped.folder)])
+        consent = ["--allow-code"] if stopped.has_code else []
+        words = shlex.join(["koikoi", *command, "--resume", _word(str(stopped.folder)), *consent])
         print(f"Carry on with: {words}", file=sys.stderr)
         raise
 
 
+def _word(path: str) -> str:
+    """A path that argparse will not take for an option."""
+    return f"./{path}" if path.startswith("-") else path
+
+
 def run(args: argparse.Namespace) -> int:
-    from koikoi_training import train  # after parsing, so that --help works without torch
+    # After parsing, so that --help works without torch.
+    from koikoi_training.learner.processes import Processes
+
+    arguments = run_arguments(args)
+    with Processes() as processes:  # Of several machines, only one has the folder.
+        resumes_a_set = any(processes.gather(args.resume and is_run_set(arguments["out"] or "")))
+        return (_run_set if args.seeds is not None or resumes_a_set else _run_one)(args, arguments)
+
+
+def _run_one(args: argparse.Namespace, arguments: dict[str, Any]) -> int:
+    from koikoi_training import train
 
     with saying_how_to_resume("train"):
-        finished = train(args.config, **run_arguments(args))
+        finished = train(args.config, **arguments)
     if finished is not None:
         print(f"Trained on {finished.steps:,} decisions in {finished.seconds:.0f} s.\n")
         for result in finished.results.values():
             print(result, end="\n\n")
-        spec = shlex.quote(str(finished.folder))
+        spec = shlex.quote(_word(finished.spec))
         print(f"Saved in {finished.folder}. Try: koikoi duel {spec} heuristic")
+    return 0
+
+
+def _run_set(args: argparse.Namespace, arguments: dict[str, Any]) -> int:
+    from koikoi_training import train_seeds
+
+    with saying_how_to_resume("train"):
+        runs = train_seeds(args.config, seeds=args.seeds, **arguments)
+    if runs is None:
+        return 0
+    for each in runs:
+        print(f"{each.folder}: {each.steps:,} decisions in {each.seconds:.0f} s")
+        for opponent, result in each.results.items():
+            low, high = result.points_ci95
+            print(f"  {result.points:+.2f} against {opponent} (95%: {low:+.2f} to {high:+.2f})")
+    folder = runs[0].folder.parent
+    spec = _word(spec_of(folder)) + (":allow_code=true" if runs[0].has_code else "")
+    print(f"\nSaved in {folder}. Try: koikoi benchmark {shlex.quote(spec)}")
     return 0

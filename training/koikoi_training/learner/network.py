@@ -1,20 +1,23 @@
 """The card-scoring network as a torch module."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from koikoi_agents.network.features import features
+from koikoi_agents.network.agent import TrainedAgent
+from koikoi_agents.network.features import features, secret_features
 from koikoi_agents.network.model import Model, weight_shapes
+from koikoi_agents.network.weights import RUN_WEIGHTS
+from koikoi_env import Agent
 from koikoi_env.arrays import Floats
-from koikoi_env.kernels import NUM_ACTIONS
+from koikoi_env.game.actions import NUM_ACTIONS
+from koikoi_training.config import Config
+from koikoi_training.learner.learner import ILLEGAL_LOGIT, Learner, Positions
 
-ILLEGAL_LOGIT = -1e8  # finite, so that an illegal action adds 0 to the entropy rather than NaN
 
-
-class Network(nn.Module, Model):
+class Network(Learner, Model):
     """`Model` with trainable weights. Call it on observations for logits and their context."""
 
     def __init__(self, width: int = 256) -> None:
@@ -34,17 +37,28 @@ class Network(nn.Module, Model):
         return network
 
     def load_arrays(self, arrays: Mapping[str, Floats]) -> None:
-        self.load_state_dict({f"weights.{name}": torch.tensor(arrays[name]) for name in arrays})
+        self.load_tensors({name: torch.tensor(array) for name, array in arrays.items()})
 
     def arrays(self) -> dict[str, Floats]:
         return {name: weight.detach().cpu().numpy().copy() for name, weight in self.weights.items()}
 
-    def check_finite(self) -> None:
-        if not all(weight.isfinite().all() for weight in self.parameters()):
-            raise FloatingPointError("the weights are no longer finite")
+    def tensors(self) -> dict[str, Tensor]:
+        return {name: torch.from_numpy(array) for name, array in self.arrays().items()}
 
-    def tensor(self, array: np.typing.NDArray[np.generic]) -> Tensor:
-        return torch.as_tensor(array, device=self.weights["trunk_1_bias"].device)
+    def load_tensors(self, tensors: Mapping[str, Tensor]) -> None:
+        self.load_state_dict({f"weights.{name}": tensors[name] for name in tensors})
+
+    def agent(self, config: Config, name: str) -> Agent:
+        return TrainedAgent(config.weights(self.arrays()), name)
+
+    def save(self, config: Config, folder: Path) -> None:
+        config.weights(self.arrays()).save(folder / RUN_WEIGHTS)
+
+    def evaluate(self, positions: Positions) -> tuple[Tensor, Tensor]:
+        observations, _, hands = positions
+        logits, context = self(observations)
+        secrets = None if hands is None else self.tensor(secret_features(observations, hands))
+        return logits, self.value(context, secrets).float()
 
     def forward(self, observations: Floats) -> tuple[Tensor, Tensor]:
         # torch compiles a routine for each new shape, so keep the shapes few.

@@ -2,6 +2,7 @@
 
 import koikoi_agents
 from koikoi_agents.loading.agent_errors import naming_faults
+from koikoi_agents.loading.closing import close_agent
 from koikoi_env.arrays import Ints
 from koikoi_env.game.agent import BatchAgent, act_on_batch
 from koikoi_env.game.view import ViewBatch
@@ -17,3 +18,7 @@ class Opponent(BatchAgent):
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
         with naming_faults(f"the opponent {self._spec}"):
             return act_on_batch(self._agent, views, streams)
+
+    def close(self) -> None:
+        with naming_faults(f"the opponent {self._spec}"):
+            close_agent(self._agent)

@@ -1,55 +1,103 @@
 """The processes that train together under `torchrun`. Run alone, there is just one."""
 
 import os
-from collections.abc import Iterable
+import socket
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, Self, TypeVar
 
 import torch
 import torch.distributed as dist
 
 from koikoi_env import KoiKoiError
+from koikoi_training.learner.hardware import choose_device
 
 _Value = TypeVar("_Value")
 
 
-class Processes:
-    """Process 0 leads: it alone reads and writes the run folder, and evaluates."""
+class LostProcessError(KoiKoiError):
+    """Another process has ended, or its machine cannot be reached."""
 
-    def __init__(self, device: str) -> None:
+
+class Processes:
+    """One process leads: it alone reads and writes the run folder, and evaluates."""
+
+    def __init__(self) -> None:
         launched = dist.is_available() and dist.is_torchelastic_launched()
         self.size = int(os.environ["WORLD_SIZE"]) if launched else 1
         self.rank = int(os.environ["RANK"]) if launched else 0
-        self.leads = self.rank == 0
-        if device == "cuda" and not torch.cuda.is_available():
-            raise KoiKoiError("device is cuda, but torch finds no GPU")
         self.device = torch.device("cpu")
-        if device != "cpu" and torch.cuda.is_available():
-            self.device = torch.device("cuda", int(os.environ["LOCAL_RANK"]) if launched else 0)
-            torch.cuda.set_device(self.device)
+        self._local_rank = int(os.environ["LOCAL_RANK"]) if launched else 0
+        self._leader = 0
+        self._opened_the_group = False
+        self._gpus: Any = None  # a group that passes gradients from GPU to GPU
 
     def __enter__(self) -> Self:
-        if self.size > 1:
-            dist.init_process_group("nccl" if self.device.type == "cuda" else "gloo")
+        self._opened_the_group = self.size > 1 and not dist.is_initialized()
+        if self._opened_the_group:
+            with _in_contact():
+                dist.init_process_group("gloo")
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self.size > 1:
+        if self._opened_the_group:
             dist.destroy_process_group()
+
+    @property
+    def leads(self) -> bool:
+        return self.rank == self._leader
+
+    def lead_if(self, holds_the_run: bool) -> None:
+        """Let the first process that has the folder lead: a restart may number machines anew."""
+        holders = self.gather(holds_the_run)
+        self._leader = holders.index(True) if any(holders) else 0
+
+    def use_device(self, asked: str) -> None:
+        self.device = choose_device(asked, self._local_rank)
+        places = self.gather((self.device.type, self.device.index, socket.gethostname()))
+        # NCCL refuses two processes on one GPU. Gradients then go by way of the processor.
+        own_gpus = all(place[0] == "cuda" for place in places) and len(set(places)) == self.size
+        if self.size > 1 and own_gpus and dist.is_nccl_available():
+            self._gpus = dist.new_group(backend="nccl")
 
     def gather(self, value: _Value) -> list[_Value]:
         """Every process's value, by rank."""
         values: list[Any] = [value] * self.size
         if self.size > 1:
-            dist.all_gather_object(values, value)
+            with _in_contact():
+                dist.all_gather_object(values, value)
         return values
 
-    def from_leader(self, value: _Value) -> _Value:
-        return self.gather(value)[0]
+    def from_leader(self, find: Callable[[], _Value]) -> _Value:
+        """What `find` gives the leader, which alone calls it."""
+        held: list[Any] = [find() if self.leads else None]
+        if self.size > 1:
+            with _in_contact():
+                dist.broadcast_object_list(held, self._leader)
+        value: _Value = held[0]
+        return value
 
     def average_gradients(self, weights: Iterable[torch.Tensor]) -> None:
         if self.size == 1:
             return
-        gradients = [weight.grad for weight in weights if weight.grad is not None]
-        flat = torch.nn.utils.parameters_to_vector(gradients) / self.size
-        dist.all_reduce(flat)
-        torch.nn.utils.vector_to_parameters(flat, gradients)
+        gradients = []
+        for weight in filter(lambda weight: weight.requires_grad, weights):
+            if weight.grad is None:  # A network may use a weight in one process's batch alone.
+                weight.grad = torch.zeros_like(weight)
+            gradients.append(weight.grad)
+        flat = torch.cat([gradient.flatten() for gradient in gradients]) / self.size
+        flat = flat.cpu() if self._gpus is None else flat
+        with _in_contact():
+            dist.all_reduce(flat, group=self._gpus)
+        means = flat.split([gradient.numel() for gradient in gradients])
+        for gradient, mean in zip(gradients, means, strict=True):
+            gradient.copy_(mean.view(gradient.shape))
+
+
+@contextmanager
+def _in_contact() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        cause = str(error).rpartition("] ")[2].partition(". ")[0].partition("\n")[0][:200]
+        raise LostProcessError(f"lost contact with another training process ({cause})") from None

@@ -1,29 +1,31 @@
 """Experience for self-play: playing a stretch of games, and working out who gained by each move."""
 
 import time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
-from koikoi_agents.network.features import opponent_hands, secret_features
+from koikoi_agents.network.features import opponent_hands
 from koikoi_env import Agent, BatchEnv
 from koikoi_env.arrays import Flags, Floats, Ints
-from koikoi_env.kernels import obs
 from koikoi_training.config import Config
-from koikoi_training.learner.network import Network
+from koikoi_training.learner.learner import Positions
+from koikoi_training.ppo.evaluators import Evaluator
+
+BELIEF_SAMPLES = 256  # for each batch: the belief head is tiny, and needs no more
 
 
 class Experience(NamedTuple):
-    """One row a decision. Returns and advantages are those of the seat that moved."""
+    """A row for each decision of the learner. Returns and advantages are the moving seat's."""
 
-    observations: Floats
-    opponent_hands: Ints
-    actions: Ints
+    inputs: Any  # as the evaluator encoded them
+    choices: Ints  # columns of the logits
     log_chances: Floats
     advantages: Floats
     returns: Floats
     usable: Ints  # the rows to learn from
+    sample: Positions  # a few, for the belief head
 
 
 class Rollouts:
@@ -36,10 +38,10 @@ class Rollouts:
         )
         self._step = self._env.reset()
         shape = config.horizon + 1, config.num_envs
-        self._observations = np.empty((*shape, obs.SIZE), np.float32)
-        self._hands, self._actions = np.zeros((2, *shape), np.int64)
+        self._choices = np.zeros(shape, np.int64)
         self._log_chances, self._values, self._rewards, self._signs = np.zeros((4, *shape), "f4")
         self._done, self._learning = np.zeros((2, *shape), np.bool_)
+        self._actions = np.zeros(config.num_envs, np.int64)
         self.env_seconds = 0.0
 
     def snapshot(self) -> Ints:
@@ -48,61 +50,69 @@ class Rollouts:
     def restore(self, snapshot: Ints) -> None:
         self._step = self._env.restore(snapshot)
 
-    def collect(self, network: Network, rng: np.random.Generator) -> Experience:
+    def collect(self, evaluator: Evaluator, rng: np.random.Generator) -> Experience:
         """Play on for `horizon` decisions in every game."""
-        horizon = self._config.horizon
+        config, horizon = self._config, self._config.horizon
+        sampled = min(-(-config.num_envs * BELIEF_SAMPLES // config.batch_size), config.num_envs)
         self.env_seconds = 0.0
+        inputs, sample = [], []
         for t in range(horizon):
-            self._decide(t, network, rng)
+            sample.append(self._positions().take(rng.permutation(config.num_envs)[:sampled]))
+            inputs.append(self._decide(t, evaluator, rng))
             started = time.perf_counter()
             self._move(t, rng)
             self.env_seconds += time.perf_counter() - started
-        self._decide(horizon, network, rng)  # only for the values at which the stretch breaks off
+        self._decide(horizon, evaluator, rng)  # only for the values where the stretch breaks off
 
+        learnt = self._learning[:horizon]
         returns = lambda_returns(
-            self._rewards, self._values, self._signs, self._learning, self._done,
-            self._config.gae_lambda,
-        )  # fmt: skip
+            self._rewards, self._values, self._signs, self._learning, self._done, config.gae_lambda
+        )[learnt]
+        inputs = [part for part in inputs if part is not None]
         return Experience(
-            self._observations[:horizon].reshape(-1, obs.SIZE),
-            self._hands[:horizon].ravel(),
-            self._actions[:horizon].ravel(),
-            self._log_chances[:horizon].ravel(),
-            (returns - self._values[:horizon]).ravel(),
-            returns.ravel(),
+            inputs[0].joined(inputs) if inputs else None,
+            self._choices[:horizon][learnt],
+            self._log_chances[:horizon][learnt],
+            returns - self._values[:horizon][learnt],
+            returns,
             np.flatnonzero(~np.isnan(returns)),
+            Positions.joined(sample),
         )
 
-    @torch.no_grad()
-    def _decide(self, t: int, network: Network, rng: np.random.Generator) -> None:
+    def _positions(self) -> Positions:
         step = self._step
-        self._observations[t] = step.observation
-        self._hands[t] = opponent_hands(self._env.games.states)
-        self._signs[t] = 1 - 2 * step.player
-        self._learning[t] = self._opponent is None or step.player == np.arange(len(step.player)) % 2
-        rows = slice(None) if self._opponent is None else np.flatnonzero(self._learning[t])
-        observations = step.observation[rows]
+        return Positions(step.observation, step.action_mask, opponent_hands(self._env.games.states))
 
-        logits, context = network(observations)
-        secrets = network.tensor(secret_features(observations, self._hands[t, rows]))
-        self._values[t, rows] = network.value(context, secrets).float().cpu().numpy()
+    @torch.no_grad()
+    def _decide(self, t: int, evaluator: Evaluator, rng: np.random.Generator) -> Any:
+        """Choose the learner's actions. Returns its inputs, or None if it is nowhere to move."""
+        players = self._step.player
+        self._signs[t] = 1 - 2 * players
+        self._learning[t] = self._opponent is None or players == np.arange(len(players)) % 2
+        if not self._learning[t].any():
+            return None
+        rows = slice(None) if self._opponent is None else np.flatnonzero(self._learning[t])
+        inputs = evaluator.encode(self._positions().take(rows))
+        logits, values = evaluator.evaluate(inputs)
+
         chances = logits.softmax(1).cpu().numpy()
         cumulative = chances.cumsum(1)
         drawn = rng.random((len(chances), 1), np.float32) * cumulative[:, -1:]
         if not np.isfinite(drawn).all():
             raise FloatingPointError("the policy is no longer finite")
-        actions = (cumulative > drawn).argmax(1)
-        self._actions[t, rows] = actions
-        self._log_chances[t, rows] = np.log(chances[np.arange(len(actions)), actions])
+        self._choices[t, rows] = choices = (cumulative > drawn).argmax(1)
+        self._log_chances[t, rows] = np.log(chances[np.arange(len(choices)), choices])
+        self._actions[rows], self._values[t, rows] = inputs.actions(choices), values.cpu().numpy()
+        return inputs
 
     def _move(self, t: int, rng: np.random.Generator) -> None:
         if self._opponent is not None:
             games, theirs = self._env.games, ~self._learning[t]
-            self._actions[t, theirs] = self._step.action_mask[theirs].argmax(1)
+            self._actions[theirs] = self._step.action_mask[theirs].argmax(1)
             rows = np.flatnonzero(theirs & ~games.over)
             streams = rng.integers(2**63, size=len(theirs))
-            self._actions[t, rows] = games.ask(self._opponent, rows, streams)
-        self._step = self._env.step(self._actions[t])
+            self._actions[rows] = games.ask(self._opponent, rows, streams)
+        self._step = self._env.step(self._actions)
         self._rewards[t] = self._step.rewards[:, 0] / self._config.reward_scale
         self._done[t] = self._step.done
 

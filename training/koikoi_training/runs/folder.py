@@ -5,25 +5,30 @@ import itertools
 import json
 import os
 import pickle
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
+from pathlib import Path
 from typing import Any, Self
 
 import filelock
 import torch
 
-from koikoi_agents.network.weights import RUN_WEIGHTS, Weights
-from koikoi_env import KoiKoiError
-from koikoi_env.config.files import PathLike, atomic_write, check_version, read_bytes, user_path
+from koikoi_agents.loading.run_sets import is_run_set
+from koikoi_env import KoiKoiError, Rules
+from koikoi_env.config.files import PathLike, atomic_write, check_version, read_text, user_path
 from koikoi_training.config import Config, load_config
-from koikoi_training.runs.learning_curve import learning_curve
+from koikoi_training.runs.learning_curve import Metrics, is_evaluation, learning_curve
 
 CHECKPOINT_VERSION = 1
 METRICS_VERSION = 1
-CHECKPOINT_LIMIT = 2**32
+METRICS_LIMIT = 2**30
+CURVE_FILE = "learning_curve.png"
+# What `atomic_write` leaves when it is killed.
+_HALF_WRITTEN = re.compile(r"\..+\.[0-9a-f]{8}\.tmp")
 
 
 @dataclass
@@ -32,7 +37,17 @@ class Progress:
     steps: int = 0
     seconds: float = 0.0
     evaluations: int = 0
-    metrics: list[dict[str, Any]] = field(default_factory=list)
+    metrics: Metrics = field(default_factory=list)
+
+    def record(self, row: dict[str, Any]) -> None:
+        """Add a line. A resumed run may repeat its last evaluation, which replaces the old one."""
+        for back, old in enumerate(reversed(self.metrics), 1):
+            if old["steps"] != row["steps"]:
+                break
+            if old.keys() == row.keys() and old.get("against") == row.get("against"):
+                self.metrics[-back] = row
+                return
+        self.metrics.append(row)
 
 
 @dataclass
@@ -48,6 +63,12 @@ class RunFolder:
         self._config_file = self.path / "config.toml"
         self._checkpoint_file = self.path / "checkpoint.pt"
         self._lock_file = self.path / ".lock"
+        self._metrics_file = self.path / "metrics.jsonl"
+        self._drawn: Metrics = []
+
+    @property
+    def holds_a_run(self) -> bool:
+        return self._config_file.is_file()
 
     @classmethod
     def fresh(cls, trainer: str) -> Self:
@@ -72,62 +93,83 @@ class RunFolder:
         except filelock.Timeout:
             raise KoiKoiError(f"{self.path} is in use by a run that is still training") from None
         with held:
+            for file in self._half_written():
+                file.unlink()
             yield
 
     def check_unused(self) -> None:
-        if self._config_file.exists():
+        if self.holds_a_run or is_run_set(self.path):
             raise KoiKoiError(
                 f"{self.path} holds a run already: resume it, or choose another folder"
             )
-        is_empty = self.path.is_dir() and set(self.path.iterdir()) <= {self._lock_file}
-        if self.path.exists() and not is_empty:
+        ours = {self._lock_file, *self._half_written()}
+        if self.path.exists() and not (self.path.is_dir() and set(self.path.iterdir()) <= ours):
             raise KoiKoiError(f"{self.path} exists and is not an empty folder: choose another")
+
+    def _half_written(self) -> list[Path]:
+        return [file for file in self.path.glob(".*.tmp") if _HALF_WRITTEN.fullmatch(file.name)]
 
     def create(self, config: Config) -> None:
         self.check_unused()
         atomic_write(self._config_file, config.to_toml())
 
     def config(self) -> Config:
-        if not self._config_file.is_file():
+        if is_run_set(self.path):
+            raise KoiKoiError(f"{self.path} holds a set of runs, not a single one")
+        if not self.holds_a_run:
             raise KoiKoiError(f"there is no run to resume in {self.path}")
         return load_config(self._config_file)
 
     def check_started_with(self, config: Config) -> None:
-        stored, asked = self.config().to_dict(), config.to_dict()
-        if changed := [key for key in stored if stored[key] != asked.get(key)]:
-            raise KoiKoiError(
-                f"{self.path} was started with other settings: {', '.join(changed)}. "
-                "Resume it by its folder alone, or start a new run with that folder as init"
-            )
+        check_same_settings(self.path, self.config(), config)
 
-    def save(self, checkpoint: Checkpoint, weights: Weights) -> None:
+    def save(self, checkpoint: Checkpoint) -> None:
         stored = io.BytesIO()
         contents = vars(checkpoint) | {"progress": asdict(checkpoint.progress)}
         torch.save({"version": CHECKPOINT_VERSION, **contents}, stored)
         atomic_write(self._checkpoint_file, stored.getvalue())
 
-        weights.save(self.path / RUN_WEIGHTS)
-        metrics = checkpoint.progress.metrics
+    def save_metrics(self, metrics: Metrics, rules: Rules) -> None:
         lines = (json.dumps({"version": METRICS_VERSION, **row}) + "\n" for row in metrics)
-        atomic_write(self.path / "metrics.jsonl", "".join(lines))
-        if evaluations := [row for row in metrics if "against" in row]:
-            atomic_write(self.path / "learning_curve.png", learning_curve(evaluations, weights))
+        atomic_write(self._metrics_file, "".join(lines))
+        if (evaluations := list(filter(is_evaluation, metrics))) != self._drawn:
+            atomic_write(self.path / CURVE_FILE, learning_curve(evaluations, rules))
+            self._drawn = evaluations
+
+    def metrics(self) -> Metrics:
+        if not self._metrics_file.exists():
+            return []
+        lines = read_text(self._metrics_file, METRICS_LIMIT).splitlines()
+        try:
+            rows = [json.loads(line) for line in lines if line.strip()]
+            for row in rows:
+                check_version(self._metrics_file, row["version"], METRICS_VERSION)
+        except (json.JSONDecodeError, LookupError, TypeError):
+            raise KoiKoiError(f"{self._metrics_file} is damaged") from None
+        return rows
 
     def checkpoint(self) -> Checkpoint | None:
         """The last checkpoint, or None if the run was stopped before its first."""
         if not self._checkpoint_file.exists():
             return None
-        data = io.BytesIO(read_bytes(self._checkpoint_file, CHECKPOINT_LIMIT))
         try:
-            with zipfile.ZipFile(data) as archive:
+            with zipfile.ZipFile(self._checkpoint_file) as archive:
                 if archive.testzip():  # torch itself skips the checksums.
                     raise zipfile.BadZipFile
-            data.seek(0)
             # `weights_only` admits tensors and plain data, and never code.
-            stored = torch.load(data, map_location="cpu", weights_only=True)
+            stored = torch.load(self._checkpoint_file, map_location="cpu", weights_only=True)
             check_version(self._checkpoint_file, stored["version"], CHECKPOINT_VERSION)
             return Checkpoint(Progress(**stored["progress"]), stored["network"], stored["trainer"])
         except (zipfile.BadZipFile, pickle.UnpicklingError, RuntimeError, LookupError, TypeError):
             raise KoiKoiError(
                 f"{self._checkpoint_file} is damaged, or is not a checkpoint"
             ) from None
+
+
+def check_same_settings(folder: Path, stored: Config, asked: Config) -> None:
+    before, now = stored.to_dict(), asked.to_dict()
+    if changed := [key for key in before if before[key] != now.get(key)]:
+        raise KoiKoiError(
+            f"{folder} was started with other settings: {', '.join(changed)}. "
+            "Resume it by its folder alone, or start a new run with that folder as init"
+        )

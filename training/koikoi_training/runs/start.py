@@ -6,50 +6,99 @@ import numpy as np
 import torch
 
 import koikoi_agents
+from koikoi_agents.loading.closing import close_agent
 from koikoi_agents.network.agent import NetworkAgent
-from koikoi_env import KoiKoiError
+from koikoi_agents.network.features import opponent_hands, secret_features
+from koikoi_agents.network.weights import Weights
+from koikoi_env import BatchEnv, KoiKoiError
+from koikoi_env.config.files import user_path
 from koikoi_env.records import read_decisions
 from koikoi_training.config import Config
+from koikoi_training.learner.learner import Learner, Positions
 from koikoi_training.learner.network import Network
+from koikoi_training.own_network.code import Code
+from koikoi_training.own_network.learner import OwnNetwork
+from koikoi_training.own_network.stored import RUN_MODULE, StoredModule
 
 _SHUFFLE_WINDOW = 65_536  # decisions; records stream through, so there may be any number
 _IMITATION_BATCH = 256
 _IMITATION_RATE = 1e-3
 
 
-def starting_network(config: Config, device: torch.device) -> Network:
+def starting_network(config: Config, code: Code | None, device: torch.device) -> Learner:
     torch.manual_seed(config.seed)
-    network = (_loaded(config) if config.init else Network(config.width)).to(device)
+    network = (_card_scoring(config) if code is None else _own(config, code)).to(device)
     if config.imitate:
         _imitate(network, config)
     return network
 
 
-def _loaded(config: Config) -> Network:
+def _own(config: Config, code: Code) -> Learner:
+    network = OwnNetwork(code, config)
+    if config.init:
+        folder = user_path(config.init)
+        if not (folder / RUN_MODULE).is_file():
+            raise KoiKoiError(
+                f"with a network of your own, init must be a run of it, not {config.init}"
+            )
+        network.load_tensors(StoredModule.load(folder).tensors)
+    return network
+
+
+def _card_scoring(config: Config) -> Learner:
+    weights = _loaded(config) if config.init else None
+    network = Network(config.width) if weights is None else Network.from_arrays(weights.arrays)
+    starts_without_hands = config.imitate or not config.critic_sees_hands
+    if starts_without_hands or (weights is not None and weights.critic_sees_hands is False):
+        _stop_expecting_hands(network, config, weights is not None and weights.critic_sees_hands)
+    return network
+
+
+def _loaded(config: Config) -> Weights:
+    if (user_path(config.init) / RUN_MODULE).is_file():
+        raise KoiKoiError(f"{config.init} trained a network of its own: name that as network too")
     agent = koikoi_agents.load(config.init)
     if not isinstance(agent, NetworkAgent):
+        close_agent(agent)
         raise KoiKoiError(
             f"init must be champion, a run folder or a weights file, not {config.init}"
         )
-    return Network.from_arrays(agent.weights(config.rules).arrays)
+    return agent.weights(config.rules)
 
 
-def _imitate(network: Network, config: Config) -> None:
+@torch.no_grad()
+def _stop_expecting_hands(network: Network, config: Config, expects_them: bool | None) -> None:
+    """Take out the critic's input of the other hand, leaving what an average hand would add."""
+    weight, bias = (network.weights[f"critic_secret_{part}"] for part in ("weight", "bias"))
+    if expects_them:
+        env, secrets = BatchEnv(256, config.rules, config.seed, threads=1), []
+        step = env.reset()
+        for _ in range(4 * config.rules.hand_size):
+            secrets.append(secret_features(step.observation, opponent_hands(env.games.states)))
+            step = env.step(network(step.observation)[0].argmax(1).numpy())
+        average = torch.from_numpy(np.concatenate(secrets).mean(0))
+        network.weights["critic_context_bias"].add_(weight @ average + bias)
+    weight.zero_()
+    bias.zero_()
+
+
+def _imitate(network: Learner, config: Config) -> None:
     """Fit the policy to the recorded actions, and the critic to the recorded returns."""
+    network.train()
     optimizer = torch.optim.Adam(network.parameters(), _IMITATION_RATE)
     rng = np.random.default_rng(config.seed)
     for epoch in range(1, config.imitation_epochs + 1):
         agreed = seen = 0
         windows = read_decisions(config.imitate, _SHUFFLE_WINDOW, config.objective)
-        for observations, _, actions, returns in windows:
+        for observations, masks, actions, returns in windows:
             batches = -(-len(actions) // _IMITATION_BATCH)
             for rows in np.array_split(rng.permutation(len(actions)), batches):
-                logits, context = network(observations[rows])
+                logits, values = network.evaluate(Positions(observations[rows], masks[rows]))
                 taken = network.tensor(actions[rows])
-                error = network.value(context) - network.tensor(returns[rows]) / config.reward_scale
+                error = values - network.tensor(returns[rows]) / config.reward_scale
                 loss = torch.nn.functional.cross_entropy(logits, taken)
                 optimizer.zero_grad()
-                torch.autograd.backward(loss + config.value_weight * error.square().mean())
+                network.backward_from(loss + config.value_weight * error.square().mean())
                 optimizer.step()
                 agreed += int((logits.argmax(1) == taken).sum())
                 seen += len(rows)

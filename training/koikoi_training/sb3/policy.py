@@ -9,9 +9,10 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from koikoi_env import KoiKoiError
-from koikoi_env.kernels import obs
+from koikoi_env import OBSERVATION_LAYOUT, KoiKoiError
 from koikoi_training.learner.network import Network
+
+_OBSERVATION_SIZE = max(part.stop for part in OBSERVATION_LAYOUT.values())
 
 
 class CardScoringPolicy(MaskableActorCriticPolicy):
@@ -30,7 +31,7 @@ class CardScoringPolicy(MaskableActorCriticPolicy):
     ) -> None:
         is_dict = isinstance(observation_space, spaces.Dict)
         inner = observation_space.get("observation") if is_dict else observation_space  # type: ignore[attr-defined]
-        if getattr(inner, "shape", None) != (obs.SIZE,):
+        if getattr(inner, "shape", None) != (_OBSERVATION_SIZE,):
             raise KoiKoiError(f"CardScoringPolicy reads Koi-Koi observations, not {inner}")
         if "net_arch" in kwargs and kwargs["net_arch"] != []:
             raise KoiKoiError("CardScoringPolicy takes a width, not a net_arch")
@@ -54,7 +55,7 @@ class CardScoringPolicy(MaskableActorCriticPolicy):
 
 class _Observation(BaseFeaturesExtractor):
     def __init__(self, observation_space: spaces.Space[Any]) -> None:
-        super().__init__(observation_space, obs.SIZE)
+        super().__init__(observation_space, _OBSERVATION_SIZE)
 
     def forward(self, observations: dict[str, Tensor] | Tensor) -> Tensor:
         return observations["observation"] if isinstance(observations, dict) else observations

@@ -23,7 +23,8 @@ class SB3Trainer:
             raise KoiKoiError("the sb3 trainer runs in one process; use selfplay under torchrun")
         self._config = config
         self._pool = SnapshotPool(config.pool_size, config.weights(start.arrays()))
-        opponent = self._pool if config.opponent == ITSELF else Opponent(config.opponent)
+        self._opponent = None if config.opponent == ITSELF else Opponent(config.opponent)
+        opponent = self._opponent or self._pool
         self._model = MaskablePPO(
             CardScoringPolicy,
             KoiKoiVecEnv(config.num_envs, opponent, config.rules, reward=config.objective),
@@ -87,3 +88,7 @@ class SB3Trainer:
         for tensors in state["pool"]:
             arrays = {name: tensor.numpy() for name, tensor in tensors.items()}
             self._pool.snapshots.append(self._config.weights(arrays))
+
+    def close(self) -> None:
+        if self._opponent:
+            self._opponent.close()

@@ -1,6 +1,10 @@
 """`KoiKoiVecEnv`: a native Stable-Baselines3 `VecEnv`, with the opponent acting in batches."""
 
 import time
+import warnings
+from collections.abc import Sequence
+from copy import copy
+from functools import cached_property
 from typing import Any
 
 import gymnasium
@@ -14,21 +18,21 @@ from stable_baselines3.common.vec_env.base_vec_env import (
 )
 
 from koikoi_env import Agent, KoiKoiError, Rules
-from koikoi_env.arrays import Flags
+from koikoi_env.arrays import Flags, Ints
 from koikoi_env.config.settings import whole_number
-from koikoi_env.envs.common import CopiedWhole, Terms, action_space, observation_space
-from koikoi_env.envs.opponent import checked_opponent
+from koikoi_env.envs.common import CopiedWhole, Terms, action_space
+from koikoi_env.envs.rendering import Rendered, Renderer
+from koikoi_env.envs.rows import Row
 from koikoi_env.envs.seat_batch import SeatBatch
+from koikoi_env.errors import shown
 from koikoi_env.game.rules import RulesLike
 
 
-class KoiKoiVecEnv(CopiedWhole, VecEnv):
+class KoiKoiVecEnv(CopiedWhole, Rendered, VecEnv):
     """Plays as `num_envs` monitored copies of `KoiKoi-v0` would, the first seeded with `seed`.
 
     `opponent` may be replaced at any time, and takes over the matches in progress.
     """
-
-    render_mode = None
 
     def __init__(
         self,
@@ -40,11 +44,17 @@ class KoiKoiVecEnv(CopiedWhole, VecEnv):
         reward: str = "points",
         illegal: str = "forfeit",
         seat: int | None = None,
+        observation: str = "standard",
+        mask_in_info: bool = False,
+        render_mode: str | None = None,
+        render_all: bool = False,
         **rule_overrides: Any,
     ) -> None:
         self.rules = Rules.load(rules, **rule_overrides)
-        self._batch = SeatBatch(num_envs, Terms(self.rules, reward, illegal), opponent, seat)
-        super().__init__(len(self._batch.rows), observation_space(), action_space())
+        terms = Terms(self.rules, reward, illegal, observation, mask_in_info)
+        self._renderer = Renderer(self.rules, render_mode, render_all)
+        self._batch = SeatBatch(num_envs, terms, opponent, seat, self._renderer)
+        super().__init__(len(self._batch.rows), terms.observation_space(), action_space())
         self._returns = np.zeros(self.num_envs)
         self._lengths = np.zeros(self.num_envs, np.int64)
         self._started = time.time()
@@ -52,26 +62,38 @@ class KoiKoiVecEnv(CopiedWhole, VecEnv):
         if seed is not None:
             self.seed(whole_number("seed", seed))
 
+    @cached_property
+    def envs(self) -> list[Row]:
+        """A stand-in for the `KoiKoiEnv` of each game."""
+        return [Row(self._batch, row) for row in range(self.num_envs)]
+
     @property
     def opponent(self) -> Agent:
         return self._batch.opponent
 
     @opponent.setter
     def opponent(self, agent: Agent | None) -> None:
-        self._batch.opponent = checked_opponent(agent)
+        self._batch.opponent = agent
 
     def reset(self) -> VecEnvObs:
-        self._batch.seed(self._batch.rows, self._seeds)
+        """Uses what `seed` and `set_options` were given, once."""
+        rows, seeds, options = self._batch.rows, self._seeds, self._options
         self._reset_seeds()
-        self._batch.restart(self._batch.rows)
-        self._returns[:] = self._lengths[:] = 0
-        return self._batch.observe()
+        self._reset_options()
+        if len(options) != self.num_envs:
+            raise KoiKoiError(f"set_options takes a dict or {self.num_envs}, not {len(options)}")
+        self._batch.seed(rows, seeds)
+        self._actions = None
+        return self._restart(rows, options if any(options) else None)
 
     def step_async(self, actions: np.ndarray) -> None:
-        self._actions = actions
+        self._actions = copy(actions)  # The caller may reuse the array before `step_wait`.
 
     def step_wait(self) -> VecEnvStepReturn:
-        rewards, ended = self._batch.step(self._actions)
+        if self._actions is None:
+            raise KoiKoiError("step_wait needs the actions of a step_async")
+        actions, self._actions = self._actions, None
+        rewards, ended = self._batch.step(actions)
         self._returns += rewards
         self._lengths += 1
 
@@ -90,33 +112,58 @@ class KoiKoiVecEnv(CopiedWhole, VecEnv):
                 "terminal_observation": last,
                 "TimeLimit.truncated": False,
             }
+        if self._batch.terms.mask_in_info:
+            for info, mask in zip(infos, self.action_masks().astype(np.int8), strict=True):
+                info["action_mask"] = mask
+        return self._restart(rows), rewards, ended, infos
+
+    def _restart(self, rows: Ints, options: Sequence[dict[str, Any]] | None = None) -> VecEnvObs:
         self._returns[rows] = self._lengths[rows] = 0
-        self._batch.restart(rows)
-        return self._batch.observe(), rewards, ended, infos
+        self._batch.restart(rows, options)
+        if self._batch.terms.mask_in_info:
+            for row, mask in zip(rows, self._batch.action_masks(rows).astype(np.int8), strict=True):
+                self.reset_infos[row] = {"action_mask": mask}
+        if self.render_mode == "human":
+            self.render()
+        observations: VecEnvObs = self._batch.observe()
+        return observations
 
     def action_masks(self) -> Flags:
         """The legal actions, one row an environment."""
         return self._batch.action_masks()
 
     def close(self) -> None:
-        """There is nothing to release."""
+        """There is nothing to release. The opponent is the caller's, and stays open."""
+
+    def get_images(self) -> Sequence[np.ndarray | None]:
+        if self.render_mode != "rgb_array":
+            warnings.warn(f"images need render_mode='rgb_array', not {self.render_mode!r}", None, 2)
+            return [None] * self.num_envs
+        return self.env_method("render")
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        value = getattr(self, attr_name)
-        return [value for _ in self._get_indices(indices)]
+        """An attribute of each game's environment, or else of this one."""
+        rows = self._get_indices(indices)
+        if attr_name == "render_mode":  # All share it, so a million stand-ins can be spared.
+            return [self.render_mode] * len(rows)
+        return [
+            getattr(self.envs[row] if hasattr(self.envs[row], attr_name) else self, attr_name)
+            for row in rows
+        ]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        if attr_name != "opponent" or set(self._get_indices(indices)) != set(range(self.num_envs)):
-            raise KoiKoiError("only opponent can be set, and only for all environments at once")
-        self.opponent = value
+        if attr_name in ("rules", "seat", "game"):
+            raise KoiKoiError(f"{attr_name} cannot be set: make another environment")
+        for row in self._get_indices(indices):
+            setattr(self.envs[row], attr_name, value)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        if method_name != "action_masks":
-            raise AttributeError(f"the environments have action_masks(), but no {method_name}()")
-        masks = self.action_masks()
-        return list(masks if indices is None else masks[list(self._get_indices(indices))])
+        if method_name == "action_masks" and indices is None:  # MaskablePPO asks at every step.
+            return list(self.action_masks())
+        methods = (getattr(self.envs[row], method_name) for row in self._get_indices(indices))
+        return [method(*args, **kwargs) for method in methods]
 
     def env_is_wrapped(
         self,
@@ -124,4 +171,15 @@ class KoiKoiVecEnv(CopiedWhole, VecEnv):
         indices: VecEnvIndices = None,
     ) -> list[bool]:
         """True for `Monitor` alone, whose `episode` infos this class writes."""
-        return [wrapper_class is Monitor for _ in self._get_indices(indices)]
+        return [issubclass(Monitor, wrapper_class) for _ in self._get_indices(indices)]
+
+    def _get_indices(self, indices: VecEnvIndices) -> Sequence[int]:
+        rows = range(self.num_envs)
+        if indices is None:
+            return rows
+        try:
+            return [rows[index] for index in (indices if np.iterable(indices) else [indices])]  # type: ignore[union-attr, index]
+        except (IndexError, TypeError):
+            raise KoiKoiError(
+                f"indices must be among the {self.num_envs} environments, not {shown(indices)}"
+            ) from None

@@ -1,0 +1,1 @@
+"""The card-scoring network's forward and backward pass, written out for processors."""

@@ -1,0 +1,82 @@
+"""What this machine can really do: its GPUs, bfloat16 and memory."""
+
+import logging
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import psutil
+import torch
+
+from koikoi_agents.network.model import weight_shapes
+from koikoi_env import KoiKoiError
+from koikoi_training.config import ITSELF, Config, SB3Config
+
+_LEAST_BYTES_A_DECISION = 1500  # while an iteration keeps it
+_LEAST_BYTES_A_UNIT = 16  # of the trunk's width, for each row of a batch
+
+
+def choose_device(asked: str, local_rank: int) -> torch.device:
+    """The device for one of this machine's processes. They share GPUs if there are too few."""
+    if asked == "cpu":
+        return torch.device("cpu")
+    if not torch.cuda.is_available():
+        if asked == "cuda":
+            raise KoiKoiError("device is cuda, but torch finds no GPU")
+        return torch.device("cpu")
+    device = torch.device("cuda", local_rank % max(torch.cuda.device_count(), 1))
+    try:
+        _try_out(device)
+    except Exception as error:  # torch reports a GPU that it has no code for in several ways.
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        if asked == "cuda":
+            raise KoiKoiError(f"device is cuda, but the GPU does not work: {cause}") from None
+        logging.getLogger("koikoi").warning(
+            "The GPU does not work (%s), so training uses the processor.", cause
+        )
+        return torch.device("cpu")
+    return device
+
+
+def _try_out(device: torch.device) -> None:
+    torch.cuda.set_device(device)
+    ones = torch.ones(8, 8, device=device)
+    (ones @ ones).relu().sum().item()
+
+
+def uses_bfloat16(precision: str, device: torch.device) -> bool:
+    """Only hardware for it makes bfloat16 faster. Emulated, it is many times slower."""
+    if precision == "float32":
+        return False
+    if device.type == "cuda":
+        native = bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    else:
+        # The second part heeds a limit that ATEN_CPU_CAPABILITY sets.
+        native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        native &= torch.backends.cpu.get_cpu_capability() == "AVX512"
+    if precision == "bfloat16" and not native:
+        logging.getLogger("koikoi").info("This device has no bfloat16, so training uses float32.")
+    return native
+
+
+@contextmanager
+def within_memory(config: Config) -> Iterator[None]:
+    """Refuse sizes that cannot fit, before the system kills the process for trying."""
+    advice = "lower num_envs, horizon, batch_size or width"
+    needed = config.num_envs * config.horizon * _LEAST_BYTES_A_DECISION
+    needed += config.batch_size * config.width * _LEAST_BYTES_A_UNIT
+    if isinstance(config, SB3Config) and config.opponent == ITSELF:
+        advice = "lower pool_size, num_envs, horizon, batch_size or width"
+        needed += config.pool_size * 4 * sum(map(math.prod, weight_shapes(config.width).values()))
+    if needed > (total := psutil.virtual_memory().total):
+        raise KoiKoiError(
+            f"these settings need more than {needed / 2**30:,.0f} GB of memory, "
+            f"and this machine has {total / 2**30:,.0f} GB: {advice}"
+        )
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        # torch has an exception for a full GPU, and only words for the processor's memory.
+        if isinstance(error, MemoryError | torch.OutOfMemoryError) or "CPUAllocator" in str(error):
+            raise KoiKoiError(f"training ran out of memory: {advice}") from None
+        raise

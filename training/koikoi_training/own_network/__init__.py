@@ -1,0 +1,1 @@
+"""A user's own torch module: its code, training it, and playing it."""

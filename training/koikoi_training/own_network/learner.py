@@ -1,0 +1,51 @@
+"""A user's module as a `Learner`. It sees the observation alone, as its critic does."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from torch import Tensor
+
+from koikoi_agents.loading.agent_errors import naming_faults
+from koikoi_env import Agent
+from koikoi_training.config import Config
+from koikoi_training.learner.learner import ILLEGAL_LOGIT, Learner, Positions
+from koikoi_training.own_network.agent import ModuleAgent
+from koikoi_training.own_network.code import Code
+from koikoi_training.own_network.module import CheckedModule
+from koikoi_training.own_network.stored import StoredModule
+
+
+class OwnNetwork(Learner):
+    def __init__(self, code: Code, config: Config) -> None:
+        super().__init__()
+        self._code = code
+        self.module = CheckedModule(code, config.width, config.rules)
+
+    def evaluate(self, positions: Positions) -> tuple[Tensor, Tensor]:
+        # A copy, since a module may change its input in place.
+        logits, values = self.module(self.tensor(positions.observations).clone())
+        return logits.masked_fill(self.tensor(positions.masks) == 0, ILLEGAL_LOGIT), values
+
+    def backward_from(self, loss: Tensor) -> None:
+        with naming_faults(self.module.name):
+            super().backward_from(loss)
+
+    def tensors(self) -> dict[str, Tensor]:
+        return self.module.tensors()
+
+    def load_tensors(self, tensors: Mapping[str, Tensor]) -> None:
+        self.module.load_tensors(tensors)
+
+    def play_from(self, code: Code) -> None:
+        """Have its agents run this copy of its code."""
+        self._code = code
+
+    def agent(self, config: Config, name: str) -> Agent:
+        return ModuleAgent(self._stored(config), name=name)
+
+    def save(self, config: Config, folder: Path) -> None:
+        self._stored(config).save(folder)
+
+    def _stored(self, config: Config) -> StoredModule:
+        settings = config.width, config.rules, config.objective, config.reward_scale
+        return StoredModule(self.tensors(), self._code, *settings)

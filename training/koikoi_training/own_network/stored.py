@@ -1,0 +1,83 @@
+"""`module.safetensors`: a user's network's weights, and what is needed to make it again."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import safetensors
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from koikoi_env import KoiKoiError, Rules
+from koikoi_env.config.files import atomic_write, check_version
+from koikoi_env.game.rules import stored_rules
+from koikoi_env.kernels import obs
+from koikoi_training.own_network.code import RUN_CODE, Code
+
+VERSION = 1
+RUN_MODULE = "module.safetensors"
+
+
+@dataclass(frozen=True, eq=False)
+class StoredModule:
+    """Reading one runs no code."""
+
+    tensors: dict[str, Tensor]
+    code: Code
+    width: int
+    rules: Rules
+    objective: str
+    reward_scale: float
+
+    def sha256(self) -> str:
+        """Identifies the agent: its weights, its settings and its code."""
+        sources = (hashlib.sha256(source).hexdigest() for source in self.code.files.values())
+        return _checksum(self._about() | {"sources": list(sources)}, self.tensors)
+
+    def save(self, folder: Path) -> None:
+        about = self._about()
+        about["sha256"] = _checksum(about, self.tensors)
+        data = safetensors.torch.save(self.tensors, {"koikoi": json.dumps(about)})
+        atomic_write(folder / RUN_MODULE, data)
+
+    @classmethod
+    def load(cls, folder: Path) -> "StoredModule":
+        path = folder / RUN_MODULE
+        try:
+            with safetensors.safe_open(path, "pt") as file:
+                about = json.loads(file.metadata()["koikoi"])
+                tensors = {name: file.get_tensor(name).clone() for name in list(file.keys())}
+            check_version(path, about["version"], VERSION)
+            if about.pop("sha256") != _checksum(about, tensors):
+                raise KoiKoiError(f"{path} is damaged or edited: it does not match its checksum")
+            if about["observation_version"] != obs.VERSION:
+                raise KoiKoiError(f"{path} was trained on another version of the observation")
+            code = Code.read(folder / RUN_CODE, about["files"], about["class"])
+            rules, objective = stored_rules(about["rules"]), about["objective"]
+            return cls(tensors, code, about["width"], rules, objective, about["reward_scale"])
+        except KoiKoiError:
+            raise
+        except (safetensors.SafetensorError, OSError, ValueError, LookupError, TypeError):
+            raise KoiKoiError(f"{path} is missing or damaged") from None
+
+    def _about(self) -> dict[str, Any]:
+        return {
+            "version": VERSION,
+            "observation_version": obs.VERSION,
+            "files": list(self.code.files),
+            "class": self.code.class_name,
+            "width": self.width,
+            "rules": self.rules.to_dict(),
+            "objective": self.objective,
+            "reward_scale": self.reward_scale,
+        }
+
+
+def _checksum(about: dict[str, Any], tensors: dict[str, Tensor]) -> str:
+    digest = hashlib.sha256(json.dumps(about, sort_keys=True).encode())
+    for name in sorted(tensors):
+        digest.update(name.encode() + tensors[name].flatten().view(torch.uint8).numpy().tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,31 @@
+"""How self-play runs a network: `encode` each position once, and `evaluate` it many times."""
+
+from typing import Any, Protocol
+
+import torch
+from torch import Tensor
+
+from koikoi_training.learner.learner import Learner, Positions
+
+
+class Evaluator(Protocol):
+    def encode(self, positions: Positions) -> Any:
+        """Inputs that have the methods of `Positions`."""
+
+    def evaluate(self, inputs: Any) -> tuple[Tensor, Tensor]:
+        """Logits and values."""
+
+
+class TorchEvaluator:
+    """For any network on any device."""
+
+    def __init__(self, network: Learner, device: torch.device, in_bfloat16: bool) -> None:
+        self._network = network
+        self._autocast = torch.autocast(device.type, torch.bfloat16, enabled=in_bfloat16)
+
+    def encode(self, positions: Positions) -> Positions:
+        return positions
+
+    def evaluate(self, inputs: Positions) -> tuple[Tensor, Tensor]:
+        with self._autocast:
+            return self._network.evaluate(inputs)

@@ -1,0 +1,77 @@
+"""PPO's loss, and the choice of the decisions that are worth a backward pass."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from koikoi_env import OBSERVATION_LAYOUT
+from koikoi_env.arrays import Floats, Ints
+from koikoi_training.learner.learner import ILLEGAL_LOGIT, Positions
+from koikoi_training.learner.network import Network
+from koikoi_training.ppo.evaluators import Evaluator
+from koikoi_training.ppo.rollout import Experience
+
+_LEAST_CHANCE = 0.2  # The entropy bonus has a gradient however small the advantage.
+
+
+class Batch(NamedTuple):
+    rows: Ints
+    advantages: Floats  # normalised
+    shares: Floats  # what each row counts for in a mean over the whole batch
+
+
+def thinned(
+    experience: Experience, rows: Ints, skip_below: float, rng: np.random.Generator
+) -> Batch:
+    """Leave out, by chance, decisions that turned out as expected, and count the rest for more.
+
+    Both the policy's gradient and the critic's grow with the advantage, so sampling in proportion
+    to it adds little noise, and the weights leave no bias.
+    """
+    errors = experience.advantages[rows]
+    spread = errors.std() + 1e-8
+    advantages = (errors - errors.mean()) / spread
+    sizes = np.maximum(np.abs(advantages), np.abs(errors) / spread)
+    chances = np.clip((sizes + 1e-8) / (skip_below + 1e-8), _LEAST_CHANCE, 1)
+    chances[sizes.argmax()] = 1  # so that no batch is empty
+    kept = rng.random(len(rows)) < chances
+    return Batch(rows[kept], advantages[kept], 1 / (chances[kept] * len(rows)))
+
+
+def ppo_losses(
+    evaluator: Evaluator, experience: Experience, batch: Batch, clip: float
+) -> dict[str, Tensor]:
+    logits, values = evaluator.evaluate(experience.inputs.take(batch.rows))
+    choices, old_log_chances, returns, advantages, shares = (
+        torch.as_tensor(array, device=logits.device)
+        for array in (
+            experience.choices[batch.rows, None],
+            experience.log_chances[batch.rows],
+            experience.returns[batch.rows],
+            batch.advantages,
+            batch.shares,
+        )
+    )
+    log_chances = logits.log_softmax(1)
+    log_ratio = log_chances.gather(1, choices)[:, 0] - old_log_chances
+    ratio = log_ratio.exp()
+    clipped = ratio.clamp(1 - clip, 1 + clip)
+    by_row = {
+        "policy_loss": -torch.min(ratio * advantages, clipped * advantages),
+        "value_loss": (values - returns).square(),
+        "entropy": -(logits.softmax(1) * log_chances).sum(1),
+        "kl": ratio - 1 - log_ratio,
+    }
+    return {name: (terms * shares).sum() for name, terms in by_row.items()}
+
+
+def belief_loss(network: Network, positions: Positions) -> Tensor:
+    """The cross-entropy of the cards in the opponent's hand, among those unseen."""
+    assert positions.opponent_hands is not None
+    inputs = network.tensor(positions.observations)
+    seen = inputs[:, OBSERVATION_LAYOUT["unseen"]] == 0
+    held = network.tensor(positions.opponent_hands[:, None] >> np.arange(seen.shape[1]) & 1)
+    logits: Tensor = network.belief(inputs).float().masked_fill(seen, ILLEGAL_LOGIT)
+    return -(logits.log_softmax(1) * held).sum() / held.sum().clamp(min=1)
