@@ -1,13 +1,13 @@
 """The rules as the page reads them, so that it needs to know none itself."""
 
 import dataclasses
-import itertools
 from functools import lru_cache
 from typing import Any
 
 from koikoi_env import Rules
 from koikoi_env.display.scoring import payment_factors, yaku_in_play
 from koikoi_env.game.options import OPTIONS
+from koikoi_env.game.yaku import Yaku
 
 Json = dict[str, Any]
 
@@ -32,12 +32,7 @@ def rulebook(rules: Rules) -> Json:
         "name": rules.name,
         "rules": {key: getattr(rules, key) for key in (*OPTIONS, "deck")}
         | {key: settings.get(key, {}) for key in ("points", "yaku")},
-        "yaku": [
-            dataclasses.asdict(yaku)
-            | {"name": yaku.name._asdict(), "description": yaku.description}
-            | {"in_play": yaku in in_play}
-            for yaku in rules.yaku_table
-        ],
+        "yaku": [_row(yaku, rules) | {"in_play": yaku in in_play} for yaku in rules.yaku_table],
         "payments": _worked_payments(rules),
     }
 
@@ -49,11 +44,18 @@ def factors(rules: Rules, total: int, calls: int, opponent_calls: int) -> list[J
     return [step._asdict() | numbers for step in steps]
 
 
+def _row(yaku: Yaku, rules: Rules) -> Json:
+    """A yaku's fields. It promises nothing for further cards that the deck does not have."""
+    further = len({*yaku.cards, *yaku.more_from} & {*rules.deck}) > yaku.needed
+    yaku = yaku if further else dataclasses.replace(yaku, each_more=0)
+    return dataclasses.asdict(yaku) | {"name": yaku.name._asdict(), "description": yaku.description}
+
+
 def _worked_payments(rules: Rules) -> list[Json]:
     """A plain total after each kind of call that can happen, and a total that doubles."""
-    most_calls = rules.call_limit or 2 if rules.hand_size > 1 else 0
+    most_calls = (rules.call_limit or 2) if rules.hand_size > 1 else 0
     calls = [pair for pair in _EXAMPLE_CALLS if sum(pair) <= most_calls]
-    cases = list(itertools.product([_EXAMPLE_TOTAL], calls))
+    cases = [(_EXAMPLE_TOTAL, pair) for pair in calls]
     if rules.double_from > _EXAMPLE_TOTAL:
         cases.append((rules.double_from, calls[0]))
     return [

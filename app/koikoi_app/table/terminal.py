@@ -125,7 +125,9 @@ def _hint(maker: MatchMaker, match: Match) -> str:
         f"  {value:+6.2f}  {action_name(action)}{', too close to call' * (action in advice.close)}"
         for action, value, _ in advice.choices
     ]
-    return "\n".join(lines + ["It was not trained for these rules."] * (not advice.trained))
+    return "\n".join(
+        lines + [f"{maker.adviser} was not trained for these rules."] * (not advice.trained)
+    )
 
 
 def _yaku_chart(view: View) -> str:

@@ -20,6 +20,7 @@ const later = setTimeout;
 setTimeout = (f, ms) => later(f, ms < 5000 && !window.holding ? 0 : 1e6);
 """
 PATIENCE = 120_000
+FIREFOX = os.environ.get("KOIKOI_TEST_BROWSER") == "firefox"
 
 
 class Client:
@@ -101,14 +102,16 @@ def serve():
 def browser():
     """Chromium, or with KOIKOI_TEST_BROWSER=firefox an installed Firefox, over WebDriver BiDi."""
     playwright = pytest.importorskip("playwright.sync_api", reason="browser tests need playwright")
-    firefox = os.environ.get("KOIKOI_TEST_BROWSER") == "firefox"
-    names = ("firefox", "firefox-esr") if firefox else ("chromium", "chromium-browser")
+    names = ("firefox", "firefox-esr") if FIREFOX else ("chromium", "chromium-browser")
     path = next(filter(None, map(shutil.which, names)), None)
     if path is None:
         pytest.skip(f"browser tests need {names[0]} on PATH")
     with playwright.sync_playwright() as driver:
-        if firefox:
-            yield driver.firefox.launch(executable_path=path, channel="moz-firefox")
+        if FIREFOX:
+            calm = {"ui.prefersReducedMotion": 1}
+            yield driver.firefox.launch(
+                executable_path=path, channel="moz-firefox", firefox_user_prefs=calm
+            )
         else:
             yield driver.chromium.launch(executable_path=path, args=OFFLINE_FLAGS)
 

@@ -81,8 +81,15 @@ function optionsInForce(rules) {
 function payments(examples) {
   const row = (tag, cells) => make("tr", ...cells.map((cell) => make(tag, cell)));
   const titles = ["total", "own_calls", "other_calls", "why", "paid"];
+  // The columns of calls explain every factor but the one that comes from the total.
   const why = (factors) =>
-    factors.map((factor) => make("div", factorName(factor), " ", make("b", factorSign(factor))));
+    factors.map((factor) =>
+      make(
+        "div",
+        factorSign(factor),
+        factor.cause === "double_from" && make("small", factorName(factor)),
+      ),
+    );
   return make(
     "table",
     row(

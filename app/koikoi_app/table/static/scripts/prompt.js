@@ -82,7 +82,7 @@ export function showHint({ adviser, action, values, close, unit, trained }) {
     say("hint.choice", { name: agentName(adviser), choice }),
     close.length ? say("hint.close") : "",
     say(`hint.${unit}`),
-    trained ? "" : say("hint.untrained"),
+    trained ? "" : say("hint.untrained", { name: agentName(adviser) }),
   ];
   showAside(notes.join(""));
 }

@@ -128,8 +128,8 @@ function namePreset() {
   showSetupProblem("");
 }
 
-form.addEventListener("input", ({ target }) => {
-  if (target.id !== "preset") return namePreset();
+form.addEventListener("input", ({ target }) => target.id === "preset" || namePreset());
+$("#preset").addEventListener("change", ({ target }) => {
   const { rounds } = readSetup().rules;
   base = catalogue.rulebooks[target.value];
   showRules({ ...base.rules, rounds });

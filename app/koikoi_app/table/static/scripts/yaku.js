@@ -87,15 +87,18 @@ export function showYaku(match, table) {
   fill(
     $("#yaku"),
     make("table", make("thead", head), make("tbody", rows)),
-    make("p.legend", say("yaku_legend")),
+    make("p.legend", say("yaku_legend"), table.progress.flat().some(isIdle) && say("yaku_idle")),
   );
 }
 
 function worth(row, cards) {
   const text =
     points(row.points) + (row.each_more ? say("each_more", { count: row.each_more }) : "");
-  return row.needed < cards.length ? say("any", { count: row.needed, worth: text }) : text;
+  const anyWillDo = row.needed < cards.length && !row.requires.length;
+  return anyWillDo ? say("any", { count: row.needed, worth: text }) : text;
 }
+
+const isIdle = ({ have, needed, possible, points }) => possible && have >= needed && !points;
 
 function meter({ have, needed, possible, points }) {
   if (points) return make("td", make("span.badge.made", `✓ ${points}`));
