@@ -5,12 +5,13 @@ from koikoi_env.core import state as at
 from koikoi_env.core.intrinsics import prefetch
 from koikoi_env.core.jit import kernel
 from koikoi_env.core.match import BY_LOT, deal_on, new_match, next_seed
-from koikoi_env.core.observation import observe
+from koikoi_env.core.observation import SIZE, observe
 from koikoi_env.core.random_numbers import random_action
 from koikoi_env.core.turns import legal_actions, play
 from koikoi_env.core.worlds import conceal
 
 _CACHE_LINE = 64  # bytes
+_HALF_THE_LINES = -(-4 * SIZE // (2 * _CACHE_LINE))  # of an observation
 
 
 @kernel
@@ -70,20 +71,25 @@ def conceal_all(states: Ints, rows: Ints, views: Ints) -> None:
 
 
 @kernel
-def _fetch_next(states: Ints, out: Floats, row: int) -> None:
-    """Load the next game while this one is played. Large batches would wait on memory otherwise."""
+def _fetch_next(states: Ints, out: Floats, row: int, half: int) -> None:
+    """Load the next game while this one is played. Large batches would wait on memory otherwise.
+
+    It goes by halves, since a processor stalls if it is asked for too many lines at once.
+    """
     following = min(row + 1, len(states) - 1)
-    for slot in range(0, states.shape[1], _CACHE_LINE // 8):
-        prefetch(states[following], slot)
-    for slot in range(0, out.shape[1], _CACHE_LINE // 4):
-        prefetch(out[following], slot)
+    if half == 0:
+        for slot in range(0, states.shape[1], _CACHE_LINE // 8):
+            prefetch(states[following], slot)
+    for line in range(_HALF_THE_LINES):
+        prefetch(out[following], (half * _HALF_THE_LINES + line) * (_CACHE_LINE // 4))
 
 
 @kernel
 def observe_all(states: Ints, rules: Ints, seats: Ints, out: Floats, masks: Masks) -> None:
     for row in range(len(states)):
-        _fetch_next(states, out, row)
+        _fetch_next(states, out, row, 0)
         observe(states[row], rules, seats[row], out[row], masks[row])
+        _fetch_next(states, out, row, 1)
 
 
 @kernel
@@ -114,7 +120,7 @@ def step_episodes(
     `reported` is seat 0's score as paid out so far, and `offered` the actions in each mask.
     """
     for row in range(len(states)):
-        _fetch_next(states, out, row)
+        _fetch_next(states, out, row, 0)
         state = states[row]
         reward, over = 0, False
         if actions is not None:
@@ -127,6 +133,7 @@ def step_episodes(
                 start_match(state, rules, next_seed(state))
         rewards[row, 0], rewards[row, 1], done[row] = reward, -reward, over
 
+        _fetch_next(states, out, row, 1)
         players[row] = state[at.PLAYER]
         observe(state, rules, state[at.PLAYER], out[row], masks[row])
         offered[row] = legal_actions(state)

@@ -37,28 +37,37 @@ def trailing_zeros(_typing: Any, _bits: Any) -> Any:
     return types.int64(types.int64), generate
 
 
-@_in_place_of(lambda bits, out: np.copyto(out[:48], bits >> np.arange(48) & 1, "unsafe"))
-def spread_48_bits(_typing: Any, _bits: Any, out: Any) -> Any:
-    """`for i in range(48): out[i] = bits >> i & 1`, in three vector stores.
+def _spreader(size: int) -> Any:
+    """`for i in range(size): out[start + i] = bits >> i & 1`, in vector stores.
 
-    LLVM unrolls that loop into 48 scalar stores, which makes an observation three times as slow.
+    LLVM unrolls that loop into scalar stores, which makes an observation three times as slow.
     """
 
-    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> None:
-        lane = ir.IntType(32)
-        lanes = ir.VectorType(lane, _LANES)
-        values = ir.VectorType(context.get_data_type(out.dtype), _LANES)
-        data = context.make_array(out)(context, builder, args[1]).data
-        for start in range(0, 48, _LANES):
-            bits = builder.trunc(builder.lshr(args[0], args[0].type(start)), lane)
-            first = builder.insert_element(lanes(None), bits, lane(0))
-            every = builder.shuffle_vector(first, first, lanes(None))
-            own = builder.and_(every, lanes([1 << i for i in range(_LANES)]))
-            is_set = builder.icmp_unsigned("!=", own, lanes(None))
-            target = builder.bitcast(builder.gep(data, [lane(start)]), values.as_pointer())
-            builder.store(builder.select(is_set, values([1] * _LANES), values(None)), target, 1)
+    def plainly(bits: int, out: Any, start: int) -> None:
+        out[start : start + size] = bits >> np.arange(size) & 1
 
-    return (types.none(types.int64, out), generate) if out.layout == "C" else None
+    def spread_bits(_typing: Any, _bits: Any, out: Any, _start: Any) -> Any:
+        def generate(context: Any, builder: Any, _signature: Any, args: Any) -> None:
+            width, index = out.dtype.bitwidth, ir.IntType(32)
+            lanes = ir.VectorType(ir.IntType(width), _LANES)
+            values = ir.VectorType(context.get_data_type(out.dtype), _LANES)
+            data = builder.gep(context.make_array(out)(context, builder, args[1]).data, [args[2]])
+            words = builder.bitcast(args[0], ir.VectorType(lanes.element, 64 // width))
+            for first in range(0, size, _LANES):
+                # Each lane takes the word that holds its bit, and tests that bit.
+                word, bit = zip(*(divmod(first + i, width) for i in range(_LANES)), strict=True)
+                held = builder.shuffle_vector(words, words, ir.VectorType(index, _LANES)(word))
+                own = lanes([1 << place for place in bit])
+                is_set = builder.icmp_unsigned("==", builder.and_(held, own), own)
+                target = builder.bitcast(builder.gep(data, [index(first)]), values.as_pointer())
+                builder.store(builder.select(is_set, values([1] * _LANES), values(None)), target, 1)
+
+        return (types.none(types.int64, out, types.int64), generate) if out.layout == "C" else None
+
+    return _in_place_of(plainly)(spread_bits)
+
+
+spread_16_bits, spread_48_bits = _spreader(16), _spreader(48)
 
 
 @_in_place_of(lambda array, index: None)

@@ -11,17 +11,21 @@ from koikoi_env.core.yaku import best_total, payment, scoring_yaku
 
 
 @kernel
+def _player(state: Ints) -> int:
+    """The seat to move. The mask spares each index that uses it a test for negatives."""
+    return int(state[at.PLAYER] & 1)
+
+
+@kernel
 def legal_actions(state: Ints) -> int:
     """The player's actions, as a set. Empty once the round is over."""
     phase = state[at.PHASE]
-    legal = 0
-    if phase == at.PLAYING:
-        legal = state[at.HAND + state[at.PLAYER]]
-    elif phase == at.PICKING_FOR_PLAYED or phase == at.PICKING_FOR_DRAWN:
-        legal = state[at.FIELD] & month_of(state[at.PENDING])
-    elif phase == at.DECIDING:
-        legal = 1 << at.STOP | 1 << at.KOIKOI
-    return legal
+    cards = state[at.HAND + _player(state)]
+    picks = state[at.FIELD] & month_of(state[at.PENDING] & 63)
+    picking = (phase == at.PICKING_FOR_PLAYED) | (phase == at.PICKING_FOR_DRAWN)
+    decisions = 1 << at.STOP | 1 << at.KOIKOI
+    # Without branches: from one game of a batch to the next, the phase cannot be predicted.
+    return int(cards * (phase == at.PLAYING) | picks * picking | decisions * (phase == at.DECIDING))
 
 
 @kernel
@@ -47,7 +51,7 @@ def place_card(state: Ints, action: int) -> bool:
     if state[at.PHASE] == at.PICKING_FOR_PLAYED:
         _pick(state, action)
         return True
-    player, card = state[at.PLAYER], 1 << action
+    player, card = _player(state), 1 << action
     state[at.HAND + player] ^= card
     state[at.PLAYED + player] |= card
     state[at.PASSED + player] |= state[at.FIELD] & ~month_of(action)
@@ -90,12 +94,12 @@ def _capture(state: Ints, card: int, captured: int) -> None:
     """The card takes `captured` to the pile with it, or stays on the field if that is empty."""
     taken = (1 << card | captured) * (captured != 0)
     state[at.FIELD] = (state[at.FIELD] | 1 << card) & ~taken
-    state[at.PILE + state[at.PLAYER]] |= taken
+    state[at.PILE + _player(state)] |= taken
 
 
 @kernel
 def _end_turn(state: Ints, rules: Ints) -> None:
-    player = state[at.PLAYER]
+    player = _player(state)
     before = state[at.TOTAL + player]
     _retotal(state, rules)
     if state[at.TOTAL + player] <= before:
@@ -108,7 +112,7 @@ def _end_turn(state: Ints, rules: Ints) -> None:
 
 @kernel
 def _retotal(state: Ints, rules: Ints) -> None:
-    player = state[at.PLAYER]
+    player = _player(state)
     pile, calls = state[at.PILE + player], state[at.CALLS + player]
     state[at.TOTAL + player] = best_total(rules, pile, state[at.MONTH], calls)[0]
 
