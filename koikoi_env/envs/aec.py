@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from koikoi_env.arrays import Floats, Masks
+from koikoi_env.arrays import Floats
 from koikoi_env.config.files import PathLike
 from koikoi_env.config.seeds import match_seed
 from koikoi_env.config.settings import whole_number
@@ -105,7 +105,7 @@ class KoiKoiAECEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
         self.terminations = dict.fromkeys(PLAYERS, False)
         self.truncations = dict.fromkeys(PLAYERS, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in PLAYERS}
-        self._show()
+        self._show(episode)
 
     def step(self, action: Any) -> None:
         """Take the selected agent's action. Once the match is done, each agent steps with None."""
@@ -126,10 +126,14 @@ class KoiKoiAECEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
             self._record(episode)
         else:
             self.agent_selection = PLAYERS[episode.game.player]
-        self._show()
+        self._show(episode)
 
     def observe(self, agent: str) -> Observation:
-        return self._terms.observation(*self._arrays(agent))
+        episode = self._started()
+        if agent not in PLAYERS:
+            raise unknown("agent", agent, PLAYERS)
+        array, mask = episode.observe(PLAYERS.index(agent), agent == self.agent_selection)
+        return self._terms.observation(array, mask)
 
     def state(self) -> Floats:
         """The whole game, hidden cards included: for critics, never for policies."""
@@ -166,16 +170,12 @@ class KoiKoiAECEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
         """A copy writes no records, so that looking ahead leaves the file as it was."""
         return vars(self) | {"_writer": None}
 
-    def _arrays(self, agent: str) -> tuple[Floats, Masks]:
-        episode = self._started()
-        if agent not in PLAYERS:
-            raise unknown("agent", agent, PLAYERS)
-        return episode.observe(PLAYERS.index(agent), agent == self.agent_selection)
-
-    def _show(self) -> None:
+    def _show(self, episode: Episode) -> None:
         self._steps += 1
         if self._terms.mask_in_info:
-            self.infos = {agent: self._terms.info(self._arrays(agent)[1]) for agent in PLAYERS}
+            for seat, agent in enumerate(PLAYERS):
+                mask = episode.observe(seat, agent == self.agent_selection)[1]
+                self.infos[agent] = self._terms.info(mask)
         if self._renderer.mode == "human":
             self.render()
 

@@ -131,30 +131,25 @@ class BatchEnv(CopiedWhole):
 
     def _run(self, games: GameBatch, actions: Ints | None) -> BatchStep:
         step = self._buffers or self._allocate()
-
-        def run_share(rows: slice) -> None:
-            step_episodes(
-                games.states[rows],
-                games.rules.packed,
-                None if actions is None else actions[rows],
-                self._for_wins,
-                self._reported[rows],
-                self._offered[rows],
-                step.observation[rows],
-                step.action_mask[rows],
-                step.player[rows],
-                step.rewards[rows],
-                step.done[rows],
-            )
-            if self._size > obs.SIZE:
-                observe_histories(games.states[rows], step.observation[rows, obs.SIZE :])
-
-        first, *others = self._shares
-        helpers = [_pool(os.getpid(), len(others)).submit(run_share, rows) for rows in others]
-        run_share(first)
+        arrays = games.states, actions, self._reported, self._offered, *step
+        if len(self._shares) == 1:
+            self._run_share(*arrays)
+            return step
+        first, *others = (
+            [None if array is None else array[rows] for array in arrays] for rows in self._shares
+        )
+        helpers = [_pool(os.getpid(), len(others)).submit(self._run_share, *own) for own in others]
+        self._run_share(*first)
         for helper in helpers:
             helper.result()
         return step
+
+    def _run_share(self, *arrays: Any) -> None:
+        states, actions, reported, offered, out, *rest = arrays
+        rules = self.games.rules.packed
+        step_episodes(states, rules, actions, self._for_wins, reported, offered, out, *rest)
+        if self._size > obs.SIZE:
+            observe_histories(states, out[:, obs.SIZE :])
 
     def _allocate(self) -> BatchStep:
         games = self.num_envs

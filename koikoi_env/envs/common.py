@@ -74,6 +74,12 @@ class Terms:
     def observation(self, array: Floats, mask: Masks) -> Observation:
         return array if self.mask_in_info else {"observation": array, "action_mask": mask}
 
+    def each_observation(self, arrays: Floats, masks: Masks) -> list[Observation]:
+        if self.mask_in_info:
+            return list(arrays)
+        pairs = zip(arrays, masks, strict=True)
+        return [{"observation": array, "action_mask": mask} for array, mask in pairs]
+
     def info(self, mask: Masks) -> dict[str, Any]:
         return {"action_mask": mask} if self.mask_in_info else {}
 

@@ -24,8 +24,9 @@ class Episode:
 
     def __init__(self, terms: Terms, seed: int, start: Start) -> None:
         self.game = start.game(seed)
-        seeded = np.zeros_like(self.game.packed)  # A given game has a seed of its own.
-        seeded[at.SEED] = seed
+        seeded = self.game.packed
+        if start.position is not None:  # The matches after it follow from our seed, not from its.
+            seeded = np.full_like(seeded, seed)
         self.next_seed = next_seed(seeded)
         self.terms = terms
         self.done = False

@@ -1,6 +1,7 @@
 """`SeatBatch`: one seat in many matches against agents. The vector environments adapt it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -78,7 +79,7 @@ class SeatBatch:
         held = np.empty(1, object)  # NumPy would take an agent with a length for several.
         held[0] = other.checked_opponent(agent)
         self._opponents[slice(None) if rows is None else list(rows)] = held
-        self._teams: Ints | None = None
+        vars(self).pop("_teams", None)
 
     def check_ready(self) -> None:
         if not self._ready:
@@ -154,7 +155,7 @@ class SeatBatch:
         return self.terms.observation(*self.arrays(rows))
 
     def observe_each(self, rows: Ints) -> list[Observation]:
-        return list(map(self.terms.observation, *self.arrays(rows)))
+        return self.terms.each_observation(*self.arrays(rows))
 
     def action_masks(self, rows: Ints | None = None) -> Flags:
         rows = self.rows if rows is None else rows
@@ -201,11 +202,15 @@ class SeatBatch:
                 games.play(rows, games.ask(self._opponents[rows[0]], rows, self._streams))
         self._ready = True
 
+    @cached_property
+    def _teams(self) -> Ints | None:
+        """A number for each row's opponent, or None if all share one."""
+        teams = np.unique(list(map(id, self._opponents)), return_inverse=True)[1]
+        return teams if teams.any() else None
+
     def _by_opponent(self, rows: Ints) -> list[Ints]:
         """The rows in groups that share an opponent, so that each is asked once."""
         if self._teams is None:
-            self._teams = np.unique(list(map(id, self._opponents)), return_inverse=True)[1]
-        if not self._teams.any():
             return [rows]
         teams = self._teams[rows]
         return [rows[teams == team] for team in dict.fromkeys(teams.tolist())]

@@ -169,8 +169,7 @@ class KoiKoiVectorEnv(CopiedWhole, Rendered, VectorEnv[Observation, Any, Any]):
     def _final_infos(self, rows: Ints) -> dict[str, Any]:
         terms, (arrays, masks) = self._batch.terms, self._batch.arrays(rows)
         final = np.full(self.num_envs, None, object)
-        for row, array, mask in zip(rows.tolist(), arrays, masks, strict=True):
-            final[row] = terms.observation(array, mask)
+        final[rows] = np.fromiter(terms.each_observation(arrays, masks), object, len(rows))
         return {
             "final_obs": final,
             "_final_obs": self._marked(rows),
