@@ -21,17 +21,18 @@ COMMANDS = {
     "duel": "measure one agent against another",
     "tournament": "play a round robin, rate the agents and write a report",
     "train": "train an agent",
+    "curves": "draw the learning curves of runs, or sets of runs",
     "exploit": "find how much can be won from an agent",
     "solve": "solve a small deck, and store the solution as an agent",
     "replay": "check recorded games, or show them turn by turn",
-    "review": "mark the moves of a recorded game that the champion would better",
+    "review": "mark the moves of a recorded game that an agent would better",
     "advise": "rank the moves in a position",
     "rules": "print the yaku and options in force",
 }
 
 _EXTRA_OF_MODULE = {
     **dict.fromkeys(
-        ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "matplotlib"),
+        ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "matplotlib", "threadpoolctl"),
         "train",
     ),
     **dict.fromkeys(("starlette", "uvicorn"), "play"),
