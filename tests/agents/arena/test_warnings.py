@@ -1,6 +1,7 @@
 """A result says when it cannot be trusted, and is quiet when it can."""
 
 import html
+import itertools
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from koikoi_agents.arena import DuelResult
 from koikoi_agents.arena.matches.entrants import enter
 from koikoi_agents.arena.matches.plan import Plan
 from koikoi_agents.arena.results.pairings import Pairing
+from koikoi_agents.arena.statistics.ratings import rate
 from koikoi_agents.arena.tournaments.playing import play_pairings
 from koikoi_env import Rules
 
@@ -24,21 +26,50 @@ RARE = {
 }
 
 
-@pytest.mark.parametrize("name", RARE)
-def test_an_interval_covers_the_truth_or_warns(name):
-    plan = Plan(rules=RARE[name], deals=30_000, chunk=2000)
-    sides = enter("greedy:stop=never", plan.rules), enter("random", plan.rules)
-    play_pairings([whole := Pairing(plan, sides)], {}, workers=1)
-    rng = np.random.default_rng(0)
-    for deals in (100, 1000, 10_000):
-        misled = 0
-        for _ in range(200):
-            result = DuelResult(plan, sides)
-            result.add(rng.choice(whole.pairs, deals))
-            low, high = result.points_ci95
-            misled += not (low <= whole.result.points <= high or result.warnings)
-        assert misled <= 0.08 * 200
-    assert not whole.result.warnings  # Enough deals end the warning.
+@pytest.fixture(scope="module", params=RARE)
+def pools(request):
+    """Three pairings on the same deals. Their means are the truth for samples drawn from them."""
+    plan = Plan(rules=RARE[request.param], deals=20_000, chunk=2000)
+    sides = [enter(spec, plan.rules) for spec in ("greedy:stop=never", "random", "greedy")]
+    pairings = [Pairing(plan, both) for both in itertools.combinations(sides, 2)]
+    play_pairings(pairings, {}, workers=1)
+    return pairings
+
+
+def result_of(pairing, deals, stop_early=False):
+    result = DuelResult(pairing.plan, pairing.sides, stop_early)
+    result.add(pairing.pairs[deals])
+    return result
+
+
+@pytest.mark.parametrize("size", [100, 1000, 5000])
+def test_points_and_ratings_cover_the_truth_or_warn(pools, size):
+    def estimates(deals):
+        ratings = rate(3, [pool.pairs[deals] for pool in pools], pools[0].plan.max_points)
+        duels = [result_of(pool, deals) for pool in pools]
+        warned = [bool(duel.warnings) for duel in duels]
+        figures = [duel.points_estimate for duel in duels] + [each.points for each in ratings]
+        return np.array(figures).T, np.array(warned + [any(warned)] * 3)
+
+    (truth, _, _), _ = estimates(slice(None))
+    samples = map(estimates, np.random.default_rng(0).integers(20_000, size=(100, size)))
+    misled = [~warned & ((truth < low) | (high < truth)) for (_, low, high), warned in samples]
+    assert np.mean(misled) <= 0.07
+
+
+def test_enough_deals_end_the_warning(pools):
+    assert not pools[0].result.warnings
+
+
+def test_early_stopping_rarely_settles_on_a_false_interval(pools):
+    pool, rng, misled = pools[0], np.random.default_rng(0), 0
+    for _ in range(100):
+        result = result_of(pool, rng.integers(20_000, size=100), stop_early=True)
+        while not result.is_settled and result.deals < 2000:
+            result.add(rng.choice(pool.pairs, 100))
+        low, high = result.points_ci95
+        misled += result.is_settled and not low <= pool.result.points <= high
+    assert misled <= 5
 
 
 @pytest.mark.parametrize("preset", Rules.presets())
