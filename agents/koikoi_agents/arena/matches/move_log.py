@@ -37,7 +37,8 @@ class MoveLog:
     ) -> None:
         size, counters = self.size(games, rounds), self.size(games, 0)
         data = np.frombuffer(bytearray(size) if memory is None else memory, np.int8, size)
-        self._header, self._lengths = np.split(data[:counters].view(np.int64), [_HEADER])
+        header, self._lengths = np.split(data[:counters].view(np.int64), [_HEADER])
+        self._header = header.data  # A memoryview is quicker for single numbers.
         self.actions = data[counters:].reshape(games, -1)
         self._interrupt = interrupt
 
@@ -61,8 +62,9 @@ class MoveLog:
         if self._interrupt():
             self.wait_for_nobody()
             raise InterruptedError("play was interrupted")
-        self._header[_CALL] += 1
-        self._header[_SIDE:_COMPILING] = side - NOBODY, row, games
+        header = self._header
+        header[_CALL] += 1
+        header[_ROW], header[_GAMES], header[_SIDE] = row, games, side - NOBODY
 
     def wait_for_nobody(self) -> None:
         """What happens now is the arena's own doing, and takes nobody's time."""
@@ -78,24 +80,24 @@ class MoveLog:
     @property
     def call(self) -> int:
         """A number that changes whenever the wait is for something new."""
-        return self._header.item(_CALL)
+        return self._header[_CALL]
 
     @property
     def side(self) -> int:
-        return self._header.item(_SIDE) + NOBODY
+        return self._header[_SIDE] + NOBODY
 
     @property
     def row(self) -> int:
-        return self._header.item(_ROW)
+        return self._header[_ROW]
 
     @property
     def games(self) -> int:
-        return self._header.item(_GAMES)
+        return self._header[_GAMES]
 
     @property
     def compiling(self) -> int:
         """How deeply the worker is inside Numba's compiler."""
-        return self._header.item(_COMPILING)
+        return self._header[_COMPILING]
 
     @compiling.setter
     def compiling(self, depth: int) -> None:

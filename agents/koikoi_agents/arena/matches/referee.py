@@ -8,6 +8,7 @@ from koikoi_agents.arena.matches.jobs import Job, thinking_time
 from koikoi_agents.arena.matches.move_log import NOBODY, MoveLog
 from koikoi_agents.arena.matches.seeding import Purpose, seeds_by_deal
 from koikoi_agents.arena.statistics import style
+from koikoi_agents.loading.bots import Bot
 from koikoi_env import Agent, BatchAgent, IllegalMoveError
 from koikoi_env.arrays import Ints
 from koikoi_env.game.actions import as_action
@@ -95,14 +96,19 @@ class Referee:
         )
 
     def _ask_singly(self, side: int, agent: Agent, rows: Ints, streams: Ints) -> Ints:
-        actions = np.full(len(rows), _ILLEGAL, np.int64)
-        for i, (row, view) in enumerate(zip(rows.tolist(), self._games.views(rows), strict=True)):
+        views, actions = self._games.views(rows), np.full(len(rows), _ILLEGAL, np.int64)
+        if isinstance(agent, Bot):
+            agent.expect(views)
+        draws_on_streams, stream = isinstance(agent, BatchAgent), np.zeros(1, np.int64)
+        for i, (row, view) in enumerate(zip(rows.tolist(), views, strict=True)):
             self._log.wait_for(side, 1, row)
-            stream = streams[row : row + 1].copy()
+            if draws_on_streams:
+                stream[0] = streams[row]
             try:
                 actions[i] = act_on_view(agent, view, stream)
             except IllegalMoveError:
                 if not self._lenient:
                     raise
-            streams[row] = stream[0]
+            if draws_on_streams:
+                streams[row] = stream[0]
         return actions
