@@ -20,7 +20,7 @@ Generator = random.Random | np.random.RandomState | np.random.Generator
 # How far into an agent to look for generators. Longer containers are taken to be data.
 _SEARCH_DEPTH, _SEARCH_WIDTH = 5, 16
 # Packages whose classes hold no generator, though their instances may.
-_LIBRARIES = frozenset(("abc", "builtins", "koikoi_agents", "koikoi_env", "numpy", "torch"))
+_LIBRARIES = {*sys.stdlib_module_names, "koikoi_agents", "koikoi_env", "numpy", "torch"}
 
 
 class Purpose(IntEnum):
