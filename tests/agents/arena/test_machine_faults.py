@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -68,6 +69,22 @@ def test_a_shortage_is_not_held_against_an_agent_for_good(user, what):
     Path("shortage").unlink()
     resumed = tournament(agents, out="cup", **QUICK)
     assert resumed.to_dict() == tournament(agents, **QUICK).to_dict()
+
+
+@posix
+def test_a_killed_bot_is_not_failed_for_good():
+    Path("bot.py").write_text(
+        "import json, os, sys\n"
+        "for line in sys.stdin:\n"
+        "    if os.path.exists('killer'):\n"
+        "        os.kill(os.getpid(), 9)\n"
+        "    print(json.loads(line)['legal_actions'][0], flush=True)\n"
+    )
+    agents = [f"cmd:{shlex.quote(sys.executable)} -S bot.py", "random"]
+    Path("killer").touch()
+    assert tournament(agents, out="cup", **QUICK).failures
+    Path("killer").unlink()
+    assert not tournament(agents, out="cup", **QUICK).failures
 
 
 def test_a_damaged_kernel_cache_in_an_older_journal_is_played_again():

@@ -137,7 +137,7 @@ def test_shipped_files_can_be_read(name):
 def test_the_command_lays_its_options_over_a_file(tmp_path, capsys, user):
     spec = json.dumps(user("Faulty:fault=raise"))
     text = f"""
-        Agents = ["greedy", "random", {{ Name = "mine", spec = {spec} }}]
+        Agents = ["greedy", {{ Name = "mine", spec = {spec} }}]
         deals = "500"
         seed = 4
         [rules]
@@ -145,10 +145,11 @@ def test_the_command_lays_its_options_over_a_file(tmp_path, capsys, user):
     """
     (tmp_path / "cup.toml").write_text(text, encoding="utf-16")
     words = ["--deals", "6", "--set", "rounds=2", "--workers", "1", "--json"]
-    assert main(["tournament", str(tmp_path / "cup.toml"), *words]) == 1
+    assert main(["tournament", str(tmp_path / "cup.toml"), "random", *words]) == 1
     out, err = capsys.readouterr()
     stored = json.loads(out)["settings"]
     assert (stored["deals"], stored["seed"]) == (6, 4)
+    assert [agent["name"] for agent in stored["agents"]] == ["greedy", "mine", "random"]
     assert Rules.load(stored["rules"]) == Rules.load("house", rounds=2)
     assert "failed, and not rated: mine" in err
 
@@ -174,15 +175,11 @@ def test_a_bad_file_is_refused_before_anything_is_written(tmp_path, text, cause)
     assert not (tmp_path / "out").exists()
 
 
-def test_agents_named_after_a_file_join_its_tournament(tmp_path, user, capsys):
+def test_agents_named_after_a_file_join_its_tournament(tmp_path):
     cup = tmp_path / "cup.toml"
     cup.write_text('agents = ["greedy"]\ndeals = 3\non_illegal = "random"')
-    assert (
-        main(["tournament", str(cup), user("Faulty:fault=nothing"), "--json", "--workers", "1"])
-        == 0
-    )
-    stored = json.loads(capsys.readouterr().out)["settings"]
-    assert [agent["spec"] for agent in stored["agents"]] == ["greedy", user("Faulty:fault=nothing")]
+    stored = tournament([cup, "random"], workers=1).settings
+    assert [agent["spec"] for agent in stored["agents"]] == ["greedy", "random"]
     assert (stored["deals"], stored["on_illegal"]) == (3, "random")
 
     mine = object()

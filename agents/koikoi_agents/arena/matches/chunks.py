@@ -14,7 +14,9 @@ from koikoi_agents.arena.matches.luck import LuckBatch
 from koikoi_agents.arena.matches.move_log import NOBODY, MoveLog
 from koikoi_agents.arena.matches.referee import Referee, UnreadableBatchError
 from koikoi_agents.arena.statistics import style
-from koikoi_agents.network.champion import champion_weights
+from koikoi_agents.network.champion import FirstChampion, champion_weights
+from koikoi_agents.network.weights import Weights
+from koikoi_env import Rules
 from koikoi_env.game.batch import GameBatch
 
 # All that is kept of a deal: side 0's mean points over its two matches, and its wins and draws.
@@ -42,7 +44,7 @@ class Chunk(Job[Played]):
     def play(self, log: MoveLog) -> Played:
         rules = self.plan.rules
         if self.plan.correct_luck:
-            games: GameBatch = LuckBatch(rules, self.seeds, champion_weights(rules))
+            games: GameBatch = LuckBatch(rules, self.seeds, _critic(rules))
         else:
             games = GameBatch(rules, self.seeds)
         referee = Referee(self, games, log)
@@ -68,7 +70,7 @@ class Chunk(Job[Played]):
             as_seat_0, as_seat_1 = games.luck.reshape(2, -1)
             # Rounded, so that two matches that went alike cancel exactly.
             measured = ((as_seat_0 - as_seat_1) / 2).round(3)
-            if champion_weights(rules).rules == rules:
+            if _critic(rules).rules == rules:
                 pairs["points"] -= measured
             else:  # How far to believe the critic here is for the duel to find out.
                 luck = measured.astype(LUCK)
@@ -79,3 +81,8 @@ class Chunk(Job[Played]):
         actions = tuple(map(log.actions_of, range(len(seats)))) if self.with_actions else ()
         first, second = referee.illegal_answers
         return Played(pairs, referee.tallies, (first, second), luck, actions)
+
+
+def _critic(rules: Rules) -> Weights:
+    """The first champion's, so that corrected scores stay comparable between releases."""
+    return champion_weights(rules, folder=FirstChampion.folder)

@@ -11,7 +11,7 @@ from typing import Any
 import cloudpickle
 
 from koikoi_agents.arena.matches.sharing import borrowing_the_process, printing_to_stderr
-from koikoi_agents.loading import fingerprints, specs
+from koikoi_agents.loading import bot_commands, fingerprints, specs
 from koikoi_agents.loading.closing import close_agent
 from koikoi_env import Agent, KoiKoiError, Rules
 
@@ -55,7 +55,7 @@ class Entrant:
 
     @property
     def is_bot(self) -> bool:
-        return (self.spec or "").startswith("cmd:")
+        return bool(bot_commands.PREFIX.match(self.spec or ""))
 
     def is_twin_of(self, other: "Entrant") -> bool:
         return dataclasses.replace(self, name=other.name) == other

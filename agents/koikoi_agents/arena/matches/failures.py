@@ -8,10 +8,11 @@ from typing import Any
 
 from koikoi_env import Game, KoiKoiError, Rules
 
-# What an agent also meets when the machine lacks room, kills the worker, or has a damaged cache.
+# What an agent also meets when the machine lacks room, kills a process, or has a damaged cache.
 _NO_ROOM = errno.ENOSPC, errno.ENOMEM, errno.EMFILE, errno.ENFILE
 _LIKE_THE_MACHINE = re.compile(
     r"killed its worker \((Killed|Terminated|Hangup|Interrupt|Bus error)|raised \w*MemoryError"
+    r"|^ended \(exit status (137|143|-9|-15)\)"  # a bot, by SIGKILL or SIGTERM
     rf"|raised OSError .*\[Errno ({'|'.join(map(str, _NO_ROOM))})\]"
 )
 

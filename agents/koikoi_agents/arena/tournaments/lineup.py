@@ -8,6 +8,7 @@ from typing import Any
 from koikoi_agents.arena.matches.entrants import Entrant, enter
 from koikoi_agents.arena.matches.plan import Plan
 from koikoi_agents.arena.workers.pools import checked_time_limit
+from koikoi_agents.loading.bot_commands import PREFIX
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config import settings, toml_files
 from koikoi_env.config.files import PathLike, user_path
@@ -85,7 +86,7 @@ def _is_tournament_file(item: Any) -> bool:
     if isinstance(item, str) and settings.normal(item) in toml_files.shipped("tournaments"):
         return not any(path.glob("*.safetensors"))  # A run may have that name too.
     # A spec may end in such a file too, as an option or as a bot's argument.
-    is_spec = isinstance(item, str) and re.search(r"^\s*cmd:|[:：,].*[=＝]", item)
+    is_spec = isinstance(item, str) and (PREFIX.match(item) or re.search("[:：,].*[=＝]", item))
     return path.suffix.lower() == ".toml" and (not is_spec or os.path.isfile(path))  # noqa: PTH113
 
 

@@ -3,12 +3,14 @@
 import mmap
 import os
 import pickle
+import signal
 import sys
 import traceback
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import IO, NoReturn
+from typing import IO, Any, NoReturn
 
+from koikoi_agents.arena.matches.jobs import Job
 from koikoi_agents.arena.matches.move_log import MoveLog
 from koikoi_agents.arena.matches.plan import MOST_ROUNDS_A_CHUNK
 from koikoi_agents.arena.workers import guard
@@ -31,6 +33,7 @@ def serve(memory_file: str, time_limit: float) -> NoReturn:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.stdout = sys.stderr
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # It is from outside, and no agent's exception.
     status = 0
     try:
         with Path(memory_file).open("r+b") as file:
@@ -49,11 +52,11 @@ def _answer(requests: IO[bytes], replies: IO[bytes], memory: mmap.mmap) -> None:
     """Until the supervisor closes the pipes, or dies."""
     while True:
         try:
-            job = pickle.load(requests)
+            job: Job[Any] = pickle.load(requests)
         except (EOFError, OSError, pickle.UnpicklingError):
             return
         try:
-            reply = job.run(MoveLog(*job.log_shape, memory, lambda: memory[GIVE_UP] != 0))
+            reply: object = job.run(MoveLog(*job.log_shape, memory, lambda: memory[GIVE_UP] != 0))
         except (KoiKoiError, OSError) as error:  # No agent's doing, so the caller raises it.
             reply = error
         except MemoryError as error:
