@@ -72,8 +72,8 @@ def install(venv, extras, torch, lowest):
         constraints.write_text(lower_bounds(project), "utf-8")
     # Python compiles the few modules that are used as it imports them.
     pip = [python, "-m", "pip", "install", *([] if sys.dont_write_bytecode else ["--no-compile"])]
-    if EXTRAS_WITH_TORCH & set(extras) and not succeeds(python, "-m", "pip", "show", "torch"):
-        version = re.search(r"^torch==(\S+)", constraints.read_text("utf-8"), re.MULTILINE)[1]
+    version = re.search(r"^torch==(\S+)", constraints.read_text("utf-8"), re.MULTILINE)[1]
+    if EXTRAS_WITH_TORCH & set(extras) and not has_torch(python, version):
         choose_torch(pip, version, torch)
     wanted = f"[{','.join(extras)}]" if extras else ""
     say(f"Installing koikoi{wanted} and its libraries. This can take a few minutes.")
@@ -108,6 +108,11 @@ def create(venv, unfinished):
     unfinished.touch()
     if not succeeds(base_python, "-m", "venv", venv, show=True):
         raise InstallError("Python could not make it; on Debian and Ubuntu, install python3-venv")
+
+
+def has_torch(python, version):
+    check = f"import importlib.metadata as m; assert m.version('torch').startswith({version!r})"
+    return succeeds(python, "-c", check)
 
 
 def choose_torch(pip, version, wanted):

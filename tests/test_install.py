@@ -32,7 +32,7 @@ class Machine:
             (self.venv / "pyvenv.cfg").touch()
         elif not (self.venv / "pyvenv.cfg").exists():
             raise FileNotFoundError
-        return subprocess.CompletedProcess(command, "show torch" in line or self.fails(line))
+        return subprocess.CompletedProcess(command, "version('torch')" in line or self.fails(line))
 
     def install(self, *words):
         self.commands = []

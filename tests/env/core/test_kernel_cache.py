@@ -97,6 +97,10 @@ def test_bounds_checking_is_not_served_unchecked_kernels(warm):
     assert output(start(warm, place=1, NUMBA_BOUNDSCHECK="1")) == "IndexError compiled"
 
 
+def twice(number):
+    return 2 * number
+
+
 def flipped(data, place):
     return data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :]
 
@@ -114,7 +118,7 @@ def flipped(data, place):
 )
 def test_a_damaged_file_is_compiled_again_and_mended(tmp_path, monkeypatch, damage):
     def run():
-        double = kernel(lambda number: 2 * number)
+        double = kernel(twice)
         return double(21), "cached" if double.stats.cache_hits else "compiled"
 
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
@@ -139,7 +143,7 @@ def test_numba_still_has_the_private_parts_that_we_use(tmp_path, monkeypatch):
 
 def test_a_callee_is_compiled_once_for_all_constants(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
-    double = kernel(lambda number: 2 * number)
+    double = kernel(twice)
     assert numba.njit(lambda: double(1) + double(20))() == 42
     assert len(double.signatures) == 1
 

@@ -1,0 +1,32 @@
+"""The comparison with another checkout. Nothing here depends on how fast anything runs."""
+
+from functools import partial
+from pathlib import Path
+
+from benchmarks import speed, startup, workloads
+from benchmarks.timing import Schedule
+
+ROOT = Path(__file__).parents[1]
+SCHEDULE = Schedule(passes=1, seconds=0.01, against=ROOT)
+
+
+def cells(table):
+    return [[cell.strip() for cell in line.split("|")[1:-1]] for line in table.splitlines()[4:]]
+
+
+def test_each_of_our_rows_is_also_timed_in_the_other_checkout():
+    ours = {"batch": partial(workloads.batch_env, 8)}
+    peer, row = cells(speed._compare(SCHEDULE, "", {"peer": workloads.buffer_fill(8)}, ours))
+    assert peer[2:] == ["1", "", ""]
+    here, there, change = (float(cell.replace(",", "")) for cell in row[2:])
+    assert abs(here / there / change - 1) < 0.02
+
+
+def test_start_up_is_timed_in_both_checkouts(monkeypatch, tmp_path):
+    def seconds(program, _folder, checkout):
+        return 2 if program == startup.FLOOR else 6 if checkout == tmp_path else 4
+
+    monkeypatch.setattr(startup, "_seconds", seconds)
+    floor, *ours = cells(startup.start_up(Schedule(against=tmp_path)))
+    assert floor[1:] == ["2", "1", "1"]
+    assert [row[1:] for row in ours] == [["4", "2", "3"]] * 4
