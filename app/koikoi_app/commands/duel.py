@@ -49,6 +49,12 @@ def add_arena_arguments(parser: argparse.ArgumentParser) -> None:
         "it forfeits that match, or a random move is played",
     )
     add("--json", action="store_true", help="print the result as JSON")
+    add_worker_arguments(parser)
+    add("--chunk", metavar="N", help="deals that a worker plays at once (default: a 64th of them)")
+
+
+def add_worker_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
     add("--workers", metavar="N", help="processes that play (default: one for each core)")
     add("--ray", metavar="ADDRESS", help="play on the Ray cluster at this address")
     add(
@@ -56,7 +62,6 @@ def add_arena_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help=f"an agent fails if a move takes longer (default {DEFAULT_TIME_LIMIT:g})",
     )
-    add("--chunk", metavar="N", help="deals that a worker plays at once (default: a 64th of them)")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -38,11 +38,16 @@ def lineup_of(agents: Iterable[Any] | Mapping[str, Any]) -> Lineup:
     if not 2 <= len(lineup) <= MAX_AGENTS:
         raise KoiKoiError(f"a tournament takes 2 to {MAX_AGENTS} agents, not {len(lineup)}")
     for name, _ in lineup:
-        if name is not None and not (isinstance(name, str) and _NAME.fullmatch(name)):
-            raise KoiKoiError(
-                f"a name is one line of at most {NAME_LIMIT} characters, not {shown(name)}"
-            )
+        if name is not None:
+            check_name(name)
     return lineup
+
+
+def check_name(name: object) -> None:
+    if not (isinstance(name, str) and _NAME.fullmatch(name)):
+        raise KoiKoiError(
+            f"a name is one line of at most {NAME_LIMIT} characters, not {shown(name)}"
+        )
 
 
 def _entry(item: Any) -> tuple[str | None, Any]:
