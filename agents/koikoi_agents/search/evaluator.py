@@ -11,6 +11,7 @@ from koikoi_agents.search.playouts import WHOLE_ROUND, Playouts, uniform_worlds
 from koikoi_env import KoiKoiError, Rules, View
 from koikoi_env.arrays import Ints
 from koikoi_env.config.settings import whole_number
+from koikoi_env.game.actions import checked_action
 from koikoi_env.game.agent import BatchAgent, checked_batch
 from koikoi_env.game.view import ViewBatch
 
@@ -100,11 +101,10 @@ class Evaluator:
 
     def sampled_values(self, view: View, actions: list[int], worlds: int) -> Doubles:
         """The same with its arguments checked, in worlds that depend on the view alone."""
-        legal = moves_to_make(view)
-        if not actions or not set(actions) <= set(legal):
-            raise KoiKoiError(f"expected some of the legal actions {legal}, not {actions}")
+        legal = sum(1 << action for action in moves_to_make(view))
+        tried = np.array([checked_action(action, legal) for action in actions], np.int64)
         worlds = whole_number("worlds", worlds, 1, MAX_WORLDS)
-        return self.look_ahead(view, np.array(actions, np.int64), worlds, np.zeros(1, np.int64))
+        return self.look_ahead(view, tried, worlds, stream=np.zeros(1, np.int64))
 
     def action_values(self, view: View, worlds: int) -> dict[int, float]:
         actions = moves_to_make(view)

@@ -33,7 +33,7 @@ class Playouts(GameBatch):
         super().__init__(rules, np.empty(0, np.int64))
         self.states = np.tile(worlds, (len(actions), 1))
         self.shape = len(actions), len(worlds)
-        self._due = np.broadcast_to(actions.reshape(len(actions), -1), self.shape).flatten()
+        self._due = actions.flatten() if actions.ndim == 2 else actions.repeat(len(worlds))
         self._streams = self.states[:, at.SEED].copy()
 
     @property

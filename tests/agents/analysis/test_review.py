@@ -102,7 +102,7 @@ def test_advice_is_the_best_of_its_own_numbers(champion, records):
 def test_a_uniform_policy_reviews_by_looking_ahead(records):
     class Uniform:
         def policy(self, views):
-            masks = views.observe()[1]
+            masks = views.action_masks()
             return masks / masks.sum(1, keepdims=True)
 
     verdicts = list(review(WithSampling(Uniform()), records[0], worlds=100))
@@ -150,6 +150,7 @@ def test_review_command(capsys, games, records):
     text = output(capsys, *options)
     assert text.count("? Move") == text.count("Move") == seat["marked"]
     assert "\x1b" not in text
+    assert f": {seat['score']:+} in all; by round {records[1].scores[0]:+}\n" in text
     assert output(capsys, *options, "--all", "--table").count("Legal actions") == seat["choices"]
 
 

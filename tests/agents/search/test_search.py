@@ -12,7 +12,7 @@ from support import game_in_phase
 
 class Uniform:
     def policy(self, views):
-        masks = views.observe()[1]
+        masks = views.action_masks()
         return masks / masks.sum(1, keepdims=True)
 
 
@@ -111,7 +111,7 @@ def test_bad_requests_are_refused():
         SearchAgent(Lowest(), 0)
     with pytest.raises(KoiKoiError, match="seat 1 has no move"):
         SearchAgent(Lowest(), 1).action_values(game.view(1))
-    with pytest.raises(KoiKoiError, match="expected some of the legal actions"):
+    with pytest.raises(KoiKoiError, match=r"stop. is not legal now"):
         Evaluator(Lowest(), game.rules).sampled_values(game.view(0), [STOP], 4)
     with pytest.raises(KoiKoiError, match=r"mine: value.*nan"):
         SearchAgent(Optimist(np.nan), 2, name="mine").act(game.view(0))
