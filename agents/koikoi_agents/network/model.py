@@ -17,7 +17,7 @@ Array = Any  # a NumPy array or a torch tensor
 
 _PLANES = obs.PHASE // NUM_CARDS
 _BELIEF_WIDTH = 24
-_SCORE_SCALE = 0.125
+SCORE_SCALE = 0.125
 
 
 def weight_shapes(width: int) -> dict[str, tuple[int, ...]]:
@@ -72,7 +72,7 @@ class Model:
         hidden = self._relu(self._linear("move_1", moves) + from_context("move_context"))
         hidden = self._relu(self._linear("move_2", hidden))
         plain, deep = moves * from_context("score_plain"), hidden * from_context("score_deep")
-        return (plain.sum(-1) + deep.sum(-1)) * _SCORE_SCALE
+        return (plain.sum(-1) + deep.sum(-1)) * SCORE_SCALE
 
     def value(self, context: Array, secrets: Array | None = None) -> Array:
         """The scaled return that the player can expect."""

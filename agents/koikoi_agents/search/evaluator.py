@@ -8,6 +8,7 @@ import numpy as np
 from koikoi_agents import policy
 from koikoi_agents.policy import Doubles, WithSampling
 from koikoi_agents.search.playouts import WHOLE_ROUND, Playouts, uniform_worlds
+from koikoi_agents.search.posterior import Posterior, has_history, possible_hands
 from koikoi_env import KoiKoiError, Rules, View
 from koikoi_env.arrays import Ints
 from koikoi_env.config.settings import whole_number
@@ -20,6 +21,8 @@ ACTION_VALUE_WORLDS = 256
 TURNS = 3  # before a value is asked for. Fewer lean too much on it, and more only add noise.
 LOGIT_GAP = 7  # Moves further than this below a model's choice are not tried.
 _UNRANKED_GAP = 4  # for the moves that an agent without a model passes over
+_MOST_HANDS = 128  # that are weighed one by one: any in the small presets, or late in a full round
+_STRAYING = 0.01  # The real opponent may make a move that the policy never would.
 
 
 class Unit(StrEnum):
@@ -57,8 +60,16 @@ class Evaluator:
         self.unit = Unit.of(policy.objective_of(agent) if has_value else "points", rules, has_value)
 
     def worlds(self, view: View, count: int, stream: Ints) -> Ints:
-        """States that agree with the view."""
-        return uniform_worlds(view, count, stream)
+        """States that agree with the view. Where hands are few, a policy weighs them."""
+        if not (self._has_policy and possible_hands(view) <= _MOST_HANDS and has_history(view)):
+            return uniform_worlds(view, count, stream)
+        rng = np.random.default_rng(int(stream[0]) % 2**64)
+        stream[0] = rng.integers(2**63)
+        posterior = Posterior(view, self._likelihoods, _MOST_HANDS, rng)
+        return posterior.worlds(posterior.likely_hands(_MOST_HANDS).draw(count, rng))
+
+    def _likelihoods(self, views: ViewBatch, action: int, streams: Ints) -> Doubles:
+        return policy.checked_soft_policy(self.agent, views, self.name)[:, action] + _STRAYING
 
     def candidates(self, views: ViewBatch, streams: Ints) -> list[Candidates]:
         """The moves that are worth trying in each view."""

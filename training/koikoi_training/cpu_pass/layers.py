@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from koikoi_agents.network.model import _SCORE_SCALE as SCORE_SCALE
+from koikoi_agents.network.model import SCORE_SCALE
 from koikoi_env.arrays import Floats, Ints
 from koikoi_training.cpu_pass import kernels
 from koikoi_training.cpu_pass.inputs import NO_ACTION, Sparse, SparseInputs

@@ -5,11 +5,15 @@ import numpy as np
 import pytest
 
 from koikoi_agents import load
-from koikoi_agents.exploitability.responder.posterior import Hands, Posterior
+from koikoi_agents.analysis.advice import advise
 from koikoi_agents.exploitability.responder.target import Access, Target
 from koikoi_agents.policy import WithSampling
+from koikoi_agents.search import Evaluator
+from koikoi_agents.search.posterior import Hands, possible_hands
 from koikoi_env import Deal, Game
 from koikoi_env.game.view import ViewBatch, view_of
+from koikoi_env.kernels import at
+from koikoi_env.position import view_from_table
 from support import positions, random_house_rules
 
 
@@ -81,7 +85,7 @@ def test_it_is_the_posterior_that_whole_games_give(agent, access):
         game, actions = third_turn(agent, seed)
         if not game.over:
             rng = np.random.default_rng(seed)
-            found = Posterior(Target(agent, access), game.view(0), 20_000, rng).likely_hands(3000)
+            found = Target(agent, access).posterior(game.view(0), 20_000, rng).likely_hands(3000)
             tolerance = 0.03 if access is Access.RANDOM_MOVES else 1e-6
             truth = by_playing_every_deal(agent, game, actions)
             assert shares(found) == pytest.approx(truth, abs=tolerance)
@@ -97,7 +101,7 @@ def test_the_real_hand_among_a_few_others_has_no_bias():
     likelier, found = hands[len(hands) // 2 :], []
     reals = Hands(np.array(hands), np.array(sorted(truth.values()))).draw(400, rng)
     for real in reals:
-        around = Posterior(Target(agent, Access.POLICY), game.view(0), 1, rng).hands_around(real)
+        around = Target(agent, Access.POLICY).posterior(game.view(0), 1, rng).hands_around(real)
         found.append(sum(shares(around).get(hand, 0) for hand in likelier))
     assert np.mean(found) == pytest.approx(sum(map(truth.get, likelier)), abs=0.03)
 
@@ -111,7 +115,7 @@ def test_under_any_rules_it_asks_about_the_views_that_the_target_had(seed):
             break
         view, agent = game.view(game.player), Noting()
         real = as_set(game.view(1 - view.seat).hand)
-        posterior = Posterior(Target(agent, Access.POLICY), view, 0, rng)
+        posterior = Target(agent, Access.POLICY).posterior(view, 0, rng)
         assert posterior.hands_around(real).cards.tolist() == [real]
         assert agent.seen == {v for v in had if (v.round, 1 - v.seat) == (view.round, view.seat)}
         (world,) = posterior.worlds(np.array([real]))
@@ -129,5 +133,20 @@ def test_moves_that_fit_no_hand_leave_it_something_to_search():
             return next(card for card in view.legal_actions() if card != played)
 
     played, rng = game.view(0).turns[1].played, np.random.default_rng(0)
-    posterior = Posterior(Target(Contrary(), Access.FIXED_MOVES), game.view(0), 100, rng)
+    posterior = Target(Contrary(), Access.FIXED_MOVES).posterior(game.view(0), 100, rng)
     assert len(posterior.likely_hands(10).cards) >= 8
+
+
+def test_search_weighs_few_hands_by_the_policy():
+    agent = load("heuristic")
+    game, actions = third_turn(agent, 0)
+    worlds = Evaluator(agent, game.rules).worlds(game.view(0), 500, np.array([-1]))
+    truth = by_playing_every_deal(agent, game, actions)
+    assert len(truth) < 0.8 * possible_hands(game.view(0))
+    assert 0.95 < np.isin(worlds[:, at.HAND + 1], list(truth)).mean() < 1
+
+
+def test_a_typed_position_has_no_history_to_weigh_hands_by():
+    table = {"hand": "8.1", "field": "9.1 3.1", "pile": "8.3 8.4", "opponent_pile": "9.3 9.4"}
+    view = view_from_table(table | {"rules": "small"})
+    assert list(advise(load("greedy"), view, 100).values) == view.legal_actions()

@@ -1,23 +1,24 @@
-"""What the other hand can be, given that the target made the moves that it made.
+"""What the other hand can be, given that its owner made the moves that it made.
 
 Every hand that can be dealt is equally likely to begin with, and the cards turned up say nothing
-more about it. So a hand's weight is the chance that the target, holding it, plays as it did.
+more about it. So a hand's weight is the chance that its owner, holding it, plays as it did.
 """
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from koikoi_agents.exploitability.responder.target import Access, Target
 from koikoi_agents.policy import Doubles
 from koikoi_env import KOIKOI, View
 from koikoi_env.arrays import Flags, Ints
 from koikoi_env.game.view import ViewBatch, view_of
 from koikoi_env.kernels import at, is_played_on, kernel, open_round, play
+
+Likelihoods = Callable[[ViewBatch, int, Ints], Doubles]  # of an action, given streams
 
 _BATCH = 256
 _FEWEST_HANDS = 8  # Search trusts a handful too much, so it then heeds less of the evidence.
@@ -50,26 +51,32 @@ _NO_HANDS = Hands(np.empty(0, np.int64), np.empty(0))
 
 
 class _Evidence(NamedTuple):
-    """A choice of the target's, in a view that holds only the cards that it has played since."""
+    """A choice of the other seat's. Its view holds only the cards that it has played since."""
 
     view: Ints
     action: int
 
 
 class Posterior:
-    """Of the hand that `view` cannot see, in a round that was played from its deal."""
+    """Of the hand that `view` cannot see. The view must hold its round's history.
+
+    `is_exact` is False if `likelihoods` are only right on average, as one sampled move each is.
+    """
 
     def __init__(
-        self, target: Target, view: View, most_tried: int, rng: np.random.Generator
+        self,
+        view: View,
+        likelihoods: Likelihoods,
+        most_tried: int,
+        rng: np.random.Generator,
+        is_exact: bool = True,
     ) -> None:
-        self._target, self._view, self._rng = target, view, rng
+        self._view, self._likelihoods, self._rng = view, likelihoods, rng
         self._other = 1 - view.seat
         self._unseen, self._size = np.array(view.unseen, np.int64), view.hand_sizes[self._other]
         self._evidence = list(self._past_choices())
         self._most_tried = most_tried
-        # One answer each would judge the hands of an agent that plays at random too crudely.
-        is_few = math.comb(len(self._unseen), self._size) <= most_tried
-        self._is_listable = is_few and target.access is not Access.RANDOM_MOVES
+        self._is_listable = is_exact and possible_hands(view) <= most_tried
         self._untried = self._hands_to_try()
         self._found = _NO_HANDS
 
@@ -88,11 +95,9 @@ class Posterior:
         """Hands whose weighted mean of anything is that of the posterior, without bias.
 
         The real hand is a draw from the posterior, and stays one if it is put among random hands
-        and one of all is drawn by weight. That needs true weights, which only a policy gives.
+        and one of all is drawn by weight.
         """
         alone = Hands(np.array([real_hand]), np.ones(1))
-        if self._target.access is not Access.POLICY:
-            return alone
         found = _NO_HANDS if self._is_listable else self._weighed(alone.cards)
         for cards in self._hands_to_try():
             found = found.joined(self._weighed(cards))
@@ -139,7 +144,7 @@ class Posterior:
             packed = np.tile(view, (len(cards), 1))
             packed[:, at.HAND + self._other] |= cards
             streams = self._rng.integers(2**63, size=len(cards))
-            chances = self._target.likelihoods(ViewBatch(self._view.rules, packed), action, streams)
+            chances = self._likelihoods(ViewBatch(self._view.rules, packed), action, streams)
             fit = np.flatnonzero(weights * chances)
             shares[i] = len(fit) / len(cards)
             if len(fit) >= fewest:
@@ -151,7 +156,7 @@ class Posterior:
         return Hands(cards, weights)
 
     def _past_choices(self) -> Iterator[_Evidence]:
-        """Play the round again from its deal, with any hand that the target may still hold."""
+        """Play the round again from its deal, with any hand that the other seat may still hold."""
         view, turns, stand_in = self._view, self._view.turns, self._random(1).item()
         rules, state = view.rules, _as_dealt(view, stand_in)
         while (state[[at.TURN, at.PHASE]] != view.packed[[at.TURN, at.PHASE]]).any():
@@ -168,6 +173,15 @@ class Posterior:
                 seen.packed[at.HAND + self._other] &= ~stand_in
                 yield _Evidence(seen.packed, action)
             play(state, rules.packed, action)
+
+
+def possible_hands(view: View) -> int:
+    return math.comb(len(view.unseen), view.hand_sizes[1 - view.seat])
+
+
+def has_history(view: View) -> bool:
+    """False for a round that began from a typed position."""
+    return len(view.turns) == 2 * view.rules.hand_size - sum(view.hand_sizes)
 
 
 def _as_dealt(view: View, other_hand: int) -> Ints:
