@@ -55,7 +55,7 @@ def spec_of(source: PathLike) -> str:
     text = checked_spec(os.fsdecode(source))
     if isinstance(source, str) or os.path.isabs(text):  # noqa: PTH117
         return text
-    if bot_commands.PREFIX.match(text) or _built_in_name(re.split("[:：,]", text)[0]):
+    if bot_commands.PREFIX.match(text) or is_built_in(re.split("[:：,]", text)[0]):
         return f"./{text}"
     return f"./{text}" if _is_module(*_class_in(split(text)[0])) else text
 
@@ -66,6 +66,10 @@ def runs_code(spec: PathLike) -> bool:
         return _recipe(spec_of(spec)).runs_code
     except KoiKoiError:  # Loading stops at the same mistake.
         return isinstance(spec, str) and bool(bot_commands.PREFIX.match(spec))
+
+
+def is_built_in(target: str) -> bool:
+    return _built_in_name(target) is not None
 
 
 def _recipe(spec: str) -> _Recipe:
