@@ -22,7 +22,8 @@ SURFACE = {
         duel exact_exploitability from_policy load search_exploitability solve tournament""",
     "koikoi_agents.arena": """
         AgentFailedError DuelResult Estimate Failure Standing TournamentResult duel tournament""",
-    "koikoi_training": "CardScoringPolicy Exploit KoiKoiVecEnv Run exploit train",
+    "koikoi_training": """
+        CardScoringPolicy Exploit KoiKoiVecEnv Run exploit plot_curves train train_seeds""",
 }
 FOR_USERS = [
     path.relative_to(ROOT).as_posix()
