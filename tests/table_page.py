@@ -20,6 +20,13 @@ def press(page, selector):
     return settled(page)
 
 
+def type_in(page, name, text):
+    """Replace a field's text by keys. In Firefox, `fill` would add to a number."""
+    page.press(f"[name='{name}']", "ControlOrMeta+a")
+    page.keyboard.press("Backspace")
+    page.keyboard.type(text)
+
+
 def deal(page):
     press(page, "#deal").wait_for_selector("#setup", state="hidden")
     return settled(page)

@@ -20,6 +20,7 @@ from table_page import (
     play_until,
     press,
     settled,
+    type_in,
 )
 
 MARKUP = "<img src=x onerror=boom()> {count}"
@@ -51,10 +52,10 @@ def test_a_whole_match_through_a_pick_and_a_call(serve, open_page, make_maker):
     client = serve(make_maker("random", seed=seed))
     page = open_page(client)
     page.check("[name=opponent][value=greedy]")
-    page.fill("[name=rounds]", "2")
+    type_in(page, "rounds", "2")
     page.select_option("#preset", "house")
     page.click("summary")
-    page.fill("[name='points.birds']", "7")
+    type_in(page, "points.birds", "7")
     deal(page)
 
     match = client.session.match
@@ -118,6 +119,8 @@ def test_a_phone_in_chinese_needs_two_taps_and_no_sideways_scrolling(serve, make
     assert "輪到你" in page.inner_text("#ask")
     assert set(page.eval_on_selector_all("main .face", sources)) == {True}
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    if page.context.browser.browser_type.name == "firefox":
+        pytest.skip("Playwright cannot tap in Firefox")
     for cards_left in 8, 7:
         page.tap("#hand .card")
         assert len(cards(settled(page), "#hand")) == cards_left

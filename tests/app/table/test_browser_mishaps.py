@@ -19,6 +19,7 @@ from table_page import (
     match_where,
     press,
     settled,
+    type_in,
 )
 
 
@@ -59,7 +60,8 @@ def test_a_second_press_does_not_fall_on_what_the_first_brought(serve, maker, op
     settled(page).keyboard.press("Enter")
     assert len(settled(page).query_selector_all("#hand .card")) == len(match.view.hand) == 8
 
-    # A card is put where "Deal" was. The system counts the clicks, so their timing is no matter.
+    # A card is put where "Deal" was. The clock stands still, so a slow machine is no matter.
+    page.evaluate("void Object.defineProperty(Event.prototype, 'timeStamp', { get: () => 0 })")
     press(page, "#new-match")
     box = page.locator("#deal").bounding_box()
     spot = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
@@ -73,8 +75,7 @@ def test_a_second_press_does_not_fall_on_what_the_first_brought(serve, maker, op
         "(slot, [x, y]) => slot.style = `position: fixed; left: ${x - 9}px; top: ${y - 9}px`",
         spot,
     )
-    page.mouse.down(click_count=2)
-    page.mouse.up(click_count=2)
+    page.mouse.click(*spot)
     settled(page)
     assert client.state()["revision"] == revision
     page.keyboard.press("Shift")
@@ -134,13 +135,13 @@ def dialog(serve, maker, open_page):
 
 
 def test_the_dialog_keeps_what_was_typed_and_shows_what_is_wrong(dialog):
-    dialog.fill("[name=rounds]", "3")
+    type_in(dialog, "rounds", "3")
     dialog.select_option("#preset", "nintendo")
     assert dialog.input_value("[name=rounds]") == "3"
     assert "Usually 12 rounds" in dialog.inner_text("#preset-note")
 
     dialog.click("summary")
-    dialog.fill("[name='points.chaff']", "")
+    type_in(dialog, "points.chaff", "")
     dialog.click("summary")
     press(dialog, "#setup-language")
     assert dialog.input_value("[name='points.chaff']") == ""
@@ -150,7 +151,7 @@ def test_the_dialog_keeps_what_was_typed_and_shows_what_is_wrong(dialog):
     assert in_sight(dialog, "[name='points.chaff']")
 
     dialog.select_option("#preset", "tiny")
-    dialog.fill("[name=hand_size]", "3")
+    type_in(dialog, "hand_size", "3")
     press(dialog, "#deal")
     assert dialog.inner_text("#setup-problem:not(:empty)").startswith("牌組只有 8 張")
     assert in_sight(dialog, "#setup-problem")

@@ -10,8 +10,11 @@ import koikoi_app.table
 from koikoi_agents.analysis.advice import UNITS
 from koikoi_app.table import replies
 from koikoi_app.table.match import Match, Setup, Waiting
+from koikoi_app.table.rulebook import rulebook
 from koikoi_env import Deal, Game, Rules
 from koikoi_env.display.scoring import Ending
+from support import random_house_rules
+from table_page import is_over, play_until
 
 STATIC = Path(koikoi_app.table.__file__).with_name("static")
 PLACES = "hand", "other_hand_size", "field", "pending", "stock_size", "piles"
@@ -82,22 +85,30 @@ def test_rounds_won_by_lucky_hands_are_each_shown():
     assert {"winner": 0, "payment": 6, "yaku": {"lucky_hand": 6}}.items() <= first["result"].items()
 
 
-@pytest.mark.parametrize("preset", Rules.presets())
-def test_every_point_of_a_payment_is_explained(preset):
-    rules = Rules.load(preset, rounds=12, starting_points=0, pay_held_yaku=True)
-    results = [standing["result"] for standing, _ in told(Game(rules, 2), at_random(2))]
-    paid = [result for result in results if result and result["payment"]]
-    assert paid
-    for result in paid:
+def test_every_point_of_a_payment_is_explained_under_any_rules():
+    chance, causes = random.Random(0), set()
+    for seed in range(40):
+        rules = Rules.load(random_house_rules(chance), rounds=2)
+        assert Rules.load(json.loads(json.dumps(rulebook(rules)["rules"]))) == rules
+        match = Match(Setup("script", rules, 0, 0, 0), Game(rules, seed), Script(at_random(seed)))
+        play_until(match, is_over)
+        result, rows = replies.standing(match)["result"], {y.key: y for y in rules.yaku_table}
+        for key, points in result["yaku"].items():
+            cards, base = result["parts"][key].values()
+            further = len(cards) - rows[key].needed
+            assert further >= 0
+            assert rows[key].grows_with or points == base + rows[key].each_more * further
         points = sum(result["yaku"].values())
-        for factor in result["factors"]:
+        for factor in result.get("factors", ()):
             points = points * factor["times"] + factor["plus"]
+            causes.add(factor["cause"])
         assert points == result["payment"]
+    assert len(causes) >= 4
 
 
 def test_every_offered_rulebook_reads_back_as_its_rules(maker):
-    for name, rulebook in replies.catalogue(maker)["rulebooks"].items():
-        assert Rules.load(json.loads(json.dumps(rulebook["rules"]))) == Rules.load(name)
+    for name, offered in replies.catalogue(maker)["rulebooks"].items():
+        assert Rules.load(json.loads(json.dumps(offered["rules"]))) == Rules.load(name)
 
 
 def phrases(name):
