@@ -44,7 +44,8 @@ class Hands(NamedTuple):
         """Hands by weight, at even steps from a random start, which adds least noise."""
         ends = self.weights.cumsum()
         steps = (rng.random() + np.arange(count)) / count * ends[-1]
-        return self.cards[ends.searchsorted(steps).clip(max=len(ends) - 1)]
+        drawn: Ints = self.cards[ends.searchsorted(steps).clip(max=len(ends) - 1)]
+        return drawn
 
 
 _NO_HANDS = Hands(np.empty(0, np.int64), np.empty(0))

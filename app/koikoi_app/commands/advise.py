@@ -31,11 +31,11 @@ def run(args: argparse.Namespace) -> int:
         verdict = {"preferred": advice.action, "close": advice.close}
         print(json.dumps(FORMAT | judge | verdict | _data(view, advice.choices), indent=2))
         return 0
-    print(f"{_situation(view)}\n\n   {'move':<30}{'value':>8}  loss against the first")
+    print(f"{_situation(view)}\n\n   {'move':<33}{'value':>8}  loss against the first")
     for rank, (action, value, loss) in enumerate(advice.choices, 1):
         gap = f"{loss.value:.2f} ± {loss.error:.2f}{'' if loss.clear else ', too close to call'}"
         name = action_name(action) + " *" * (action == advice.action)
-        print(f"{rank}. {name:<30}{value:>+8.2f}  {gap if rank > 1 else ''}".rstrip())
+        print(f"{rank}. {name:<33}{value:>+8.2f}  {gap if rank > 1 else ''}".rstrip())
     print(f"\n* is the advice of {args.agent}.")
     print(f"Values are {UNITS[advice.unit]}; ± is one standard error.")
     return 0
