@@ -61,12 +61,12 @@ def serve() -> None:
     replies = os.fdopen(os.dup(1), "wb", buffering=0)
     os.dup2(2, 1)
     workloads: list[Workload] = []
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         request = pickle.load(sys.stdin.buffer)
         reply: int | None
         if isinstance(request, int):
             reply, end = 0, time.perf_counter() + _BURST
-            while time.perf_counter() < end:
+            while time.perf_counter() < end or not reply:
                 reply += workloads[request]()
         else:
             try:

@@ -28,7 +28,7 @@ class Schedule:
 
     def _rate(self, workload: Workload) -> float:
         done, start = 0, time.perf_counter()
-        while (elapsed := time.perf_counter() - start) < self.seconds:
+        while (elapsed := time.perf_counter() - start) < self.seconds or not done:
             done += workload()
         return done / elapsed
 

@@ -1,6 +1,6 @@
 """Our side of each comparison: random legal play, counting decisions only.
 
-It also runs on other checkouts, so it imports only what every release has.
+It also runs on other checkouts, so it imports each name from where every release has it.
 """
 
 import random
@@ -8,15 +8,14 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+from numpy.typing import NDArray
 
 import koikoi_agents
 import koikoi_env
 from benchmarks.timing import Workload
 from koikoi_env import BatchEnv, Game
-from koikoi_env.arrays import Ints, Masks
-from koikoi_env.core.batch import random_playouts
+from koikoi_env.core.batch import random_action, random_playouts  # type: ignore[attr-defined]
 from koikoi_env.core.jit import kernel
-from koikoi_env.core.random_numbers import random_action
 from koikoi_env.core.state import NUM_ACTIONS
 
 
@@ -71,13 +70,13 @@ class RandomPlayer:
         self._stream = np.zeros(1, np.int64)
         self._actions = np.empty(games, np.int64)
 
-    def act(self, masks: Masks) -> Ints:
+    def act(self, masks: NDArray[np.int8]) -> NDArray[np.int64]:
         _draw(masks, self._stream, self._actions)
         return self._actions
 
 
 @kernel
-def _draw(masks: Masks, stream: Ints, actions: Ints) -> None:
+def _draw(masks: NDArray[np.int8], stream: NDArray[np.int64], actions: NDArray[np.int64]) -> None:
     for row in range(len(masks)):
         legal = 0
         for action in range(NUM_ACTIONS):

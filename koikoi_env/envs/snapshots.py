@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from koikoi_env.arrays import Flags, Ints
+from koikoi_env.arrays import Ints
 from koikoi_env.core import options as opt
 from koikoi_env.core import state as at
 from koikoi_env.core.cardsets import NUM_CARDS, pack
@@ -34,7 +34,7 @@ def checked_snapshot(snapshot: Any, games: int, rules: Rules) -> tuple[Ints, Int
     return states, reported
 
 
-def _checks(states: Ints, reported: Ints, rules: Rules) -> Iterator[tuple[str, Flags]]:
+def _checks(states: Ints, reported: Ints, rules: Rules) -> Iterator[tuple[str, Any]]:
     """Each part of a game, and the games in which it is sound. Each relies on those before it."""
 
     def within(slot: int, low: int, high: int, slots: int = 1) -> Any:
