@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import pkgutil
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -67,6 +68,20 @@ def _is_zip(path: Path) -> bool:
     return path.suffix.lower() == ".zip" and not os.path.isdir(path)  # noqa: PTH112
 
 
+def _is_openspiel(thing: Any) -> bool:
+    if "pyspiel" not in sys.modules:  # Then nothing is OpenSpiel's, and it stays unimported.
+        return False
+    from koikoi_agents.loading.openspiel_agents import is_openspiel
+
+    return is_openspiel(thing)
+
+
+def _openspiel(thing: Any, seed: int) -> Any:
+    from koikoi_agents.loading.openspiel_agents import from_openspiel
+
+    return from_openspiel(thing, seed)
+
+
 def _has(method: str) -> Callable[[Any], bool]:
     return lambda thing: callable(getattr(thing, method, None))
 
@@ -83,6 +98,7 @@ FILE_KINDS = [
     FileKind(_is_weights, _weights),
 ]
 OBJECT_KINDS = [
+    ObjectKind(_is_openspiel, _openspiel),
     ObjectKind(_has("act"), lambda agent, _: agent),
     ObjectKind(_has("predict"), lambda model, _: ModelAgent(model)),
     ObjectKind(has_policy, lambda agent, _: agent),
