@@ -10,7 +10,7 @@ from pathlib import Path
 
 from llvmlite import binding
 
-from benchmarks import scaling, speed, startup
+from benchmarks import scaling, solving, speed, startup
 from benchmarks.timing import Schedule
 from koikoi_env.envs.batch import available_cores
 
@@ -22,6 +22,7 @@ SECTIONS = {
     "arena": scaling.duel_sizes,
     "memory": scaling.long_run,
     "startup": startup.start_up,
+    "solving": solving.tiny_deck,
 }
 PACKAGES = [
     "koikoi", "numba", "numpy", "gymnasium", "pettingzoo", "stable-baselines3",
