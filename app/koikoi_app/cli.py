@@ -20,6 +20,7 @@ COMMANDS = {
     "play": "play against an agent, in the browser or the terminal",
     "duel": "measure one agent against another",
     "tournament": "play a round robin, rate the agents and write a report",
+    "benchmark": "score agents on a frozen suite, for results that can be cited",
     "train": "train an agent",
     "curves": "draw the learning curves of runs, or sets of runs",
     "exploit": "find how much can be won from an agent",

@@ -1,0 +1,1 @@
+"""Frozen suites that give any agent a comparable score. docs/benchmark.md has the methods."""

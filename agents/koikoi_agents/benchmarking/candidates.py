@@ -1,0 +1,145 @@
+"""Who is measured: each candidate is one agent, or a set of runs that counts as one."""
+
+import dataclasses
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from koikoi_agents.arena.matches.entrants import Entrant, enter
+from koikoi_agents.arena.tournaments.lineup import check_name
+from koikoi_agents.loading import kinds, run_sets, spec_text, specs
+from koikoi_agents.network.weights import RUN_WEIGHTS
+from koikoi_env import KoiKoiError, Rules
+from koikoi_env.config.files import user_path
+
+MAX_RUNS = 10_000  # in all
+
+
+@dataclasses.dataclass(frozen=True)
+class NamedSet:
+    """Runs under a name, for a list in which other agents have none."""
+
+    name: str
+    runs: list[Any]
+
+
+class Run(NamedTuple):
+    source: Any  # a spec or an object, as it was given
+    entrant: Entrant
+
+
+class Candidate(NamedTuple):
+    name: str
+    runs: list[Run]
+    warnings: list[str]
+
+
+def candidates_of(agents: Any, rules: Rules) -> list[Candidate]:
+    """Every agent is loaded once, so that a mistake in any shows before the work starts."""
+    found: list[Candidate] = []
+    entered: list[Entrant] = []
+    for name, given in _named(agents):
+        warnings: list[str] = []
+        is_list = isinstance(given, list | tuple)
+        sources = [run for each in (given if is_list else [given]) for run in _runs(each, warnings)]
+        if not sources:
+            raise KoiKoiError(f"{name or 'a list among the agents'} has no runs")
+        if len(entered) + len(sources) > MAX_RUNS:
+            raise KoiKoiError(f"a benchmark takes at most {MAX_RUNS:,} agents and runs in all")
+        runs = []
+        for source in sources:
+            entrant = enter(source, rules, None if _is_spec(source) else name).apart_from(entered)
+            entered.append(entrant)
+            runs.append(Run(source, entrant))
+        is_set = is_list or sources[0] is not given
+        if not name and is_set and not is_list:
+            name = specs.spec_of(given)
+        elif not name:
+            name = runs[0].entrant.name + f" and {len(runs) - 1} more" * (len(runs) > 1)
+        found.append(Candidate(name, runs, warnings + _doubts(name, runs) * is_set))
+    return found
+
+
+def plays_as(one: Entrant, other: Entrant) -> bool:
+    """Whether they are the same files with the same options, as two copies of a run are."""
+    if one.spec is None or other.spec is None or one.fingerprint is None:
+        return one.is_twin_of(other)
+    return one.fingerprint == other.fingerprint and _beyond_files(one.spec) == _beyond_files(
+        other.spec
+    )
+
+
+def _beyond_files(spec: str) -> object:
+    return spec if specs.runs_code(spec) else spec_text.split(spec)[1]
+
+
+def _named(agents: Any) -> list[tuple[str | None, Any]]:
+    named: list[tuple[str | None, Any]]
+    if isinstance(agents, Mapping):
+        named = list(agents.items())
+    else:
+        listed = agents if isinstance(agents, list | tuple) else [agents]
+        named = [
+            (each.name, each.runs) if isinstance(each, NamedSet) else (None, each)
+            for each in listed
+        ]
+    if not named:
+        raise KoiKoiError("name an agent to measure")
+    names = [name for name, _ in named if name is not None]
+    for name in names:
+        check_name(name)
+        if names.count(name) > 1:
+            raise KoiKoiError(f"two sets of runs are named {name}")
+    return named
+
+
+def _runs(given: Any, warnings: list[str]) -> list[Any]:
+    """The runs in a folder of them, each with the options that follow its name, or else `given`."""
+    if not _is_spec(given):
+        return [given]
+    spec = specs.spec_of(given).strip()
+    target = spec_text.split(spec)[0]
+    folder = user_path(target)
+    if specs.is_built_in(target) or not spec_text.exists(target) or not folder.is_dir():
+        return [given]
+    if run_sets.is_run_set(folder):
+        paths = run_sets.RunSet.read(folder).finished_runs()
+    elif _is_agent(folder):
+        return [given]
+    else:
+        inside = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__")))
+        if not (paths := list(filter(_is_agent, inside))):
+            raise KoiKoiError(f"{target} is a folder that holds no agent, and no runs")
+        warnings += [
+            f"{path} holds no agent, so it is left out of the runs."
+            for path in inside
+            if path.is_dir() and path not in paths
+        ]
+    return [specs.spec_of(path) + spec.removeprefix(target) for path in paths]
+
+
+def _is_agent(path: Path) -> bool:
+    if path.is_dir():
+        return any((path / name).is_file() for name in (RUN_WEIGHTS, kinds.MODULE_WEIGHTS))
+    return kinds.file_kind(path) is not None
+
+
+def _is_spec(given: Any) -> bool:
+    return isinstance(given, str | os.PathLike)
+
+
+def _doubts(name: str, runs: list[Run]) -> list[str]:
+    """About a set, whose interval takes its runs for independent trainings."""
+    if len(runs) == 1:
+        return [f"{name} has one run, so its interval says nothing of other seeds."]
+    by_files: dict[str | None, list[Entrant]] = {}
+    for _, entrant in runs:
+        earlier = by_files.setdefault(entrant.fingerprint, [])
+        for twin in (other for other in earlier if plays_as(entrant, other)):
+            return [
+                f"{twin.name} and {entrant.name} are the same agent, "
+                f"so the interval of {name} is too narrow."
+            ]
+        earlier.append(entrant)
+    return []

@@ -1,0 +1,116 @@
+"""`Entry`: the figures of one agent or one set of runs, from what was measured of each run."""
+
+import dataclasses
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+from koikoi_agents.arena.matches.entrants import Entrant
+from koikoi_agents.arena.results.pairings import Pairing
+from koikoi_agents.arena.statistics import style
+from koikoi_agents.arena.statistics.estimates import Estimate
+from koikoi_agents.benchmarking.duels import Against, against
+from koikoi_agents.benchmarking.folder import Exploited
+from koikoi_agents.benchmarking.intervals import mean_of
+from koikoi_agents.benchmarking.suite import EXPLOITABILITY, WINS, Suite
+
+
+@dataclasses.dataclass
+class Measured:
+    """What is known of one run so far."""
+
+    entrant: Entrant
+    pairings: list[Pairing] = dataclasses.field(default_factory=list)  # by opponent
+    exploited: Exploited | None = None
+    failure: str | None = None
+    warnings: list[str] = dataclasses.field(default_factory=list)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True, repr=False)
+class Entry:
+    """An entry with a `failure` has no figures. `against` is by the opponent's spec."""
+
+    name: str
+    runs: list[dict[str, Any]]  # what identifies each, with its own score and failure
+    warnings: list[str]
+    failure: str | None = None
+    estimate: Estimate | None = None
+    against: dict[str, Against] = dataclasses.field(default_factory=dict)
+    search: Estimate | None = None
+    seconds_per_move: float | None = None
+
+    @property
+    def score(self) -> float | None:
+        return None if self.estimate is None else self.estimate.value
+
+    @property
+    def score_ci95(self) -> list[float] | None:
+        return None if self.estimate is None else self.estimate.ci95
+
+    @property
+    def fingerprint(self) -> str | None:
+        """The agent's SHA-256, or for a set that of its runs' hashes, sorted and joined."""
+        hashes = sorted(run["fingerprint"] for run in self.runs if run["fingerprint"])
+        if len(self.runs) == 1 or not hashes:
+            return next(iter(hashes), None)
+        return hashlib.sha256("".join(hashes).encode()).hexdigest()
+
+    def to_dict(self) -> dict[str, Any]:
+        keys = "name", "score", "score_ci95", "fingerprint", "failure", "warnings"
+        found = self.search
+        return {key: getattr(self, key) for key in keys} | {
+            "against": {spec: figures.to_dict() for spec, figures in self.against.items()},
+            "search": found and {"points": found.value, "points_ci95": found.ci95},
+            "runs": self.runs,
+        }
+
+    def __repr__(self) -> str:
+        return (
+            f"<Entry: {self.name}, {format(self.estimate, '.3f') if self.estimate else 'failed'}>"
+        )
+
+
+def entry_of(name: str, runs: Sequence[Measured], warnings: list[str], suite: Suite) -> Entry:
+    listed = [
+        run.entrant.to_dict()
+        | {"score": None if run.failure else _score([run], suite).value, "failure": run.failure}
+        for run in runs
+    ]
+    heard = list(dict.fromkeys([*warnings, *(each for run in runs for each in _warnings(run))]))
+    # The runs that are left are no fair sample, so one failure leaves a set without a score.
+    for failure in filter(None, (run.failure for run in runs)):
+        return Entry(name=name, runs=listed, warnings=heard, failure=failure)
+
+    tally = style.Tally()
+    for pairing in (pairing for run in runs for pairing in run.pairings):
+        tally.absorb(pairing.tallies[0])
+    searched = suite.score != EXPLOITABILITY and all(run.exploited for run in runs)
+    return Entry(
+        name=name,
+        runs=listed,
+        warnings=heard,
+        estimate=_score(runs, suite),
+        against={
+            opponent.spec: against([run.pairings[number] for run in runs])
+            for number, opponent in enumerate(suite.opponents)
+        },
+        search=mean_of(_exploited(runs)) if searched else None,
+        seconds_per_move=tally.ratio(style.SECONDS_PER_MOVE),
+    )
+
+
+def _score(runs: Sequence[Measured], suite: Suite) -> Estimate:
+    if suite.score == EXPLOITABILITY:
+        return mean_of(_exploited(runs), least=0)
+    figures = against([run.pairings[0] for run in runs])
+    return figures.win_rate if suite.score == WINS else figures.points
+
+
+def _exploited(runs: Sequence[Measured]) -> list[Estimate]:
+    return [run.exploited.estimate for run in runs if run.exploited]
+
+
+def _warnings(run: Measured) -> list[str]:
+    duels = [pairing.result for pairing in run.pairings if not pairing.failure]
+    of_duels = [sentence for duel in duels for sentence in duel.warnings]
+    return of_duels + (run.exploited.warnings if run.exploited else []) + run.warnings

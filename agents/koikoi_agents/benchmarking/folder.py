@@ -1,0 +1,104 @@
+"""A benchmark's folder: the tables, and a folder for each run from which its work resumes."""
+
+import hashlib
+import json
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from koikoi_agents.arena.matches.entrants import Entrant
+from koikoi_agents.arena.matches.plan import release
+from koikoi_agents.arena.statistics.estimates import Estimate
+from koikoi_agents.benchmarking.suite import Suite
+from koikoi_env import KoiKoiError
+from koikoi_env.config.files import PathLike, atomic_write, check_version, read_text, user_path
+
+VERSION = 1
+_MARKER, _EXPLOITED = "suite.json", "exploitability.json"
+_FILE_LIMIT = 16 * 2**20
+
+
+class Exploited(NamedTuple):
+    """What an exploiter won from one run. An exact figure is its own `low` and `high`."""
+
+    points: float
+    low: float
+    high: float
+    warnings: list[str]
+
+    @property
+    def estimate(self) -> Estimate:
+        return Estimate(self.points, self.low, self.high)
+
+
+class Folder:
+    """It serves one suite, and any agents. Nothing is written before `start`."""
+
+    def __init__(self, path: PathLike, suite: Suite) -> None:
+        self.path, self._suite = user_path(path), suite
+        if (self.path / _MARKER).exists():
+            stored = _read(self.path / _MARKER)
+            if stored.get("suite_sha256") != suite.sha256:
+                raise KoiKoiError(
+                    f"{self.path} holds a benchmark with other settings, of the suite "
+                    f"{stored.get('suite')}: resume it with those, or choose a new folder"
+                )
+        elif self.path.is_file() or any(self.path.glob("[!.]*")):
+            raise KoiKoiError(f"{self.path} exists and holds no benchmark: choose a new folder")
+
+    def start(self) -> None:
+        marker = {"suite": self._suite.name, "suite_sha256": self._suite.sha256}
+        _write(self.path / _MARKER, marker)
+
+    def of(self, entrant: Entrant) -> Path:
+        words = re.sub(r"[^a-z0-9]+", "-", entrant.name.lower())[-48:].strip("-") or "agent"
+        code = hashlib.sha256(entrant.name.encode(errors="backslashreplace")).hexdigest()
+        return self.path / "agents" / f"{words}-{code[:12]}"
+
+    def keep(self, entrant: Entrant, found: Exploited) -> None:
+        about = self._about(entrant) | {"files": entrant.files, "found": found._asdict()}
+        _write(self.of(entrant) / _EXPLOITED, about | {"sha256": _checksum(about)})
+
+    def kept(self, entrant: Entrant) -> Exploited | None:
+        """The figure from an earlier call, where hashes and the release vouch for it."""
+        path = self.of(entrant) / _EXPLOITED
+        if not path.exists() or entrant.spec is None:
+            return None
+        stored = _read(path)
+        if stored.pop("sha256", None) != _checksum(stored):
+            raise _damaged(path)
+        if any(stored.get(key) != value for key, value in self._about(entrant).items()):
+            return None
+        if change := entrant.change_since(stored["files"], self._suite.rules):
+            raise KoiKoiError(
+                f"{entrant.name} is not the agent that was measured in {path.parent} ({change}): "
+                "put it back as it was, or choose a new folder"
+            )
+        return Exploited(**stored["found"])
+
+    def _about(self, entrant: Entrant) -> dict[str, Any]:
+        rules = json.loads(json.dumps(self._suite.rules.to_dict()))
+        return {"koikoi": release(), "rules": rules, "spec": entrant.spec}
+
+
+def _write(path: Path, table: dict[str, Any]) -> None:
+    atomic_write(path, json.dumps({"version": VERSION, **table}) + "\n")
+
+
+def _read(path: Path) -> dict[str, Any]:
+    text = read_text(path, _FILE_LIMIT)
+    try:
+        table = dict(json.loads(text))
+    except (ValueError, TypeError, RecursionError):
+        raise _damaged(path) from None
+    check_version(path, table.pop("version", None), VERSION)
+    return table
+
+
+def _checksum(table: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(table, sort_keys=True).encode()).hexdigest()
+
+
+def _damaged(path: Path) -> KoiKoiError:
+    remedy = "choose a new folder" if path.name == _MARKER else "delete it to measure again"
+    return KoiKoiError(f"{path} is damaged: {remedy}")

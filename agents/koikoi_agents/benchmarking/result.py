@@ -1,0 +1,66 @@
+"""`BenchmarkResult`: the entries, in each form that they are shown and stored in."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from koikoi_agents.arena.matches.entrants import Entrant
+from koikoi_agents.arena.matches.plan import release
+from koikoi_agents.benchmarking import tables
+from koikoi_agents.benchmarking.entries import Entry
+from koikoi_agents.benchmarking.suite import Suite
+from koikoi_env.config.files import atomic_write
+
+FORMAT_VERSION = 1
+
+
+class BenchmarkResult:
+    """`entries` are in the order in which they were given, and `suite` is the suite's name."""
+
+    def __init__(self, suite: Suite, opponents: list[Entrant], entries: list[Entry]) -> None:
+        self.suite, self.entries = suite.name, entries
+        self._suite, self._opponents = suite, opponents
+
+    @property
+    def warnings(self) -> list[str]:
+        """Those of all the entries."""
+        return list(dict.fromkeys(each for entry in self.entries for each in entry.warnings))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything but the timings, which alone differ from run to run."""
+        settings = self._suite.to_dict()
+        for listed, opponent in zip(settings["opponents"], self._opponents, strict=True):
+            listed["fingerprint"] = opponent.fingerprint
+        return {
+            "version": FORMAT_VERSION,
+            "suite": self.suite,
+            "suite_sha256": self._suite.sha256,
+            "koikoi": release(),
+            "entries": [entry.to_dict() for entry in self.entries],
+            "warnings": self.warnings,
+            "settings": settings,
+        }
+
+    def to_markdown(self) -> str:
+        return tables.as_markdown(self._suite, self.entries)
+
+    def to_latex(self) -> str:
+        return tables.as_latex(self._suite, self.entries)
+
+    def __str__(self) -> str:
+        return tables.as_text(self._suite, self.entries)
+
+    def __repr__(self) -> str:
+        return f"<BenchmarkResult: {self.suite}, {', '.join(each.name for each in self.entries)}>"
+
+
+def write_files(result: BenchmarkResult, folder: Path) -> None:
+    seconds = {entry.name: entry.seconds_per_move for entry in result.entries}
+    timings = {"version": FORMAT_VERSION, "seconds_per_move": seconds}
+    for name, text in {
+        "results.json": json.dumps(result.to_dict(), indent=2),
+        "results.md": result.to_markdown(),
+        "results.tex": result.to_latex(),
+        "timings.json": json.dumps(timings, indent=2),
+    }.items():
+        atomic_write(folder / name, f"{text}\n".encode(errors="backslashreplace"))

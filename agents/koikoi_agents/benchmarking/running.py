@@ -1,0 +1,155 @@
+"""`benchmark`: measure every run that a folder does not already hold, and make the entries."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any, TypedDict
+
+from koikoi_agents.arena.matches.entrants import Entrant
+from koikoi_agents.arena.matches.failures import AgentFailedError
+from koikoi_agents.arena.results.pairings import Pairing
+from koikoi_agents.arena.tournaments.journal import Journal
+from koikoi_agents.arena.tournaments.playing import play_pairings
+from koikoi_agents.arena.workers.pools import checked_time_limit, open_pool
+from koikoi_agents.benchmarking.candidates import Run, candidates_of
+from koikoi_agents.benchmarking.duels import enter_opponents, pairings_of
+from koikoi_agents.benchmarking.entries import Measured, entry_of
+from koikoi_agents.benchmarking.exact_jobs import measure_exactly
+from koikoi_agents.benchmarking.folder import Exploited, Folder
+from koikoi_agents.benchmarking.result import BenchmarkResult, write_files
+from koikoi_agents.benchmarking.suite import DEFAULT_SUITE, Suite, SuiteLike, load_suite
+from koikoi_agents.exploitability.search import search_exploitability
+from koikoi_env import KoiKoiError
+from koikoi_env.config.files import PathLike
+
+
+class _Workers(TypedDict):
+    workers: int | None
+    ray: str | None
+    time_limit: float | None
+
+
+def benchmark(
+    agents: Any,
+    *,
+    suite: SuiteLike = DEFAULT_SUITE,
+    search: bool = False,
+    out: PathLike | None = None,
+    workers: int | None = None,
+    ray: str | None = None,
+    time_limit: float | None = None,
+    progress: bool = False,
+) -> BenchmarkResult:
+    """Score agents on a frozen suite: "standard-v1", "small-v1", "match-v1", or a file or table.
+
+    `agents` is a spec or an agent object, a list of them, or a dict of them by name. A folder of
+    runs, or a list in an agent's place, is one entry, with an interval over its runs too.
+    `search` adds what the search exploiter gains from each. The folder `out` gets the tables, and
+    all that a later call needs to resume or to add agents. The rest is as in `duel`.
+
+    An agent that fails has no score, and its entry's `failure` says why.
+    """
+    chosen = load_suite(suite)
+    if search and not chosen.search_deals:
+        raise KoiKoiError(f"{chosen.name} has no column for the search exploiter")
+    folder = None if out is None else Folder(out, chosen)
+    candidates = candidates_of(agents, chosen.rules)
+    runs = [run for candidate in candidates for run in candidate.runs]
+    work = _Work(
+        chosen, folder, _Workers(workers=workers, ray=ray, time_limit=time_limit), progress
+    )
+    measured = work.measure(runs, search)
+    entries = [
+        entry_of(name, [measured[run.entrant.name] for run in its_runs], warnings, chosen)
+        for name, its_runs, warnings in candidates
+    ]
+    result = BenchmarkResult(chosen, work.opponents, entries)
+    if folder:
+        write_files(result, folder.path)
+    return result
+
+
+class _Work:
+    def __init__(self, suite: Suite, folder: Folder | None, workers: _Workers, progress: bool):
+        self._suite, self._folder, self._workers, self._progress = suite, folder, workers, progress
+        self.opponents = enter_opponents(suite)
+
+    def measure(self, runs: Sequence[Run], search: bool) -> dict[str, Measured]:
+        """By each run's name. Whatever can be refused is refused before anything is written."""
+        measured = {run.entrant.name: self._take_up(run.entrant, search) for run in runs}
+        for run in runs:
+            open_pool([run.entrant], **self._workers)  # This only checks the options.
+        if self._folder:
+            self._folder.start()
+        if not self.opponents:
+            self._respond_exactly([each for each in measured.values() if not each.exploited])
+            return measured
+        for number, (source, entrant) in enumerate(runs, 1):
+            if self._progress and len(runs) > 1:
+                logging.getLogger("koikoi").info(f"{entrant.name} ({number} of {len(runs)})")
+            run = measured[entrant.name]
+            self._play(run)
+            if search and not (run.failure or run.exploited):
+                self._search(run, source)
+        return measured
+
+    def _take_up(self, entrant: Entrant, search: bool) -> Measured:
+        if self._folder is None:
+            return Measured(entrant)
+        if pairings := pairings_of(entrant, self._suite, self.opponents):
+            by_names = {pairing.names: pairing for pairing in pairings}
+            Journal(self._folder.of(entrant), self._journal_settings(pairings), by_names)
+        wanted = search or not self.opponents
+        return Measured(entrant, exploited=self._folder.kept(entrant) if wanted else None)
+
+    def _journal_settings(self, pairings: Sequence[Pairing]) -> dict[str, Any]:
+        sides = [pairings[0].sides[0], *(pairing.sides[1] for pairing in pairings)]
+        return pairings[0].plan.to_dict() | {
+            "time_limit": checked_time_limit(self._workers["time_limit"]),
+            "agents": [side.to_dict() for side in sides],
+        }
+
+    def _play(self, run: Measured) -> None:
+        run.pairings = pairings_of(run.entrant, self._suite, self.opponents)
+        play_pairings(
+            run.pairings,
+            self._journal_settings(run.pairings),
+            out=self._folder and self._folder.of(run.entrant),
+            progress=self._progress,
+            **self._workers,
+        )
+        run.failure = next((str(each.failure) for each in run.pairings if each.failure), None)
+
+    def _search(self, run: Measured, source: Any) -> None:
+        suite, name = self._suite, run.entrant.name
+        try:
+            found = search_exploitability(
+                source,
+                rules=suite.rules,
+                deals=suite.search_deals,
+                seed=suite.seed,
+                progress=self._progress,
+                **self._workers,
+            )
+        except AgentFailedError as error:
+            run.warnings.append(f"Search has no figure for {name}: it {error.failure.problem}.")
+            return
+        if change := found.target.change_since(run.entrant.files, suite.rules):
+            run.warnings.append(f"Search has no figure for {name}: {change}.")
+        else:
+            low, high = found.points_ci95
+            self._keep(run, Exploited(found.points, low, high, found.warnings))
+
+    def _respond_exactly(self, runs: Sequence[Measured]) -> None:
+        by_name = {run.entrant.name: run for run in runs}
+        entrants = [run.entrant for run in runs]
+        with open_pool(entrants, **self._workers) as pool:
+            for entrant, found in measure_exactly(entrants, self._suite, pool, self._progress):
+                if isinstance(found, str):
+                    by_name[entrant.name].failure = found
+                else:
+                    self._keep(by_name[entrant.name], found)
+
+    def _keep(self, run: Measured, found: Exploited) -> None:
+        run.exploited = found
+        if self._folder:
+            self._folder.keep(run.entrant, found)
