@@ -2,7 +2,6 @@
 
 import datetime
 import re
-import shlex
 import signal
 import sys
 from pathlib import Path
@@ -11,9 +10,11 @@ from types import SimpleNamespace
 import pytest
 
 import koikoi_agents
-from koikoi_app.cli import main
-from koikoi_training.learner.network import Network
+import tiny_runs
+from koikoi_training import exploit
+from koikoi_training.config import load_config
 from koikoi_training.runs.folder import RunFolder
+from tiny_runs import after_iteration, printed_command
 
 SIZES = "num_envs=32 horizon=8 batch_size=128 width=16 evaluations=1 evaluation_deals=2 threads=1"
 TINY = "--steps 512 --option evaluate_against=random " + " ".join(
@@ -29,22 +30,6 @@ class Illegal:
 """
 
 
-@pytest.fixture
-def koikoi(tmp_path, monkeypatch, capsys):
-    """Runs a command line in an empty folder, and gives its status, stdout and stderr."""
-    monkeypatch.chdir(tmp_path)
-    return lambda line: (main(shlex.split(line)), *capsys.readouterr())
-
-
-def during_the_first_iteration(monkeypatch, happen):
-    pending = [happen]
-    monkeypatch.setattr(Network, "check_finite", lambda _: pending and pending.pop()())
-
-
-def printed_command(text):
-    return text.rpartition(": koikoi ")[2].splitlines()[0]
-
-
 @pytest.mark.parametrize(
     ("command", "result"),
     [
@@ -54,7 +39,7 @@ def printed_command(text):
     ],
 )
 def test_the_command_printed_after_ctrl_c_finishes_the_run(koikoi, monkeypatch, command, result):
-    during_the_first_iteration(monkeypatch, lambda: signal.raise_signal(signal.SIGINT))
+    after_iteration(monkeypatch, 1, lambda: signal.raise_signal(signal.SIGINT))
     status, _, err = koikoi(f"{command} {TINY}")
     assert status == 130
     status, out, _ = koikoi(printed_command(err))
@@ -95,7 +80,7 @@ def test_runs_that_start_in_the_same_second_get_a_folder_each(koikoi, monkeypatc
 
 def test_a_run_that_is_training_cannot_be_resumed_beside_itself(koikoi, monkeypatch):
     second = []
-    during_the_first_iteration(monkeypatch, lambda: second.extend(koikoi("train --resume run")))
+    after_iteration(monkeypatch, 1, lambda: second.extend(koikoi("train --resume run")))
     assert koikoi(f"train selfplay --out run {TINY}")[0] == 0
     assert second[0] == 2
     assert "run is in use by a run that is still training" in second[2]
@@ -142,6 +127,13 @@ def test_an_opponent_that_fails_is_named(koikoi, trainer, agent, cause):
         ("train sb3 --steps 0", "--steps must be a whole number from 1 up"),
         ("train --resume ~no-such-user/run", "no run to resume in ~no-such-user"),
         (f"train sb3 --out file/run {TINY}", "file/run: Not a directory"),
+        ("train selfplay --seeds 0", "the number of seeds must be a whole number from 1"),
+        ("train selfplay --seeds 1,2,1", "different numbers"),
+        ("train selfplay --seeds 1,x", "seed must be a whole number"),
+        ("train selfplay --seeds 1,2 --seed 5", "either a seed and a number"),
+        (f"train selfplay --seeds 2 --out set --init gredy {TINY}", "gredy"),
+        ("train selfplay --option network=net.py", 'written as "file.py:Class"'),
+        ("train sb3 --option network=net.py:Net", "unknown key 'network'"),
         ("exploit", "name an agent to exploit"),
         ("exploit greedy --option deals=5", "unknown key 'deals'"),
         ("exploit greedy --option opponent=random", "opponent cannot be set"),
@@ -153,4 +145,50 @@ def test_a_mistake_gets_one_line_and_no_run(koikoi, command, cause):
     status, out, err = koikoi(command)
     assert (status, out) == (2, "")
     assert cause in err.splitlines()[-1]
-    assert list(Path().iterdir()) == [Path("file")]
+    assert [path for path in Path().rglob("[!.]*") if path.is_file()] == [Path("file")]
+
+
+def test_a_folder_named_like_an_agent_is_measured_and_offered_as_the_run(koikoi):
+    assert "Try: koikoi duel ./random heuristic" in koikoi(f"train sb3 --out random {TINY}")[1]
+    found = exploit("greedy", "./greedy", deals=100, progress=False, **tiny_runs.TINY)
+    assert found.result.points > 1  # Greedy against itself makes exactly 0.
+    assert "This is a lower bound" in str(found)
+    assert load_config("exploit", opponent=Path("greedy")).opponent == "./greedy"
+
+
+def test_rounding_up_the_steps_is_announced(koikoi):
+    status, out, err = koikoi(f"train selfplay {TINY.replace('512', '300')}")
+    assert (status, "Trained on 512" in out) == (0, True)
+    assert "steps is rounded up from 300 to 512" in err
+    assert "rounded" not in koikoi(f"train selfplay {TINY}")[2]
+
+
+def test_a_kill_during_the_first_write_leaves_a_folder_that_starts_again(koikoi):
+    Path("run").mkdir()
+    Path("run/.lock").touch()
+    Path("run/.config.toml.0123abcd.tmp").write_text("version = 1\ntrai")
+    assert koikoi(f"train selfplay --out run {TINY}")[0] == 0
+    assert not list(Path("run").glob(".*.tmp"))
+
+
+@pytest.mark.parametrize("trainer", ["selfplay", "sb3"])
+def test_opponents_are_closed(koikoi, trainer):
+    Path("mine.py").write_text(
+        "class Counted:\n"
+        "    def __init__(self): self.note('(')\n"
+        "    def close(self): self.note(')')\n"
+        "    def note(self, mark):\n"
+        "        with open('log', 'a') as file: file.write(mark)\n"
+        "    def act(self, view): return view.legal_actions()[0]\n"
+    )
+    line = TINY.replace("=random", "=mine.py:Counted")
+    assert koikoi(f"train {trainer} --option opponent=mine.py:Counted {line}")[0] == 0
+    log = Path("log").read_text()
+    assert log.count("(") == log.count(")") > 1
+
+
+def test_resuming_starts_no_bot_unasked(koikoi):
+    RunFolder("run").create(load_config("selfplay", opponent="cmd:python bot.py"))
+    status, _, err = koikoi("train --resume run")
+    assert status == 2
+    assert "resuming runs cmd:python bot.py" in err

@@ -1,46 +1,35 @@
-import json
+import itertools
 import os
+import random
 import signal
 import subprocess
 import sys
-import time
+from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 from PIL import Image
 
-from koikoi_agents import duel, load
-from koikoi_agents.network.evaluate import policy_logits
+from koikoi_agents import duel, exact_exploitability, load
+from koikoi_agents.network.evaluate import expected_results, policy_logits
 from koikoi_agents.network.weights import Weights
 from koikoi_agents.policy import best_actions
 from koikoi_app.cli import main
 from koikoi_env import BatchEnv, KoiKoiError, Rules
 from koikoi_training import exploit, train
-from koikoi_training.learner.network import Network
+from koikoi_training.config import load_config
+from koikoi_training.runs.evaluation import Evaluation
 from koikoi_training.runs.folder import RunFolder
+from support import random_house_rules
+from tiny_runs import after_iteration, flags, metrics, tiny_run
 
-TINY = {
-    "num_envs": 32, "horizon": 8, "batch_size": 128, "width": 16, "steps": 1024, "threads": 1,
-    "evaluations": 1, "evaluation_deals": 4, "evaluate_against": "random", "device": "cpu",
-}  # fmt: skip
 TRAINERS = pytest.mark.parametrize("trainer", ["selfplay", "sb3"])
-
-
-def tiny_run(trainer, out, **changes):
-    return train(trainer, out, progress=False, **TINY | changes)
-
-
-def flags(**changes):
-    return [f"--option={key}={value}" for key, value in (TINY | changes).items()]
 
 
 def sha(folder):
     return Weights.load(folder).sha256
-
-
-def metrics(folder):
-    return [json.loads(line) for line in (folder / "metrics.jsonl").read_text().splitlines()]
 
 
 @pytest.mark.parametrize(
@@ -61,7 +50,7 @@ def test_a_seed_repeats_a_run_of_fixed_length(tmp_path, trainer):
     assert sha(tmp_path / "a") == sha(tmp_path / "b") != sha(tmp_path / "c")
 
 
-def test_the_command_fills_a_run_folder_and_never_overwrites_it(tmp_path, capsys):
+def test_the_command_fills_a_run_folder_and_never_overwrites_it(tmp_path, capsys, pictures):
     command = ["train", "sb3", "--out", str(tmp_path), "--rules", "house", "--set", "rounds=2"]
     assert main([*command, *flags(evaluations=2, objective="win")]) == 0
     assert "against random" in capsys.readouterr().out
@@ -89,11 +78,7 @@ def test_a_mistake_is_found_before_anything_is_written(tmp_path, key):
 
 @TRAINERS
 def test_ctrl_c_saves_and_the_run_carries_on(tmp_path, monkeypatch, trainer):
-    def interrupted_once(network):
-        monkeypatch.undo()
-        signal.raise_signal(signal.SIGINT)
-
-    monkeypatch.setattr(Network, "check_finite", interrupted_once)
+    after_iteration(monkeypatch, 1, lambda: signal.raise_signal(signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):
         tiny_run(trainer, tmp_path)
     assert RunFolder(tmp_path).checkpoint().progress.steps == 256
@@ -101,19 +86,14 @@ def test_ctrl_c_saves_and_the_run_carries_on(tmp_path, monkeypatch, trainer):
     assert [row["steps"] for row in metrics(tmp_path) if "kl" in row] == [256, 512, 768, 1024]
 
 
-def test_a_killed_run_resumes_to_the_same_weights(tmp_path):
-    changes = {"steps": 256 * 60, "checkpoint_seconds": 0}
-    killed = tmp_path / "killed"
-    command = [sys.executable, "-m", "koikoi_app", "train", "selfplay", "--out", killed]
-    with subprocess.Popen([*command, *flags(**changes)]) as process:
-        while not (killed / "metrics.jsonl").exists() or len(metrics(killed)) < 3:
-            assert process.poll() is None
-            time.sleep(0.01)
-        process.kill()
-    assert RunFolder(killed).checkpoint().progress.steps < changes["steps"]
-    train(out=killed, resume=True, progress=False)
-    tiny_run("selfplay", tmp_path / "whole", steps=changes["steps"])
-    assert sha(killed) == sha(tmp_path / "whole")
+def test_a_killed_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
+    after_iteration(monkeypatch, 3, lambda: sys.exit("killed, with no time to save"))
+    with pytest.raises(SystemExit):
+        tiny_run("selfplay", tmp_path / "killed", checkpoint_seconds=0)
+    assert RunFolder(tmp_path / "killed").checkpoint().progress.steps == 512
+    train(out=tmp_path / "killed", resume=True, progress=False)
+    tiny_run("selfplay", tmp_path / "whole")
+    assert sha(tmp_path / "killed") == sha(tmp_path / "whole")
 
 
 @TRAINERS
@@ -148,22 +128,6 @@ def test_a_bad_checkpoint_is_refused_and_runs_no_code(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-def test_two_processes_train_one_network(tmp_path):
-    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
-    loopback = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
-    command = ["-m", "koikoi_app", "train", "selfplay", "--out", tmp_path, *flags()]
-    interface = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
-    done = subprocess.run(
-        [*launcher, *loopback, *command],
-        env=os.environ | interface, capture_output=True, text=True, timeout=300,
-    )  # fmt: skip
-    assert done.returncode == 0, done.stderr
-    assert done.stdout.count("Trained on 1,024 decisions") == 1
-    assert [row["steps"] for row in metrics(tmp_path) if "kl" in row] == [512, 1024]
-    first, second = RunFolder(tmp_path).checkpoint().trainer["games"]
-    assert not torch.equal(first, second)
-
-
 @TRAINERS
 def test_a_run_can_start_from_the_champion(tmp_path, trainer):
     tiny_run(trainer, tmp_path, init="champion", learning_rate=1e-9, steps=256)
@@ -181,16 +145,6 @@ def test_a_run_can_start_by_imitating_records(tmp_path):
     assert duel(run.folder, "random", deals=500, workers=1).points_ci95[0] > 1.5
 
 
-def test_numpy_makes_the_decisions_that_torch_does():
-    weights = load("champion").weights(Rules.load())
-    network, env = Network.from_arrays(weights.arrays), BatchEnv(256, seed=0)
-    step = env.reset()
-    for _ in range(30):
-        actions = best_actions(policy_logits(weights, step.observation))
-        assert (actions == best_actions(network(step.observation)[0].detach().numpy())).all()
-        step = env.step(actions)
-
-
 def test_an_exploiter_finds_greedys_weakness(tmp_path):
     found = exploit(
         "greedy",
@@ -200,6 +154,8 @@ def test_an_exploiter_finds_greedys_weakness(tmp_path):
         steps=20_000,
         num_envs=256,
         evaluation_deals=4,
+        evaluations=1,
+        threads=1,
     )
     assert found.result.deals == 2000
     assert 2 < found.lower_bound < found.result.points
@@ -215,3 +171,81 @@ def test_without_the_extra_the_command_says_what_to_install():
     assert done.returncode == 2
     assert 'pip install "koikoi[train]"' in done.stderr.splitlines()[-1]
     assert "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize("start", ["sb3", "imitation"])
+def test_a_critic_that_loses_the_other_hand_is_not_left_expecting_it(tmp_path, start):
+    changes = {"init": "champion", "learning_rate": 1e-9, "steps": 256}
+    if start == "imitation":
+        duel("champion", "greedy", deals=2, record=tmp_path / "games.jsonl", workers=1)
+        changes |= {"imitate": tmp_path / "games.jsonl", "imitation_epochs": 1}
+    run = tiny_run("sb3" if start == "sb3" else "selfplay", tmp_path / "run", **changes)
+    weights = Weights.load(run.folder)
+    assert weights.critic_sees_hands == (start != "sb3")
+    assert np.abs(weights.arrays["critic_secret_weight"]).max() < 1e-6
+    if start == "sb3":
+        champion, env = load("champion").weights(Rules.load()), BatchEnv(1000, seed=5)
+        step = env.reset()
+        for _ in range(8):
+            step = env.step(best_actions(policy_logits(champion, step.observation)))
+        ours, merely_blind, truth = (
+            expected_results(each, env.rules, env.games.states) * (1 - 2 * step.player)
+            for each in (weights, replace(champion, critic_sees_hands=False), champion)
+        )
+        assert abs((ours - truth).mean()) < abs((merely_blind - truth).mean()) / 2
+
+
+def test_a_run_with_a_long_list_of_records_resumes(tmp_path):
+    duel("greedy", "random", deals=2, record=tmp_path / "games.v1.jsonl", workers=1)
+    tiny_run("selfplay", tmp_path / "run", imitate=[tmp_path / "games.v1.jsonl"], steps=256)
+    folder = RunFolder(tmp_path / "run")
+    longer = load_config(folder.config(), imitate=[f"games/{n:030}.jsonl" for n in range(5000)])
+    (folder.path / "config.toml").write_text(longer.to_toml())
+    assert train(out=folder.path, resume=True, progress=False).steps == 256
+
+
+def test_evaluations_of_long_matches_keep_to_their_time(monkeypatch):
+    """On a clock that ticks once a move, so that the machine's load has no say."""
+    moves = itertools.count()
+    clock = SimpleNamespace(perf_counter=lambda: next(moves))
+    monkeypatch.setattr("koikoi_training.runs.evaluation.time", clock)
+    evaluation = Evaluation(load_config("sb3", **{"rules.rounds": 1000}), "random", lambda: False)
+    assert evaluation.play(load("greedy"), 1000, 0, seconds=50) is None
+    assert next(moves) < 60
+    evaluation = Evaluation(load_config("sb3"), "random", lambda: False)
+    assert evaluation.play(load("greedy"), 1000, 0, seconds=5, at_all_costs=True).deals == 8
+    assert evaluation.play(load("greedy"), 1000, 0, seconds=1e6).deals == 1000
+
+
+def test_sigterm_stops_an_evaluation_at_once(tmp_path):
+    (tmp_path / "kill.py").write_text(
+        "import signal\n"
+        "class Killer:\n"
+        "    moves = 0\n"
+        "    def act(self, view):\n"
+        "        Killer.moves += 1\n"
+        "        assert Killer.moves < 200\n"
+        "        if Killer.moves == 5: signal.raise_signal(signal.SIGTERM)\n"
+        "        return view.legal_actions()[0]\n"
+    )
+    changes = {"evaluate_against": f"{tmp_path}/kill.py:Killer", "rules.rounds": 1000}
+    with pytest.raises(KeyboardInterrupt):
+        tiny_run("selfplay", tmp_path / "run", **changes)
+    assert RunFolder(tmp_path / "run").checkpoint().progress.steps == 0
+
+
+def test_a_run_on_a_small_deck_keeps_its_exact_exploitability(tmp_path, pictures):
+    run = tiny_run("selfplay", tmp_path, rules="tiny", steps=12_800, learning_rate=0.02)
+    first, last = (row["exploitability"] for row in metrics(tmp_path) if "exploitability" in row)
+    assert last < first
+    assert last == pytest.approx(exact_exploitability(run.folder, rules="tiny").points, abs=0.02)
+    assert Image.open(tmp_path / "learning_curve.png").size == (1500, 400)
+
+
+@TRAINERS
+def test_training_works_under_home_made_rules(tmp_path, trainer, monkeypatch):
+    monkeypatch.setattr("koikoi_training.runs.exploitability._LARGEST_HAND", 0)
+    for seed in range(3):
+        rules, folder = random_house_rules(random.Random(seed)), tmp_path / str(seed)
+        tiny_run(trainer, folder, rules=rules, steps=256, evaluation_deals=2)
+        assert RunFolder(folder).config().rules == Weights.load(folder).rules == rules

@@ -4,8 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from koikoi_agents import duel
+from koikoi_agents.loading.run_sets import RunSet
 from koikoi_agents.network.weights import Weights
-from koikoi_training import train
+from koikoi_training import train, train_seeds
+from koikoi_training.own_network.stored import StoredModule
 
 SAMPLES = Path(__file__).parent.parent / "samples"
 
@@ -21,3 +24,14 @@ def test_a_version_1_run_opens_whole_and_trains_on(tmp_path, trainer):
     assert Weights.load(folder).sha256 != stored.sha256
     kept = (folder / "metrics.jsonl").read_text().splitlines()[: len(metrics)]
     assert list(map(json.loads, kept)) == list(map(json.loads, metrics))
+
+
+def test_a_version_1_set_of_a_users_own_network_opens_plays_and_gains_a_run(tmp_path):
+    folder = shutil.copytree(SAMPLES / "set-own-network-v1", tmp_path / "set")
+    (run,) = RunSet.read(folder).finished_runs()
+    stored = StoredModule.load(run).sha256()
+    assert duel(f"{run}:allow_code=true", "random", deals=2, workers=1).deals == 2
+
+    train_seeds(out=folder, seeds=2, resume=True, allow_code=True, progress=False)
+    first, second = map(StoredModule.load, RunSet.read(folder).finished_runs())
+    assert first.sha256() == stored != second.sha256()

@@ -2,7 +2,7 @@
 
 import time
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 import torch
@@ -35,7 +35,7 @@ class SelfPlayTrainer:
         halved = uses_bfloat16(config.precision, device)
         self._evaluator: Evaluator
         self._threads: Threads | None = None
-        if isinstance(network, Network) and device.type == "cpu":
+        if _has_written_out_pass(network, device):
             self._threads = Threads(config.threads or torch.get_num_threads())
             self._evaluator = CpuEvaluator(network, self._threads)
         else:
@@ -130,3 +130,7 @@ class SelfPlayTrainer:
             self._threads.close()
         if self._opponent:
             self._opponent.close()
+
+
+def _has_written_out_pass(network: Learner, device: torch.device) -> TypeGuard[Network]:
+    return isinstance(network, Network) and device.type == "cpu"

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import koikoi_agents
+from koikoi_agents.loading import bot_commands
 from koikoi_agents.loading.closing import close_agent
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import PathLike
@@ -90,17 +91,25 @@ def is_named(config: ConfigLike | None, overrides: dict[str, Any]) -> bool:
     return config is not None or "network" in normal_keys(overrides)
 
 
+def needs_consent(config: Config) -> str | None:
+    """A network's code or a bot, which a stored config may not start by itself."""
+    if isinstance(config, SelfPlayConfig) and config.network:
+        return config.network
+    specs = config.opponent, config.init, *config.evaluate_against
+    return next(filter(bot_commands.PREFIX.match, specs), None)
+
+
 def network_code(
     config: Config, earlier: Path | None, named: bool, allow_code: bool
 ) -> Code | None:
     """The code of a user's own network: the same that the run in `earlier` has, if any."""
-    if not isinstance(config, SelfPlayConfig) or not config.network:
-        return None
-    if not (named or allow_code):
+    if (program := needs_consent(config)) and not (named or allow_code):
         raise KoiKoiError(
-            f"resuming runs the code of the network {config.network}, which can do anything: "
+            f"resuming runs {program}, which can do anything: "
             "if you trust the folder, add --allow-code (in Python, allow_code=True)"
         )
+    if not isinstance(config, SelfPlayConfig) or not config.network:
+        return None
     kept = StoredModule.load(earlier).code if earlier and (earlier / RUN_MODULE).exists() else None
     if kept and allow_code:
         return kept
@@ -159,7 +168,7 @@ def run_in(
             with deferred_interrupt() as interrupt:
                 return Loop(config, place, processes, trainer, so_far, interrupt).run(show_progress)
         except KeyboardInterrupt:
-            raise RunInterrupted(place.path, has_code=code is not None) from None
+            raise RunInterrupted(place.path, has_code=bool(needs_consent(config))) from None
         except LostProcessError as error:
             raise KoiKoiError(
                 f"{error}; to carry on from the last checkpoint, start every node again "

@@ -59,7 +59,8 @@ def learning_curve(evaluations: Metrics, rules: Rules) -> bytes:
         all_axes[-1].plot(*zip(*points, strict=True), marker=".", color="black")
         all_axes[-1].set_ylim(bottom=0)
         _label(all_axes[-1], _DECISIONS, _EXPLOITABILITY_LABEL)
-    return _png(figure, f"Rules: {_text(rules.name)}. Bands are 95% intervals.")
+    bands = " Bands are 95% intervals." if opponents else ""
+    return _png(figure, f"Rules: {_text(rules.name)}.{bands}")
 
 
 def compared_curves(all_series: Sequence[Series]) -> bytes:

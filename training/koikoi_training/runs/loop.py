@@ -16,10 +16,13 @@ from koikoi_env import KoiKoiError
 from koikoi_env.config.seeds import spawn_seeds
 from koikoi_training.config import Config
 from koikoi_training.learner.learner import Learner
+from koikoi_training.learner.network import Network
 from koikoi_training.learner.processes import Processes
 from koikoi_training.own_network.stored import RUN_MODULE
 from koikoi_training.runs.evaluation import Evaluation
+from koikoi_training.runs.exploitability import ExactCurve
 from koikoi_training.runs.folder import Checkpoint, Progress, RunFolder
+from koikoi_training.runs.learning_curve import EXPLOITABILITY
 from koikoi_training.runs.progress_bar import ProgressBar
 
 MAX_KL = 5.0  # Healthy PPO moves the policy about a thousandth of this in an iteration.
@@ -74,6 +77,7 @@ class Loop:
         self._evaluations = {
             spec: Evaluation(config, spec, interrupt.is_set) for spec in config.evaluate_against
         }
+        self._exact = ExactCurve(config.rules, isinstance(trainer.network, Network))
 
     def run(self, show_progress: bool) -> Run | None:
         progress, leads = self._progress, self._processes.leads
@@ -154,6 +158,10 @@ class Loop:
                 keys = "deals", "points", "points_ci95", "win_rate", "win_rate_ci95"
                 values = {key: getattr(result, key) for key in keys}
                 self._log(f"against {spec}", {"against": spec} | values)
+        is_overdue = not config.steps and self._exact.seconds > EVALUATION_SHARE * progress.seconds
+        is_wanted = (is_last or not is_overdue) and not self._interrupt.is_set()
+        if is_wanted and (points := self._exact.measure(agent)) is not None:
+            self._log("exact", {EXPLOITABILITY: points})
 
     def _seconds_to_evaluate(self, is_last: bool) -> float:
         config = self._config

@@ -15,7 +15,8 @@ from koikoi_training.learner.processes import Processes
 from koikoi_training.own_network.code import Code
 from koikoi_training.runs.folder import CURVE_FILE, RunFolder, check_same_settings
 from koikoi_training.runs.interrupts import RunInterrupted
-from koikoi_training.runs.launch import ConfigLike, is_named, network_code, run_in
+from koikoi_training.runs.launch import ConfigLike, is_named, needs_consent, network_code, run_in
+from koikoi_training.runs.learning_curve import is_evaluation
 from koikoi_training.runs.loop import Run
 from koikoi_training.runs.read_curves import curves_picture
 
@@ -71,7 +72,7 @@ def train_seeds(
                 for seed in runs.seeds
             ]
         except KeyboardInterrupt:
-            raise RunInterrupted(runs.path, has_code=code is not None) from None
+            raise RunInterrupted(runs.path, has_code=bool(needs_consent(asked))) from None
     return [run for run in finished if run] or None
 
 
@@ -91,7 +92,7 @@ def _train_seed(
     if run is not None:
         runs.finished = [seed for seed in runs.seeds if seed in (*runs.finished, config.seed)]
         runs.save()
-        if config.evaluate_against:
+        if any(map(is_evaluation, folder.metrics())):
             atomic_write(runs.path / CURVE_FILE, curves_picture([runs.path]))
     return run
 

@@ -1,0 +1,20 @@
+import shlex
+
+import pytest
+
+from koikoi_app.cli import main
+
+
+@pytest.fixture
+def koikoi(tmp_path, monkeypatch, capsys):
+    """Runs a command line in an empty folder, and gives its status, stdout and stderr."""
+    monkeypatch.chdir(tmp_path)
+    return lambda line: (main(shlex.split(line)), *capsys.readouterr())
+
+
+@pytest.fixture(autouse=True)
+def pictures(request, monkeypatch):
+    """Drawing takes longer than a tiny run, so only a test that names this fixture draws."""
+    if "pictures" not in request.function.__code__.co_varnames:
+        monkeypatch.setattr("koikoi_training.runs.folder.learning_curve", lambda *_: b"")
+        monkeypatch.setattr("koikoi_training.runs.seeds.curves_picture", lambda *_: b"")

@@ -1,0 +1,84 @@
+"""GPUs and processors, imitated."""
+
+from types import SimpleNamespace
+
+import pytest
+import torch
+
+from koikoi_env import KoiKoiError
+from koikoi_training.learner import hardware
+from koikoi_training.learner.processes import Processes
+from tiny_runs import after_iteration, tiny_run
+
+
+@pytest.fixture
+def two_gpus(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "set_device", lambda _: None)
+    real = torch.ones
+    monkeypatch.setattr(torch, "ones", lambda *shape, device: real(*shape))
+
+
+def test_a_gpu_that_fails_its_first_operation_is_passed_over(two_gpus, monkeypatch, caplog):
+    def fail(*_, **__):
+        raise RuntimeError("CUDA error: no kernel image is available\nand many lines more")
+
+    monkeypatch.setattr(torch, "ones", fail)
+    assert hardware.choose_device("auto", 0).type == "cpu"
+    assert "no kernel image is available), so training uses the processor" in caplog.text
+    with pytest.raises(KoiKoiError, match=r"GPU does not work: .* available$"):
+        hardware.choose_device("cuda", 0)
+
+
+@pytest.mark.parametrize(("size", "group"), [(2, "nccl"), (3, None)])
+def test_more_processes_than_gpus_share_them_without_nccl(two_gpus, monkeypatch, size, group):
+    devices = [hardware.choose_device("auto", rank) for rank in range(size)]
+    assert [device.index for device in devices] == [0, 1, 0][:size]
+    processes = Processes()
+    processes.size = size
+    processes.gather = lambda _: [(device.type, device.index, "host") for device in devices]
+    monkeypatch.setattr(torch.distributed, "is_nccl_available", lambda: True)
+    monkeypatch.setattr(torch.distributed, "new_group", lambda backend: backend)
+    processes.use_device("auto")
+    assert processes._gpus == group
+
+
+@pytest.mark.parametrize("native", [False, True])
+@pytest.mark.parametrize("precision", ["auto", "bfloat16", "float32"])
+def test_bfloat16_is_used_only_where_hardware_has_it(monkeypatch, precision, native):
+    def supported(including_emulation=True):
+        return native or including_emulation
+
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", supported)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": True})
+    allowed = "AVX512" if native else "AVX2"
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: allowed)
+    for device in ("cuda", "cpu"):
+        used = hardware.uses_bfloat16(precision, torch.device(device))
+        assert used == (native and precision != "float32")
+
+
+@pytest.mark.parametrize("halved", [False, True])
+def test_the_path_that_a_gpu_takes_trains(tmp_path, monkeypatch, halved):
+    trainer = "koikoi_training.ppo.trainer"
+    monkeypatch.setattr(f"{trainer}._has_written_out_pass", lambda *_: False)
+    monkeypatch.setattr(f"{trainer}.uses_bfloat16", lambda *_: halved)
+    assert tiny_run("selfplay", tmp_path, steps=256).steps == 256
+
+
+def test_too_large_a_setting_is_refused_at_once(tmp_path, monkeypatch):
+    monkeypatch.setattr(hardware.psutil, "virtual_memory", lambda: SimpleNamespace(total=2**34))
+    huge = {"num_envs": 2**18, "batch_size": 2**21, "width": 2048}
+    with pytest.raises(KoiKoiError, match="has 16 GB: lower num_envs"):
+        tiny_run("selfplay", tmp_path / "run", **huge)
+    with pytest.raises(KoiKoiError, match="lower pool_size"):
+        tiny_run("sb3", tmp_path / "run", opponent="self", pool_size=1000, width=2048)
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("allocate", [bytearray, torch.empty])
+def test_running_out_of_memory_is_one_line(tmp_path, monkeypatch, allocate):
+    after_iteration(monkeypatch, 1, lambda: allocate(2**58))
+    with pytest.raises(KoiKoiError, match="ran out of memory: lower"):
+        tiny_run("selfplay", tmp_path)

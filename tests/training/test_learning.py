@@ -1,0 +1,121 @@
+"""The parts of a step of learning, each against a slower statement of the same."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+
+from koikoi_agents import load
+from koikoi_agents.network.evaluate import expected_results, policy_logits
+from koikoi_agents.network.features import opponent_hands
+from koikoi_agents.network.model import Model
+from koikoi_env import BatchEnv, Rules
+from koikoi_training.config import load_config
+from koikoi_training.cpu_pass.evaluator import CpuEvaluator
+from koikoi_training.cpu_pass.threads import Threads
+from koikoi_training.learner.learner import Positions
+from koikoi_training.learner.network import Network
+from koikoi_training.learner.processes import Processes
+from koikoi_training.ppo.loss import belief_loss, thinned
+from koikoi_training.ppo.muon import WEIGHT_DECAY, Muon
+from koikoi_training.ppo.trainer import SelfPlayTrainer
+
+
+@pytest.fixture(scope="module")
+def env():
+    env, rng = BatchEnv(900, seed=0), np.random.default_rng(0)
+    env.last = env.reset()
+    for _ in range(30):
+        masks = env.last.action_mask
+        env.last = env.step((masks * rng.random(masks.shape)).argmax(1))
+    return env
+
+
+def positions_of(env):
+    return Positions(env.last.observation, env.last.action_mask, opponent_hands(env.games.states))
+
+
+@pytest.mark.parametrize(("width", "threads"), [(256, 1), (51, 2)])
+def test_the_written_out_pass_gives_autograds_results_and_gradients(env, width, threads):
+    torch.manual_seed(0)
+    network, positions = Network(width), positions_of(env)
+    for weight in network.parameters():
+        weight.data += 0.05 * torch.randn_like(weight)
+    rows = np.random.default_rng(0).permutation(900)[:800]
+    evaluator = CpuEvaluator(network, Threads(threads))
+    inputs = evaluator.encode(positions).take(rows)
+    ours, theirs = evaluator.evaluate(inputs), network.evaluate(positions.take(rows))
+    assert (inputs.legal[inputs.legal >= 0] == positions.masks[rows].nonzero()[1]).all()
+
+    results = []
+    for logits, values in (ours, theirs):
+        outputs = torch.cat([logits[logits > -1e7], values])
+        loss = outputs @ torch.arange(len(outputs)).cos()
+        gradients = torch.autograd.grad(loss, list(network.parameters()), allow_unused=True)
+        results.append([outputs, *gradients])
+    for got, expected in zip(*results, strict=True):
+        assert got is expected is None or (got - expected).norm() < 2e-3 * expected.norm()
+
+
+def test_numpy_and_torch_agree_on_the_policy_the_critic_and_the_belief(env):
+    weights, positions = load("champion").weights(Rules.load()), positions_of(env)
+    network, legal = Network.from_arrays(weights.arrays), positions.masks != 0
+    with torch.no_grad():
+        logits, values = (part.numpy() for part in network.evaluate(positions))
+        beliefs = network.belief(torch.tensor(positions.observations)).numpy()
+    for got, expected in (
+        (logits[legal], policy_logits(weights, positions.observations)[legal]),
+        (beliefs, Model(weights.arrays).belief(positions.observations)),
+        (
+            values * weights.reward_scale * (1 - 2 * env.last.player),
+            expected_results(weights, env.rules, env.games.states),
+        ),
+    ):
+        np.testing.assert_allclose(got, expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("threads", [None, Threads()])
+@pytest.mark.parametrize("shape", [(24, 40), (40, 24)])
+def test_muon_steps_as_torchs_does_without_bfloat16(monkeypatch, shape, threads):
+    torch.manual_seed(0)
+    start = torch.randn(shape)
+    ours, theirs = (torch.nn.Parameter(start.clone()) for _ in range(2))
+    reference = torch.optim.Muon([theirs], 0.1, WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw")
+    muon = Muon([ours], torch.float32, threads)
+    muon.load_state_dict(reference.state_dict())
+    for _ in range(3):
+        ours.grad = theirs.grad = torch.randn(shape)
+        reference.step()
+        with monkeypatch.context() as patch:
+            patch.setattr(torch.Tensor, "bfloat16", None)
+            muon.step()
+    ours, theirs = ours.detach(), theirs.detach()
+    assert (ours - theirs).norm() < 0.3 * (theirs - start).norm()
+    assert (ours - start).norm() / (theirs - start).norm() == pytest.approx(1, abs=0.1)
+
+
+def test_skipping_decisions_leaves_no_bias():
+    rng = np.random.default_rng(0)
+    experience = SimpleNamespace(advantages=rng.laplace(0.3, size=200).astype("f4"))
+    counted, kept = np.zeros(200), []
+    for _ in range(2000):
+        batch = thinned(experience, np.arange(200), 1.0, rng)
+        counted[batch.rows] += batch.shares / 2000
+        kept.append(len(batch.rows))
+    np.testing.assert_allclose(counted, 1 / 200, rtol=0.2)
+    assert np.mean(kept) < 140
+    assert len(thinned(experience, np.arange(200), 0, rng).rows) == 200
+
+
+def test_the_belief_head_learns_to_read_an_opponent():
+    sizes = {"num_envs": 128, "horizon": 16, "batch_size": 256, "learning_rate": 0.02}
+    config = load_config("selfplay", threads=1, device="cpu", **sizes)
+    torch.manual_seed(0)
+    trainer = SelfPlayTrainer(config, Network(16), Processes())
+    for iteration in range(20):
+        trainer.iterate(iteration, 1.0)
+    sample = trainer._rollouts.collect(trainer._evaluator, np.random.default_rng(1)).sample
+    blank = Network(16)
+    blank.weights["belief_out_weight"].data.zero_()  # Every unseen card is as likely.
+    assert belief_loss(trainer.network, sample) < belief_loss(blank, sample) - 0.005

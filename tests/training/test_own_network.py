@@ -1,0 +1,103 @@
+import pickle
+import shutil
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from koikoi_agents import duel, load
+from koikoi_agents.loading.fingerprints import fingerprint
+from koikoi_env import BatchEnv, KoiKoiError, Rules
+from koikoi_training.own_network.stored import StoredModule
+from tiny_runs import after_iteration, metrics, options, printed_command, tiny_run
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "own_network.toml"
+NETWORK = """\
+import pathlib
+from torch import nn
+from sizes import HIDDEN
+pathlib.Path("ran").touch()
+class Net(nn.Sequential):
+    def __init__(self):
+        layers = nn.LazyLinear(HIDDEN), nn.BatchNorm1d(HIDDEN), nn.Dropout(), nn.Linear(HIDDEN, 51)
+        super().__init__(*layers)
+    def forward(self, observations):
+        return super().forward(observations).split(50, 1)
+class Narrow(Net):
+    def forward(self, observations): return observations[:, :48], observations[:, 0]
+class Raises(Net):
+    def forward(self, observations): return 1 / 0
+class Plain: pass
+"""
+TRAIN = f"train selfplay {options(network='net.py:Net')}"
+
+
+@pytest.fixture
+def mine(koikoi):
+    Path("net.py").write_text(NETWORK)
+    Path("sizes.py").write_text("HIDDEN = 8")
+
+
+def test_the_example_learns_and_then_plays_searches_and_reviews(koikoi):
+    run = tiny_run(EXAMPLE, "run", rules="tiny", steps=12_800, learning_rate=0.01)
+    first, last = (row["exploitability"] for row in metrics(run.folder) if "exploitability" in row)
+    assert last < first - 0.1
+    duel(f"{run.spec},search=2", "random", rules="tiny", deals=2, workers=1, record="games.jsonl")
+    assert koikoi(f"review games.jsonl --agent {run.spec} --worlds 2")[0] == 0
+
+    env = BatchEnv(5, "tiny", seed=0)
+    masks, views, agent = env.reset().action_mask, env.views(), load(run.spec)
+    assert (agent.policy(views).max(1) == 1).all()
+    assert ((load(f"{run.spec},sample=true").policy(views) > 0) == masks).all()
+    np.testing.assert_array_equal(
+        pickle.loads(pickle.dumps(agent)).value(views), agent.value(views)
+    )
+
+
+def test_a_stopped_run_runs_its_own_copy_of_the_code_and_only_when_asked(koikoi, mine, monkeypatch):
+    assert "Try: koikoi duel whole:allow_code=true" in koikoi(f"{TRAIN} --out whole")[1]
+    after_iteration(monkeypatch, 2, lambda: signal.raise_signal(signal.SIGINT))
+    carry_on = printed_command(koikoi(f"{TRAIN} --out stopped")[2])
+    assert carry_on == "train --resume stopped --allow-code"
+    shutil.move("stopped", "moved")
+    Path("sizes.py").write_text("HIDDEN = 9")
+    assert "has changed since the run started" in koikoi(f"{TRAIN} --out moved --resume")[2]
+
+    Path("ran").unlink()
+    for line in ("train --resume moved", "duel moved random", "train sb3 --init moved"):
+        status, _, err = koikoi(line)
+        assert (status, Path("ran").exists()) == (2, False), err
+    assert koikoi("train --resume moved --allow-code")[0] == 0
+    assert StoredModule.load(Path("moved")).sha256() == StoredModule.load(Path("whole")).sha256()
+
+
+def test_its_code_and_weights_identify_it_and_start_another_run(koikoi, mine):
+    koikoi(f"{TRAIN} --out run")
+    assert koikoi(f"{TRAIN} --init run --out more")[0] == 0
+    assert "init must be a run of it" in koikoi(f"{TRAIN} --init champion")[2]
+    before = fingerprint(load("run:allow_code=true"), Rules.load())
+    Path("run/code/sizes.py").write_text("HIDDEN = 4 + 4")
+    assert fingerprint(load("run:allow_code=true"), Rules.load()) != before
+    Path("run/code/sizes.py").write_text("HIDDEN = 5")
+    with pytest.raises(KoiKoiError, match="do not fit the network Net"):
+        load("run:allow_code=true")
+    file = Path("more/module.safetensors")
+    file.write_bytes(file.read_bytes().replace(b"6.0", b"9.0", 1))
+    with pytest.raises(KoiKoiError, match="damaged or edited"):
+        load("more:allow_code=true")
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("Narrow", "must return logits of shape (3, 50) and values of shape (3,)"),
+        ("Raises", "the network Raises raised ZeroDivisionError (net.py, line 14)"),
+        ("Plain", "not a subclass of torch.nn.Module"),
+        ("Nett", "unknown class 'Nett'"),
+    ],
+)
+def test_a_mistake_in_it_gets_one_line_and_no_run(koikoi, mine, name, cause):
+    status, _, err = koikoi(f"{TRAIN.replace(':Net', f':{name}')} --out run")
+    assert (status, Path("run").exists()) == (2, False)
+    assert cause in err.splitlines()[-1]
