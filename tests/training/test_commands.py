@@ -192,3 +192,6 @@ def test_resuming_starts_no_bot_unasked(koikoi):
     status, _, err = koikoi("train --resume run")
     assert status == 2
     assert "resuming runs cmd:python bot.py" in err
+    err = koikoi(f"exploit cmd:no-such-program {TINY}")[2]  # Naming it is consent.
+    assert "no-such-program" in err
+    assert "--allow-code" not in err

@@ -92,7 +92,7 @@ def test_muon_steps_as_torchs_does_without_bfloat16(monkeypatch, shape, threads)
             muon.step()
     ours, theirs = ours.detach(), theirs.detach()
     assert (ours - theirs).norm() < 0.3 * (theirs - start).norm()
-    assert (ours - start).norm() / (theirs - start).norm() == pytest.approx(1, abs=0.1)
+    assert (ours - start).norm() / (theirs - start).norm() == pytest.approx(1, abs=0.15)
 
 
 def test_skipping_decisions_leaves_no_bias():

@@ -89,7 +89,7 @@ class Processes:
         flat = flat.cpu() if self._gpus is None else flat
         with _in_contact():
             dist.all_reduce(flat, group=self._gpus)
-        means = flat.split([gradient.numel() for gradient in gradients])
+        means = torch.split(flat, [gradient.numel() for gradient in gradients])
         for gradient, mean in zip(gradients, means, strict=True):
             gradient.copy_(mean.view(gradient.shape))
 

@@ -52,7 +52,7 @@ class ModuleAgent(LogitAgent):
                 f"not {views.rules.name}, and may play worse here",
                 stacklevel=1,
             )
-        pieces = torch.from_numpy(views.observe()[0]).split(_ROWS_AT_ONCE)
+        pieces = torch.split(torch.from_numpy(views.observe()[0]), _ROWS_AT_ONCE)
         answers = zip(*map(self._module, pieces), strict=True)
         logits, values = (torch.cat(parts).numpy() for parts in answers)
         if np.isnan(logits).any():

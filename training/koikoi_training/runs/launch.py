@@ -78,7 +78,8 @@ def train_one(
         config = choose_config(stopped.config() if stopped else None)
         if stopped:
             stopped.check_started_with(config)
-        return config, network_code(config, stopped.path if stopped else None, named, allow_code)
+        earlier = stopped.path if stopped else None
+        return config, network_code(config, earlier, named or not resume, allow_code)
 
     with Processes() as processes:
         processes.lead_if(bool(stopped and stopped.holds_a_run))

@@ -178,7 +178,7 @@ class KoiKoiVecEnv(CopiedWhole, Rendered, VecEnv):
         if indices is None:
             return rows
         try:
-            return [rows[index] for index in (indices if np.iterable(indices) else [indices])]  # type: ignore[union-attr, index]
+            return [rows[index] for index in (indices if np.iterable(indices) else [indices])]
         except (IndexError, TypeError):
             raise KoiKoiError(
                 f"indices must be among the {self.num_envs} environments, not {shown(indices)}"
