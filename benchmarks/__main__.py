@@ -10,7 +10,7 @@ from pathlib import Path
 
 from llvmlite import binding
 
-from benchmarks import scaling, solving, speed, startup
+from benchmarks import scaling, solving, speed, startup, training
 from benchmarks.timing import Schedule
 from koikoi_env.envs.batch import available_cores
 
@@ -22,6 +22,7 @@ SECTIONS = {
     "arena": scaling.duel_sizes,
     "memory": scaling.long_run,
     "startup": startup.start_up,
+    "training": training.self_play,
     "solving": solving.tiny_deck,
 }
 PACKAGES = [
