@@ -1,85 +1,136 @@
-"""`view.to_dict()` as a line of JSON, written straight from the packed view for speed."""
+"""`view.to_dict()` as lines of JSON, written straight from packed views for speed."""
 
 import json
-from functools import cache, lru_cache
+from functools import lru_cache
+from typing import Any
 
-from koikoi_env import Rules, View
-from koikoi_env.game.view import DICT_VERSION
+import numpy as np
+from numpy.typing import NDArray
+
+from koikoi_env import Rules
+from koikoi_env.arrays import Ints
+from koikoi_env.game.view import DICT_VERSION, ViewBatch
 from koikoi_env.kernels import (
+    MAX_TURNS,
     at,
+    count,
     hand_size,
+    kernel,
     legal_actions,
     logged_call,
     logged_card,
+    lowest,
     stake,
     unseen_cards,
 )
 
-
-def _subsets(numbers: range) -> list[str]:
-    """Each subset as ",3,5", at the index that has its members' bits."""
-    texts = [""]
-    for number in numbers:
-        texts += [f"{text},{number}" for text in texts]
-    return texts
+Bytes = NDArray[np.uint8]
 
 
-_TENS = [_subsets(range(first, first + 10)) for first in range(0, 50, 10)]
+def _bytes(text: str) -> Bytes:
+    return np.array(list(text.encode()), np.uint8)
 
 
-def legal_set(view: View) -> int:
-    return legal_actions(view.packed) if view.seat == view.player else 0
+# In a form, these marks stand for the next value: a number, a card or null, a set, a word.
+_NUMBER, _CARD, _SET, _WORD = b"#@$&"
+_HEAD = _bytes(
+    '{"version":#,"legal_actions":[$],"phase":"&","seat":#,"player":#,"dealer":#,"hand":[$],'
+    '"field":[$],"piles":[[$],[$]],"pending":@,"unseen":[$],"hand_sizes":[#,#],"stock_size":#,'
+    '"totals":[#,#],"calls":[#,#],"stakes":[#,#],"round":#,"month":#,"scores":[#,#],"turns":['
+)
+_TURN = _bytes(
+    '{"seat":#,"played":@,"played_captures":[$],"drawn":@,"drawn_captures":[$],"called":&},'
+)
+_WORDS = _bytes("false  true   null   play   pick   decide ").reshape(6, -1)
+_NULL, _PLAY, _PICK, _DECIDE = range(2, 6)
+_SPACE, _COMMA, _MINUS, _ZERO, _NEWLINE = b" ,-0\n"
+_LONGEST_LINE = 2048 + 128 * MAX_TURNS  # without the rules
 
 
-def json_line(view: View) -> bytes:
-    """For a view whose seat is to move."""
-    packed, rules, v = view.packed, view.rules.packed, view.packed.tolist()
-    seat, dealer = v[at.SEAT], v[at.DEALER]
-    unseen = unseen_cards(packed, rules, seat)
-    sizes = hand_size(packed, rules, 0), hand_size(packed, rules, 1)
-    words = enumerate(v[at.TURN_LOG : at.HAND], dealer)
-    turns = ",".join(filter(None, [_turn(word, number % 2) for number, word in words if word]))
-    return (
-        f'{{"version":{DICT_VERSION},"legal_actions":{_list(legal_actions(packed))},'
-        f'"phase":"{view.phase}","seat":{seat},"player":{v[at.PLAYER]},"dealer":{dealer},'
-        f'"hand":{_list(v[at.HAND + seat])},"field":{_list(v[at.FIELD])},'
-        f'"piles":[{_list(v[at.PILE])},{_list(v[at.PILE + 1])}],"pending":{_card(v[at.PENDING])},'
-        f'"unseen":{_list(unseen)},"hand_sizes":[{sizes[0]},{sizes[1]}],'
-        f'"stock_size":{unseen.bit_count() - sizes[1 - seat]},'
-        f'"totals":[{v[at.TOTAL]},{v[at.TOTAL + 1]}],"calls":[{v[at.CALLS]},{v[at.CALLS + 1]}],'
-        f'"stakes":[{stake(packed, rules, 0)},{stake(packed, rules, 1)}],'
-        f'"round":{v[at.ROUND]},"month":{v[at.MONTH]},"scores":[{v[at.SCORE]},{v[at.SCORE + 1]}],'
-        f'"turns":[{turns}],"rules":{_rules(view.rules)}}}\n'
-    ).encode()
-
-
-def _list(members: int) -> str:
-    a, b, c, d, e = _TENS
-    text = a[members & 1023] + b[members >> 10 & 1023] + c[members >> 20 & 1023]
-    return f"[{(text + d[members >> 30 & 1023] + e[members >> 40])[1:]}]"
-
-
-def _card(card: int) -> str:
-    return "null" if card == at.NO_CARD else str(card)
-
-
-@lru_cache(maxsize=2**16)
-def _turn(word: int, seat: int) -> str:
-    played, drawn = logged_card(word, 0), logged_card(word, 1)
-    if played[0] == at.NO_CARD:  # the half turn of a typed position
-        return ""
-    return (
-        f'{{"seat":{seat},{_half_turn("played", *played)},{_half_turn("drawn", *drawn)},'
-        f'"called":{"true" if logged_call(word) else "false"}}}'
-    )
-
-
-@cache
-def _half_turn(name: str, card: int, captured: int) -> str:
-    captures = _list(captured << (card & ~3)) if captured else "[]"
-    return f'"{name}":{_card(card)},"{name}_captures":{captures}'
+def json_lines(views: ViewBatch) -> bytes:
+    """A line for each view."""
+    out = np.empty(len(views) * _LONGEST_LINE, np.uint8)
+    end = _write_lines(views.packed, views.rules.packed, out)
+    return out[:end].tobytes().replace(b"\n", _ending(views.rules))
 
 
 @lru_cache(maxsize=16)
-def _rules(rules: Rules) -> str:
-    return json.dumps(rules.to_dict(), separators=(",", ":"))
+def _ending(rules: Rules) -> bytes:
+    return f'],"rules":{json.dumps(rules.to_dict(), separators=(",", ":"))}}}\n'.encode()
+
+
+@kernel
+def _write_lines(views: Ints, rules: Ints, out: Bytes) -> int:
+    end = 0
+    for row in range(len(views)):
+        end = _fill(out, end, _HEAD, _head_values(views[row], rules))
+        for number in range(MAX_TURNS):
+            word = views[row, at.TURN_LOG + number]
+            played, by_played = logged_card(word, 0)
+            drawn, by_drawn = logged_card(word, 1)
+            if played != at.NO_CARD:  # A typed position may start with half a turn.
+                seat, called = (views[row, at.DEALER] + number) % 2, 1 if logged_call(word) else 0
+                by_played, by_drawn = by_played << (played & ~3), by_drawn << (max(drawn, 0) & ~3)
+                end = _fill(out, end, _TURN, (seat, played, by_played, drawn, by_drawn, called))
+        end = _without_comma(out, end)
+        out[end] = _NEWLINE
+        end += 1
+    return end
+
+
+@kernel
+def _head_values(v: Ints, rules: Ints) -> Any:
+    seat, unseen = v[at.SEAT], unseen_cards(v, rules, v[at.SEAT])
+    sizes = hand_size(v, rules, 0), hand_size(v, rules, 1)
+    phase = _PLAY if v[at.PHASE] == at.PLAYING else _DECIDE if v[at.PHASE] == at.DECIDING else _PICK
+    return (
+        DICT_VERSION, legal_actions(v), phase, seat, v[at.PLAYER], v[at.DEALER],
+        v[at.HAND + seat], v[at.FIELD], v[at.PILE], v[at.PILE + 1], v[at.PENDING], unseen,
+        sizes[0], sizes[1], count(unseen) - sizes[1 - seat], v[at.TOTAL], v[at.TOTAL + 1],
+        v[at.CALLS], v[at.CALLS + 1], stake(v, rules, 0), stake(v, rules, 1),
+        v[at.ROUND], v[at.MONTH], v[at.SCORE], v[at.SCORE + 1],
+    )  # fmt: skip
+
+
+@kernel
+def _fill(out: Bytes, end: int, form: Bytes, values: Any) -> int:
+    used = 0
+    for mark in form:
+        if mark not in (_NUMBER, _CARD, _SET, _WORD):
+            out[end] = mark
+            end += 1
+            continue
+        value = values[used]
+        used += 1
+        if mark == _SET:
+            while value:
+                end = _write_number(out, end, lowest(value))
+                out[end] = _COMMA
+                end, value = end + 1, value & (value - 1)
+            end = _without_comma(out, end)
+        elif mark == _WORD or (mark == _CARD and value == at.NO_CARD):
+            for letter in _WORDS[value if mark == _WORD else _NULL]:
+                out[end] = letter
+                end += 1 if letter != _SPACE else 0
+        else:
+            end = _write_number(out, end, value)
+    return end
+
+
+@kernel
+def _write_number(out: Bytes, end: int, number: int) -> int:
+    if number < 0:
+        out[end] = _MINUS
+        end, number = end + 1, -number
+    place = 1
+    while place <= number // 10:
+        place *= 10
+    while place:
+        out[end] = _ZERO + number // place % 10
+        end, place = end + 1, place // 10
+    return end
+
+
+@kernel
+def _without_comma(out: Bytes, end: int) -> int:
+    return end - 1 if out[end - 1] == _COMMA else end

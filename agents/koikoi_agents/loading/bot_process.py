@@ -11,9 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import psutil
-
-from koikoi_agents.loading import bot_guard
+from koikoi_agents.loading import guard
 from koikoi_agents.loading.agent_errors import BotError
 from koikoi_env.errors import shown
 
@@ -31,7 +29,7 @@ class BotProcess:
         self._owner = os.getpid()
         try:
             self._guard = subprocess.Popen(
-                [sys.executable, "-P", bot_guard.__file__, str(self._owner), *command],
+                [sys.executable, *guard.running(list(command))],
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -52,7 +50,7 @@ class BotProcess:
         self._unsent = self._unfinished = self._last = b""
         self._answers: deque[bytes] = deque()
         self._owed = 0  # lines that have been sent and have no answer yet
-        self._quick_answers = 0
+        self._asked = self._quick_answers = 0
         self._has_waited = False
         self.close = weakref.finalize(self, _end, self._guard, self._owner, _LEAVING_SECONDS)
 
@@ -66,13 +64,17 @@ class BotProcess:
         """It has kept to the protocol for a while, and so fast that taking turns is the cost."""
         return self._can_send_ahead and self._quick_answers >= _PROBATION
 
-    def send(self, lines: Sequence[bytes]) -> None:
-        """Ask more questions, without waiting for the bot to read them."""
+    @property
+    def has_answers_left(self) -> bool:
+        return bool(self._owed or self._answers)
+
+    def send(self, lines: bytes, count: int) -> None:
+        """Ask `count` questions, without waiting for the bot to read them."""
         with self._ending_on_error():
-            if self._last and not self._owed:
+            if self._last:
                 self._take_output(0)
-            self._owed += len(lines)
-            self._unsent += b"".join(lines)
+            self._owed = self._asked = count
+            self._unsent += lines
             self._write()
 
     def answer(self, time_limit: float) -> str:
@@ -111,7 +113,8 @@ class BotProcess:
                 self._write()
             left = max(deadline - time.monotonic(), 0)
             if not self._take_output(min(left, _QUICK_SECONDS) if self._unsent else left):
-                raise BotError(f"the bot {self._how_it_ended()}")
+                several = f"; it had been sent {self._asked} lines at once" * (self._asked > 1)
+                raise BotError(f"the bot {self._how_it_ended()}{several}")
             if not left and self._owed == owed:
                 hint = "end each answer with a newline" if self._unfinished else "does it flush?"
                 raise BotError(f"the bot ran past the time limit of {time_limit:g} s ({hint})")
@@ -185,17 +188,16 @@ def _text(line: bytes) -> str:
     return line.decode("utf-8", errors="replace").removeprefix("\ufeff").strip()
 
 
-def _end(guard: "subprocess.Popen[bytes]", owner: int, patience: float) -> None:
-    assert guard.stdin
-    assert guard.stdout
-    guard.stdin.close()
+def _end(process: "subprocess.Popen[bytes]", owner: int, patience: float) -> None:
+    assert process.stdin
+    assert process.stdout
+    process.stdin.close()
     if owner == os.getpid():
         try:
-            guard.wait(patience)
+            process.wait(patience)
         except subprocess.TimeoutExpired:
             if sys.platform == "win32":  # There, `terminate` leaves the guard no last word.
-                with suppress(psutil.Error):
-                    bot_guard.end_descendants(psutil.Process(guard.pid))
-            guard.terminate()
-            guard.wait()
-    guard.stdout.close()
+                guard.end_descendants(process.pid)
+            process.terminate()
+            process.wait()
+    process.stdout.close()

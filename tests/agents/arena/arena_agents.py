@@ -15,6 +15,7 @@ import numpy as np
 from koikoi_env import BatchAgent, IllegalMoveError
 
 MOON = 28
+SLEEPER = [sys.executable, "-S", "-c", "import time; time.sleep(300)"]
 MODULE_GENERATOR = random.Random()
 
 
@@ -101,12 +102,13 @@ class Gated(First):
 
     def __init__(self):
         Gated.made += 1
+        if Gated.made == 1 and Path("gate").exists():  # once in each process, the caller's too
+            subprocess.Popen(SLEEPER, start_new_session=True)
 
     def act(self, view):
         if Gated.made >= 20 and Path("gate").exists():
             for apart in (False, True):
-                program = [sys.executable, "-S", "-c", "import time; time.sleep(300)"]
-                subprocess.Popen(program, start_new_session=apart)
+                subprocess.Popen(SLEEPER, start_new_session=apart)
             Path("gate").write_text("waiting")
             sum(range(10**10))  # No other thread of this process can run meanwhile.
         return super().act(view)

@@ -18,7 +18,7 @@ from koikoi_agents import duel, load
 from koikoi_agents.loading import bot_process
 from koikoi_agents.loading.agent_errors import BotError, naming_faults
 from koikoi_agents.loading.bot_commands import split_command, words
-from koikoi_agents.loading.bot_lines import json_line
+from koikoi_agents.loading.bot_lines import json_lines
 from koikoi_agents.loading.bots import BotPool
 from koikoi_env import CARDS, Game, IllegalMoveError, KoiKoiError, read_position
 from koikoi_env.game.view import ViewBatch
@@ -89,7 +89,8 @@ def test_the_line_is_the_views_dict_under_any_rules():
     games += [Game("nintendo", 1), read_position(EXAMPLE.with_name("position.toml")).sample(0)]
     for game in (game for start in games for game in positions(start) if not game.over):
         view = game.view(game.player)
-        assert json_line(view).decode() == json.dumps(view.to_dict(), separators=(",", ":")) + "\n"
+        line = json.dumps(view.to_dict(), separators=(",", ":")) + "\n"
+        assert json_lines(ViewBatch.of([view, view])).decode() == 2 * line
 
 
 @pytest.fixture
@@ -100,25 +101,26 @@ def always_quick(monkeypatch):
 def test_lines_sent_ahead_keep_their_answers(views, always_quick):
     many = views * 4  # more than a pipe holds
     agent = load(bot("print('pass' if move == 5 else first)"))
-    agent.expect(ViewBatch.of(many))
-    for move, view in enumerate(ViewBatch.of(many)):
-        if move == 5:
-            with pytest.raises(IllegalMoveError):
-                agent.act(view)
-        else:
-            assert agent.act(view) == view.legal_actions()[0]
+    expected = [view.legal_actions()[0] for view in many]
+    answers = list(agent.answers(ViewBatch.of(many)))
+    assert isinstance(answers.pop(5), IllegalMoveError)
+    assert answers == expected[:5] + expected[6:]
     assert len(pids()) == 1
-    agent.expect(ViewBatch.of(views))
-    for view in views[0], views[7], views[1]:
-        assert agent.act(view) == view.legal_actions()[0]
+    next(agent.answers(ViewBatch.of(views)))  # The others must not be taken for later answers.
+    assert agent.act(views[7]) == expected[7]
+
+
+def test_a_bot_that_cannot_take_several_lines_at_once_is_told_so(views, always_quick):
+    agent = load(bot(start="json.loads(os.read(0, 10**6))"))
+    with pytest.raises(BotError, match="sent 3 lines at once"):
+        list(agent.answers(ViewBatch.of(views[:3])))
 
 
 def test_chatter_among_lines_sent_ahead_is_found(views, always_quick, monkeypatch):
     monkeypatch.setattr(bot_process, "_SECOND_LINE_SECONDS", 60)
     agent = load(bot("move == 3 and print('hm'); print(first)"))
-    agent.expect(ViewBatch.of(views))
     with pytest.raises(BotError, match="more than one line"):
-        list(map(agent.act, views))
+        list(agent.answers(ViewBatch.of(views)))
 
 
 def test_answers_may_be_names_or_json_and_a_bad_one_leaves_the_bot_usable():

@@ -5,14 +5,14 @@ import itertools
 import os
 import pickle
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 import cloudpickle
 
 from koikoi_agents.arena.matches.sharing import borrowing_the_process, printing_to_stderr
 from koikoi_agents.loading import bot_commands, fingerprints, specs
-from koikoi_agents.loading.closing import close_agent
+from koikoi_agents.loading.closing import close_agent, guarding_new_processes
 from koikoi_env import Agent, KoiKoiError, Rules
 
 
@@ -95,12 +95,14 @@ def enter(source: Any, rules: Rules, name: str | None = None) -> Entrant:
 @contextmanager
 def _trying(source: Any) -> Iterator[Agent]:
     """An instance that will not play. It is closed afterwards, unless it is the caller's."""
-    with borrowing_the_process(), printing_to_stderr():
+    is_spec = isinstance(source, str | os.PathLike)
+    guarding = guarding_new_processes if is_spec and specs.runs_code(source) else nullcontext
+    with borrowing_the_process(), printing_to_stderr(), guarding():
         agent = specs.load(source)
         try:
             yield agent
         finally:
-            if isinstance(source, str | os.PathLike):
+            if is_spec:
                 close_quietly(agent)
 
 

@@ -57,7 +57,9 @@ class Referee:
 
     def _move(self, side: int, agent: Agent, rows: Ints, streams: Ints) -> None:
         started = thinking_time()
-        if isinstance(agent, BatchAgent) and not self._job.singly:
+        if isinstance(agent, Bot):
+            actions = self._ask_bot(side, agent, rows)
+        elif isinstance(agent, BatchAgent) and not self._job.singly:
             actions = self._ask_together(side, agent, rows, streams)
         else:
             actions = self._ask_singly(side, agent, rows, streams)
@@ -95,10 +97,19 @@ class Referee:
             np.int64,
         )
 
+    def _ask_bot(self, side: int, bot: Bot, rows: Ints) -> Ints:
+        """It may be sent many lines at once, but each answer has its own time and position."""
+        answers, actions = bot.answers(self._games.views(rows)), []
+        for row in rows.tolist():
+            self._log.wait_for(side, 1, row)
+            answer = next(answers)
+            if isinstance(answer, IllegalMoveError) and not self._lenient:
+                raise answer
+            actions.append(answer if isinstance(answer, int) else _ILLEGAL)
+        return np.array(actions, np.int64)
+
     def _ask_singly(self, side: int, agent: Agent, rows: Ints, streams: Ints) -> Ints:
         views, actions = self._games.views(rows), np.full(len(rows), _ILLEGAL, np.int64)
-        if isinstance(agent, Bot):
-            agent.expect(views)
         draws_on_streams, stream = isinstance(agent, BatchAgent), np.zeros(1, np.int64)
         for i, (row, view) in enumerate(zip(rows.tolist(), views, strict=True)):
             self._log.wait_for(side, 1, row)

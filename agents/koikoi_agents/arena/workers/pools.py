@@ -15,12 +15,12 @@ from koikoi_agents.arena.matches.move_log import Interrupt, MoveLog, never
 from koikoi_agents.arena.workers.attempts import Attempt, settled
 from koikoi_agents.arena.workers.pool import Pool
 from koikoi_agents.arena.workers.supervisor import Worker
-from koikoi_agents.loading.bots import BotPool
+from koikoi_agents.loading.bots import TIME_LIMIT, BotPool
 from koikoi_env import KoiKoiError
 from koikoi_env.config.settings import number, whole_number
 from koikoi_env.envs.batch import available_cores
 
-DEFAULT_TIME_LIMIT = 60.0
+DEFAULT_TIME_LIMIT = TIME_LIMIT
 
 
 def open_pool(

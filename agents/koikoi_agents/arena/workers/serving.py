@@ -13,7 +13,7 @@ from typing import IO, Any, NoReturn
 from koikoi_agents.arena.matches.jobs import Job
 from koikoi_agents.arena.matches.move_log import MoveLog
 from koikoi_agents.arena.matches.plan import MOST_ROUNDS_A_CHUNK
-from koikoi_agents.arena.workers import guard
+from koikoi_agents.loading import guard
 from koikoi_agents.loading.bots import BotPool
 from koikoi_env import KoiKoiError
 

@@ -21,8 +21,9 @@ from typing import IO, Any
 from koikoi_agents.arena.matches.failures import Failure
 from koikoi_agents.arena.matches.jobs import Done, Job
 from koikoi_agents.arena.matches.move_log import CLOSING, LOADING, NOBODY, MoveLog
-from koikoi_agents.arena.workers import guard, serving
+from koikoi_agents.arena.workers import serving
 from koikoi_agents.arena.workers.attempts import Attempt, WorkerLostError, settled
+from koikoi_agents.loading import guard
 from koikoi_env import KoiKoiError
 
 LOADING_LIMIT = 300.0
@@ -120,7 +121,7 @@ class _Process:
             self._worker = _python("-c", serve, folder=folder, stdout=subprocess.PIPE)
             stack.callback(_end, self._worker)
             stack.callback(guard.end_family, self._worker.pid)
-            stack.callback(_end, _python("-S", guard.__file__, str(self._worker.pid), str(path)))
+            stack.callback(_end, _python("-S", *guard.watching([self._worker.pid], str(path))))
             self._cleanup = stack.pop_all()
         self.replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
         pipe = self._worker.stdout
