@@ -44,7 +44,7 @@ def test_the_example_learns_and_then_plays_searches_and_reviews(koikoi):
     first, last = (row["exploitability"] for row in metrics(run.folder) if "exploitability" in row)
     assert last < first - 0.1
     duel(f"{run.spec},search=2", "random", rules="tiny", deals=2, workers=1, record="games.jsonl")
-    assert koikoi(f"review games.jsonl --agent {run.spec} --game 1 --worlds 32")[0] == 0
+    assert koikoi(f"review games.jsonl --agent {run.spec} --game 1 --worlds 100")[0] == 0
 
     env = BatchEnv(5, "tiny", seed=0)
     masks, views, agent = env.reset().action_mask, env.views(), load(run.spec)
