@@ -52,6 +52,16 @@ def test_the_rules_file_opens():
     assert Rules.load(SAMPLES / "rules-v1.toml") == Rules.load("house", rounds=3)
 
 
+def test_rules_of_ones_own_open_from_a_file_a_record_and_a_view():
+    rules = Rules.load(SAMPLES / "rules-own-yaku-v1.toml")
+    assert rules.score(["moon", "geese", "swallow", "sake cup"]).yaku == {"animals": 1, "night": 6}
+    [record] = read_records(SAMPLES / "record-own-yaku-v1.jsonl")
+    assert record.rules == rules
+    game, _ = list(record.steps())[2]
+    stored = json.loads((SAMPLES / "view-v1.json").read_text())
+    assert game.view(game.player).to_dict().items() >= stored.items()
+
+
 def test_the_position_opens():
     view = read_position(SAMPLES / "position-v1.toml")
     assert (view.phase, view.hand) == ("play", (2, 13, 24, 28, 33, 45))

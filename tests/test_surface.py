@@ -14,6 +14,7 @@ SURFACE = {
         IllegalMoveError Kind KoiKoiError Phase Record RecordError RecordWriter Round Rules Score
         Turn View ViewBatch Yaku env raw_env read_decisions read_position read_records
         read_rounds""",
+    "koikoi_env.openspiel": "AgentPolicy KoiKoiGame KoiKoiState load_game",
     "koikoi_env.pictures": "card_back card_face deck_sheet draw_table save_gif",
     "koikoi_env.records": """
         Decisions Record RecordError RecordWriter RecordedRound read_decisions read_records
