@@ -22,9 +22,9 @@ _TURN = (
 _DECISION = (
     "Your total is the sum of the yaku in your pile; a card may serve in several. If your total "
     'has risen during your turn, you decide. "stop" ends the round, and your opponent pays you '
-    'whatever yaku they hold. "koi-koi" plays on, and you can stop only when your total rises '
-    "again. With an empty hand you stop. If both hands run out and nobody has stopped, nobody is "
-    "paid, unless a rule below says so."
+    'for your total. Their own yaku then count for nothing. "koi-koi" plays on, and you can stop '
+    "only when your total rises again. With an empty hand you stop. If both hands run out and "
+    "nobody has stopped, nobody is paid, unless a rule below says so."
 )
 # Options that the lesson tells in its own words, or that the yaku's descriptions already show.
 _TOLD_ELSEWHERE = (

@@ -27,6 +27,9 @@ _ANSWER = re.compile(
     re.DOTALL,
 )
 _NUMBERED = re.compile(r"(\d{1,9})(?:[\s:)]+\(?([^)]*)\)?)?")
+# What the view's text says after an action, which a model may copy with it.
+_EFFECT = re.compile(r": (?:captures|stays on the field|be paid|play on for more)\b.*")
+_AROUND = " \t\r\n\"'`*.!。“”「」[]"
 _LONGEST_ANSWER = 200
 
 
@@ -92,8 +95,8 @@ def parsed_action(answer: object, legal: int, twins: Iterable[tuple[int, ...]]) 
 
 
 def _meanings(answer: str) -> set[int]:
-    text = unicodedata.normalize("NFKC", answer).casefold().strip(" \t\r\n\"'`*.!。“”「」")
-    text = _ANSWER.sub(r"\1", text, count=1).strip(" \"'`*")
+    text = unicodedata.normalize("NFKC", answer).casefold().strip(_AROUND)
+    text = _EFFECT.sub("", _ANSWER.sub(r"\1", text, count=1)).strip(_AROUND)
     if numbered := _NUMBERED.fullmatch(text):  # "28", or "28 8.1 moon" as the view lists it
         number, name = int(numbered[1]), numbered[2]
         return {number} & _meanings(name) if name else {number}

@@ -17,6 +17,7 @@ from koikoi_env.core.cardsets import pack, unpack
 from koikoi_env.core.state import MAX_HAND
 from koikoi_env.errors import KoiKoiError, shown, unknown
 from koikoi_env.game import shortcuts
+from koikoi_env.game.actions import as_action
 from koikoi_env.game.options import OPTIONS, Options
 from koikoi_env.game.packing import packed_rules
 from koikoi_env.game.yaku import BRIGHT_YAKU, OwnRows, Yaku, yaku_table
@@ -162,7 +163,7 @@ class Rules(Options):
     def _pile(self, pile: Iterable[int | str]) -> Iterable[int]:
         if isinstance(pile, Iterable) and not isinstance(pile, str):
             pile = list(pile)
-            if all(type(card) is int and card in self.deck for card in pile):
+            if all(as_action(card) in self.deck for card in pile):
                 return map(int, pile)
         cards = card_list("pile", pile, any_chaff=not self.tells_chaff_apart)
         for card in set(cards).difference(self.deck):

@@ -179,6 +179,8 @@ def _check(yaku: Yaku, replaceable: list[str]) -> None:
         raise KoiKoiError(f"{place}.needed is {yaku.needed}, but only {most} cards can make it")
     if not set(yaku.requires) <= set(yaku.cards):
         raise KoiKoiError(f"{place}.requires names a card that is not among its cards")
+    if len(yaku.requires) > yaku.needed:
+        raise KoiKoiError(f"{place}.needed is {yaku.needed}, but it requires {len(yaku.requires)}")
     spoilers = set(yaku.spoiled_by)
     if spoilers & set(yaku.requires) or len(set(yaku.cards) - spoilers) < yaku.needed:
         raise KoiKoiError(f"{place} can never be made: it is spoiled by a card that it needs")

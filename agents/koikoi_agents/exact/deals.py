@@ -2,6 +2,7 @@
 
 import math
 import random
+from array import array
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
@@ -27,13 +28,13 @@ class Deals(NamedTuple):
 
 
 def all_deals(rules: Rules, twins: Twins) -> Deals:
-    rows, ways = [], []
+    cards, ways = array("q"), array("q")  # There can be millions.
     for hand, hand_ways, left in _packets(twins, rules.hand_size):
         for other, other_ways, rest in _packets(left, rules.hand_size):
             for field, field_ways, _ in _packets(rest, rules.field_size):
-                rows.append(hand + other + field)
+                cards.extend(hand + other + field)
                 ways.append(hand_ways * other_ways * field_ways)
-    return Deals(np.array(rows, np.int64), np.array(ways, np.int64))
+    return Deals(np.array(cards, np.int64).reshape(len(ways), -1), np.array(ways, np.int64))
 
 
 def _packets(twins: Twins, size: int) -> Iterator[tuple[tuple[int, ...], int, Twins]]:

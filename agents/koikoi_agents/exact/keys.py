@@ -21,6 +21,8 @@ from koikoi_env.kernels import (
     pack,
 )
 
+NO_CHOICE, NO_HISTORY = -1, -2
+
 
 def alike_actions(twins: Iterable[tuple[int, ...]] = ()) -> Ints:
     alike: Ints = 1 << np.arange(NUM_ACTIONS, dtype=np.int64)
@@ -66,7 +68,12 @@ def information_key(state: Ints, alike: Ints) -> int:
 
 @kernel
 def find_keys(views: Ints, alike: Ints, keys: Ints) -> None:
-    """Each view's key, or -1 where all its actions are alike."""
+    """Each view's key, or else NO_CHOICE or NO_HISTORY."""
     for row in range(len(views)):
-        has_choice = count(kinds_of(legal_actions(views[row]), alike)) > 1
-        keys[row] = information_key(views[row], alike) if has_choice else -1
+        view = views[row]
+        if count(kinds_of(legal_actions(view), alike)) == 1:
+            keys[row] = NO_CHOICE
+        elif view[at.TURN] and logged_card(view[at.TURN_LOG], 0)[0] == at.NO_CARD:
+            keys[row] = NO_HISTORY  # Its key could be that of the dealer's first turn.
+        else:
+            keys[row] = information_key(view, alike)

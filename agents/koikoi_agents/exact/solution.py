@@ -14,7 +14,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from koikoi_agents.exact.keys import alike_actions, find_keys
+from koikoi_agents.exact.keys import NO_CHOICE, alike_actions, find_keys
 from koikoi_agents.exact.sequence_form import Responses, get_chances
 from koikoi_agents.exact.tree import GameTree
 from koikoi_agents.exact.walk import Table
@@ -73,7 +73,7 @@ class Solution(BatchAgent):
         self._check_rules(checked_views(views).rules)
         keys = np.empty(len(views), np.int64)
         find_keys(views.packed, self._alike, keys)
-        firsts, choosing = np.full(len(views), -1, np.int64), np.flatnonzero(keys >= 0)
+        firsts, choosing = np.full(len(views), -1, np.int64), np.flatnonzero(keys != NO_CHOICE)
         known = self._arrays["keys"]
         places = np.searchsorted(known, keys[choosing])
         if (places == len(known)).any() or (known[places] != keys[choosing]).any():
@@ -86,7 +86,8 @@ class Solution(BatchAgent):
         chances /= chances.sum(1, keepdims=True)
         return chances
 
-    def weights_sha256(self, _rules: Rules) -> str:
+    def weights_sha256(self, rules: Rules) -> str:
+        self._check_rules(rules)  # Every measurement asks for this before its first move.
         return str(self._about["sha256"])
 
     def to_dict(self) -> dict[str, Any]:

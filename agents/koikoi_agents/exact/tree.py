@@ -1,5 +1,8 @@
 """`GameTree`: a whole round in sequence form (von Stengel 1996), for small enough rules."""
 
+from contextlib import suppress
+from pathlib import Path
+
 import numpy as np
 import psutil
 from tqdm import tqdm
@@ -14,9 +17,12 @@ from koikoi_env.kernels import at
 
 MAX_SETS = 12_000_000
 MAX_ENDINGS = 1_000_000_000
+_SMALLER_RULES = "take fewer cards, as the presets tiny, small and medium do"
 _BYTES_A_SET = 350  # with its share of the endings, and of the solver's arrays
 _STEPS_A_TURN = 4  # a play, two picks and a decision
 _DEALS_AT_ONCE = 200
+# A container's limit, in cgroup versions 2 and 1. psutil sees the whole machine.
+_MEMORY_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
 
 
 class GameTree:
@@ -46,7 +52,7 @@ class GameTree:
         self.endings["points"] /= dealt
 
     @staticmethod
-    def checked_size(rules: Rules, merge_twins: bool) -> int:
+    def checked_size(rules: Rules, merge_twins: bool, cure: str = _SMALLER_RULES) -> int:
         """About how many information sets with a choice there are, if there are not too many."""
         if rules.rounds > 1:
             raise KoiKoiError(
@@ -55,10 +61,10 @@ class GameTree:
             )
         sets, endings = estimated_size(rules, _twins(rules, merge_twins))
         if sets > MAX_SETS or endings > MAX_ENDINGS:
-            raise TooLargeError(
+            raise KoiKoiError(
                 f"{rules.name} is too large to work out exactly: it has about {_about(sets)} "
                 f"information sets and {_about(endings)} ways to end, and the limits are "
-                f"{MAX_SETS:,} and {MAX_ENDINGS:,}"
+                f"{MAX_SETS:,} and {MAX_ENDINGS:,}; {cure}"
             )
         return int(sets)
 
@@ -107,17 +113,19 @@ def _grown(table: Table, rows: int) -> Table:
     return grown
 
 
-class TooLargeError(KoiKoiError):
-    """The rules have a tree that would not fit in memory, or would take hours to visit."""
-
-
 def _about(number: float) -> str:
     return f"{float(f'{number:.2g}'):,.0f}" if number < 1e12 else f"{number:.0e}".replace("+", "")
 
 
 def _check_memory(rules: Rules, more: int) -> None:
-    if more > (free := psutil.virtual_memory().available):
-        raise TooLargeError(
+    free = psutil.virtual_memory().available
+    for limit in _MEMORY_LIMITS:
+        with suppress(OSError, ValueError):
+            free = min(
+                free, max(int(Path(limit).read_text()) - psutil.Process().memory_info().rss, 0)
+            )
+    if more > free:
+        raise KoiKoiError(
             f"the tree of {rules.name} needs about {more / 1e9:.1f} GB more memory, "
             f"and {free / 1e9:.1f} GB are free"
         )

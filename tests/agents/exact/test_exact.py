@@ -12,11 +12,12 @@ import pytest
 import oracle
 from koikoi_agents import duel, exact_exploitability, load, solve
 from koikoi_agents.analysis.advice import advise
+from koikoi_agents.exact import cfr
 from koikoi_agents.exact.deals import estimated_size
 from koikoi_agents.exact.tree import GameTree
 from koikoi_agents.exploitability.exact import BestResponder
 from koikoi_app.cli import main
-from koikoi_env import Deal, Game, KoiKoiError, Rules
+from koikoi_env import STOP, Deal, Game, KoiKoiError, Rules
 from koikoi_env.position import view_from_table
 
 SAMPLES = Path(__file__).parents[2] / "samples"
@@ -52,10 +53,13 @@ def test_the_known_values_of_tiny(solution):
     assert solution.dealer_value == pytest.approx(-3.388095, abs=2 * solution.exploitability)
 
 
-def test_the_known_values_of_small():
-    responder = BestResponder(Rules.load("small"))
+def test_the_known_values_of_small(monkeypatch):
+    tree = GameTree(Rules.load("small"), merge_twins=True)
+    monkeypatch.setattr(cfr, "GameTree", lambda *_, **__: tree)  # It takes seconds to build.
+    responder = BestResponder(tree.rules)
+    responder._trees[True] = tree
     assert responder.measure("random").points == pytest.approx(1.018212, abs=1e-6)
-    solved = solve("small")
+    solved = solve("small", exploitability=0.003)
     assert solved.to_dict()["information_sets"] == 329_286
     assert solved.dealer_value == pytest.approx(0.102639, abs=2 * solved.exploitability)
 
@@ -171,6 +175,33 @@ def test_an_agent_that_does_not_sample_its_policy_is_pointed_out():
     assert "was trained for" in exact_exploitability("champion", rules="tiny").warnings[0]
 
 
+def test_a_rule_laid_over_a_policy_is_pointed_out():
+    class AlwaysStops(Uniform):
+        rng = random.Random(0)
+
+        def act(self, view):
+            return STOP if STOP in view.legal_actions() else self.rng.choice(view.legal_actions())
+
+    [warning] = exact_exploitability(AlwaysStops(), rules="tiny").warnings
+    assert "does not play as its policy says" in warning
+
+
+def test_a_container_with_too_little_memory_gets_a_refusal(monkeypatch, tmp_path):
+    (tmp_path / "limit").write_text("1000000\n")
+    monkeypatch.setattr("koikoi_agents.exact.tree._MEMORY_LIMITS", [tmp_path / "limit"])
+    with pytest.raises(KoiKoiError, match=r"more memory, and 0\.0 GB are free"):
+        solve("tiny")
+
+
+def test_a_typed_second_turn_is_not_taken_for_the_first():
+    rules = Rules.load("tiny", deck="3.1 8.1 8.2 8.3 8.4 9.1 9.2 9.3 9.4", field_size=1)
+    solved, first = solve(rules, exploitability=0.1), {"hand": "8.1 9.1", "field": "9.2"}
+    assert solved.act(view_from_table(first | {"rules": rules})) in (28, 32)
+    second = view_from_table(first | {"rules": rules, "opponent_pile": "8.3 8.4"})
+    with pytest.raises(KoiKoiError, match="typed position"):
+        solved.act(second)
+
+
 def test_a_solution_plays_and_advises(solution):
     result = duel(solution, "random", rules={"base": "tiny", "rounds": 2}, deals=500, workers=1)
     assert result.winner == "the solution"
@@ -178,6 +209,8 @@ def test_a_solution_plays_and_advises(solution):
     assert advise(solution, view, 100).action in view.legal_actions()
     with pytest.raises(KoiKoiError, match="solves tiny, and cannot play small"):
         solution.act(Game("small", dealer=0).view(0))
+    with pytest.raises(KoiKoiError, match=r"^the solution solves tiny, and cannot play standard"):
+        duel(solution, "random", workers=1)
     typed = view_from_table({"rules": "tiny", "hand": "8.1 9.1", "field": "8.3 9.3"})
     with pytest.raises(KoiKoiError, match="typed position"):
         solution.act(typed)

@@ -3,6 +3,7 @@
 import pickle
 import random
 
+import numpy as np
 import pytest
 
 import koikoi_agents
@@ -35,6 +36,7 @@ def own(**row):
         (own(month_only=True), "yaku.x.needed is 2, but only 1 cards"),
         (own(spoiled_by=["moon"]), "can never be made"),
         (own(requires=["deer"]), "not among its cards"),
+        (own(requires=["moon", "crane"], needed=1), "needed is 1, but it requires 2"),
         (own(replaces=["x"]), "replaces itself"),
         (own(replaces=["animal"]), "did you mean 'animals'"),
         (own(replaces=["lucky_hand"]), "unknown yaku in yaku.x.replaces"),
@@ -66,6 +68,10 @@ def test_a_pile_of_names_is_scored_only_if_it_is_clear():
         Rules.load(**own(cards=["8.3"])).score(["pampas chaff"])
     with pytest.raises(KoiKoiError, match="crane is not in the deck"):
         Rules.load("small").score([0])
+
+
+def test_a_pile_of_ids_is_a_set_whatever_holds_them():
+    assert Rules.load().score(np.array([8, 32, 32])) == Rules.load().score([8, 32, 32])
 
 
 def test_rules_come_back_whole_from_every_form(tmp_path):

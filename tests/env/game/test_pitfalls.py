@@ -73,7 +73,7 @@ def test_an_eleventh_chaff_after_a_call_asks_again():
 @pytest.mark.parametrize("preset", ["standard", "koikoi-japan"])
 def test_a_turn_after_a_call_that_adds_nothing_asks_nothing(preset):
     """In `koikoi-japan` the call itself lifts the viewing, which is no rise."""
-    game = play(Game(preset, deals=[viewing_deal()]), "3.3")
+    game = play(Game(preset, seed=1, deals=[viewing_deal()]), "3.3")
     game.play(KOIKOI)
     play(game, "5.3 12.2")
     assert (game.player, game.view(0).phase, game.view(0).totals) == (1, "play", (3, 0))
@@ -103,7 +103,7 @@ def test_a_yaku_that_is_off_adds_and_prompts_nothing():
     ("preset", "paid"), [("standard", 3), ("nintendo", 5), ("koikoi-japan", 1)]
 )
 def test_nothing_is_doubled_if_nobody_called(preset, paid):
-    game = play(Game(preset, deals=[viewing_deal()]), "3.3")
+    game = play(Game(preset, seed=1, deals=[viewing_deal()]), "3.3")
     game.play(STOP)
     assert game.scores == (paid, -paid)
 
@@ -115,14 +115,14 @@ def test_nintendo_doubles_a_total_that_the_winning_turn_lifts_to_exactly_seven()
         field="1.1 3.1 8.1 11.1 2.3 2.4 4.3 4.4",
         stock="3.3 7.3 11.4",
     )
-    game = play(Game("nintendo", deals=[deal]), "1.3 5.3 8.3")
+    game = play(Game("nintendo", seed=1, deals=[deal]), "1.3 5.3 8.3")
     assert game.view(0).totals == (7, 0)
     game.play(STOP)
     assert game.scores == (14, -14)
 
 
 def test_after_nintendos_one_call_the_next_rise_stops():
-    game = play(Game("nintendo", deals=[viewing_deal()]), "3.3")
+    game = play(Game("nintendo", seed=1, deals=[viewing_deal()]), "3.3")
     game.play(KOIKOI)
     play(game, "5.3 8.3")
     assert game.history[0].points == (20, -20)

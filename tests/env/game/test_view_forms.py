@@ -42,10 +42,9 @@ def test_no_form_of_a_view_depends_on_a_hidden_card(preset):
         for game in positions(Game(preset, seed), seed):
             for seat in () if game.over else (0, 1):
                 view = game.view(seat)
-                assert forms(view.sample(seed).view(seat)) == forms(view)
-                assert not any(
-                    f" {card // 4 + 1}.{card % 4 + 1} " in view.to_text() for card in view.unseen
-                )
+                _, text, *_ = shown = forms(view)
+                assert forms(view.sample(seed).view(seat)) == shown
+                assert not any(f" {card // 4 + 1}.{card % 4 + 1} " in text for card in view.unseen)
 
 
 def test_the_dict_is_plain_json_and_agrees_with_the_view():
@@ -82,10 +81,19 @@ VIEW = Game(deals=[stacked_deal("8.1 1.3 1.4 2.2 3.2 6.2 12.1 10.1")]).view(0)
         "28 (moon)",
         "I play the moon",
         "Action: 28",
+        "Action: [28]",
     ],
 )
 def test_an_action_is_read_as_people_and_models_write_it(text):
     assert VIEW.parse_action(text) == 28
+
+
+@pytest.mark.parametrize("phase", ["play", "pick", "decide"])
+def test_a_line_of_the_text_is_read_as_its_action(phase):
+    game = game_in_phase(phase)
+    view = game.view(game.player)
+    lines = view.to_text().partition("Legal actions:\n")[2].splitlines()
+    assert list(map(view.parse_action, lines)) == view.legal_actions()
 
 
 def test_a_name_need_only_be_clear_among_the_legal_cards():

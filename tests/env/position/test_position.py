@@ -11,7 +11,7 @@ from koikoi_env.core.cardsets import unpack
 from koikoi_env.core.worlds import sample_world
 from koikoi_env.game.view import Phase
 from koikoi_env.position import read_position, view_from_table
-from support import PRESETS, positions, random_rules
+from support import PRESETS, positions, random_house_rules, random_rules
 
 GUESSED = ("opponent_played", "opponent_passed", "opponent_declined")
 MIDDLE = {
@@ -79,6 +79,18 @@ def test_every_real_position_reads_back(tmp_path):
         assert tuple(sorted([*unpack(world.item(at.HAND + 1)), *stock])) == real.unseen
         met[view.packed.item(at.PHASE), min(view.calls[0], 1)] += 1
     assert set(met) >= {(phase, calls) for phase in range(at.ROUND_OVER) for calls in (0, 1)}
+
+
+def test_real_positions_read_back_under_any_deck_and_yaku():
+    rng = random.Random(0)
+    for seed in range(40):
+        rules = Rules.load(random_house_rules(rng), rounds=1)
+        for game in positions(Game(rules, seed), seed):
+            if not game.over:
+                real = game.view(game.player)
+                view = view_from_table(typed(real) | {"rules": rules})
+                assert (view.unseen, view.stock_size) == (real.unseen, real.stock_size)
+                assert view.totals == real.totals[:: 1 - 2 * real.seat]
 
 
 def test_a_real_position_with_a_card_left_out_is_refused():
