@@ -29,7 +29,7 @@ from koikoi_env.game.rules import stored_rules
 VERSION = 1
 FILE_LIMIT = 2**30
 METADATA_KEY = "koikoi-solution"
-_TYPES = {"keys": np.int64, "firsts": np.int32, "chances": np.float32}
+_TYPES = {"keys": "int64", "firsts": "int32", "chances": "float32"}
 _FIGURES = ("value", "exploitability", "iterations", "information_sets")
 _BETWEEN_ROUNDS = ("rounds", "starting_points", "deal_passes_after_draw", "deal_alternates")
 
@@ -50,6 +50,7 @@ class Solution(BatchAgent):
         self.rules = stored_rules(about["rules"])
         self.dealer_value = float(about["value"])
         self.exploitability = float(about["exploitability"])
+        self.iterations = about["iterations"]
         self._alike = alike_actions(self.rules.twins)
         self._fitting = {self.rules}
 
@@ -62,7 +63,7 @@ class Solution(BatchAgent):
             "chances": strategy,
         }
         figures = found.dealer_value, max(found.exploitability, 0.0), iterations, len(order)
-        about = {"version": VERSION, **dict(zip(_FIGURES, figures, strict=True))}
+        about: dict[str, Any] = {"version": VERSION, **dict(zip(_FIGURES, figures, strict=True))}
         about["rules"] = tree.rules.to_dict()
         return cls(arrays, about | {"sha256": _sha256(arrays, about)})
 
@@ -95,10 +96,9 @@ class Solution(BatchAgent):
         return dict(self._about)
 
     def __str__(self) -> str:
-        about = self._about
         return (
-            f"{self.rules.name}, solved in {about['iterations']:,} iterations over "
-            f"{about['information_sets']:,} information sets\n"
+            f"{self.rules.name}, solved in {self.iterations:,} iterations over "
+            f"{self._about['information_sets']:,} information sets\n"
             f"  the dealer's value  {self.dealer_value:+.6f} points a round, "
             f"to within {2 * self.exploitability:.6f}\n"
             f"  exploitability      {self.exploitability:.6f}"
@@ -170,9 +170,7 @@ def _read(path: Path, *_status: int) -> tuple[dict[str, Table], dict[str, Any]]:
 
 def _is_sound(arrays: Mapping[str, Table], about: Mapping[str, Any]) -> bool:
     """A checksum can be made to fit anything, and kernels index by these arrays."""
-    if {name: (array.dtype, array.ndim) for name, array in arrays.items()} != {
-        name: (kind, 1) for name, kind in _TYPES.items()
-    }:
+    if {name: array.dtype.name for name, array in arrays.items() if array.ndim == 1} != _TYPES:
         return False
     firsts, chances = arrays["firsts"], arrays["chances"]
     in_range = (firsts >= 0) & (firsts < len(chances))

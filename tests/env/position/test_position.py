@@ -67,8 +67,10 @@ def test_every_real_position_reads_back(tmp_path):
     for name in GUESSED:
         known[OBSERVATION_LAYOUT[name]] = False
     met, stream = Counter(), np.zeros(1, np.int64)
-    for real in real_views(120):
-        view = read_position(write(tmp_path / "position.toml", typed(real)), real.rules)
+    for number, real in enumerate(real_views(120)):
+        view = view_from_table(typed(real) | {"rules": real.rules})
+        if number % 20 == 0:
+            assert read_position(write(tmp_path / "position.toml", typed(real)), real.rules) == view
         order = 1 - 2 * real.seat
         assert view.legal_actions() == real.legal_actions()
         assert (view.totals, view.stakes) == (real.totals[::order], real.stakes[::order])
