@@ -20,8 +20,8 @@ SURFACE = {
         Decisions Record RecordError RecordWriter RecordedRound read_decisions read_records
         read_rounds""",
     "koikoi_agents": """
-        benchmark duel exact_exploitability from_policy load search_exploitability solve
-        tournament""",
+        SearchAgent advise benchmark duel exact_exploitability from_policy load
+        search_exploitability solve tournament""",
     "koikoi_agents.arena": """
         AgentFailedError DuelResult Estimate Failure Standing TournamentResult duel tournament""",
     "koikoi_training": """
