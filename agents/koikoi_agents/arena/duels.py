@@ -3,7 +3,7 @@
 import dataclasses
 import warnings
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from typing import Any
 
 from tqdm import tqdm
@@ -73,7 +73,10 @@ def duel(
     )
     raised: set[str] = set()
     with ExitStack() as stack:
-        recording = None if record is None else Recording(stack.enter_context(RecordWriter(record)))
+        recording = None
+        if record is not None:
+            writer = stack.enter_context(RecordWriter(record))
+            recording = stack.enter_context(closing(Recording(writer)))
         pool = stack.enter_context(open_pool(sides, workers, time_limit, ray, interrupt or never))
         bar = stack.enter_context(progress_bar(plan.deals, progress))
         for played, outcome in pool.play(chunks):

@@ -51,6 +51,13 @@ def test_no_match_is_recorded_twice_unnoticed(tmp_path, a, b, games, said):
     assert [said in sentence for sentence in about_records] == [True] * bool(said)
 
 
+def test_matches_that_go_alike_by_chance_are_all_recorded(tmp_path):
+    for seed in range(12):
+        file = tmp_path / str(seed)
+        duel("random", "random", rules="tiny", deals=8, seed=seed, workers=1, record=file)
+        assert len(list(read_records(file))) == 16
+
+
 def test_duels_in_threads_repeat_and_leave_stdout_alone(user, capsys):
     def play(seed):
         result = duel(user("Wayward"), "random", deals=6, chunk=3, seed=seed, workers=1)
