@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from koikoi_env import KoiKoiError
+from koikoi_env import KoiKoiError, Rules
 from koikoi_env.arrays import Ints
 from koikoi_env.errors import shown
 from koikoi_env.game.actions import NUM_ACTIONS, action_name
@@ -55,6 +55,12 @@ def _has_method(agent: object, name: str) -> bool:
 def objective_of(agent: object) -> str:
     """The unit of `value`: "points", unless the agent has `objective = "win"`, from -1 to 1."""
     return "win" if str(getattr(agent, "objective", None)) == "win" else "points"
+
+
+def sees_later_rounds(agent: object, rules: Rules) -> bool:
+    """Whether `value` reaches to the match's end. That of a network of single rounds does not."""
+    answer = getattr(agent, "value_spans_rounds", None)
+    return has_value(agent) and (answer is None or bool(answer(rules)))
 
 
 def agent_name(agent: object) -> str:
@@ -201,7 +207,25 @@ class Wrapper(BatchAgent):
             close()
 
 
-class WithSampling(Wrapper):
+class SharedValue:
+    """For a wrapper that offers the `value` of its `agent` as its own."""
+
+    agent: Any
+
+    @property
+    def value(self) -> Any:
+        """The agent's `value` method, or None."""
+        return self.agent.value if has_value(self.agent) else None
+
+    @property
+    def objective(self) -> str:
+        return objective_of(self.agent)
+
+    def value_spans_rounds(self, rules: Rules) -> bool:
+        return sees_later_rounds(self.agent, rules)
+
+
+class WithSampling(SharedValue, Wrapper):
     """Plays from the policy of `agent`, which needs no `act`: at random, or its likeliest move."""
 
     def __init__(
@@ -223,12 +247,3 @@ class WithSampling(Wrapper):
 
     def soft_policy(self, views: ViewBatch) -> Doubles:
         return checked_soft_policy(self.agent, views, self.__name__)
-
-    @property
-    def value(self) -> Any:
-        """The agent's `value` method, or None."""
-        return self.agent.value if has_value(self.agent) else None
-
-    @property
-    def objective(self) -> str:
-        return objective_of(self.agent)

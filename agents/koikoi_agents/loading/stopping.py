@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -23,7 +22,7 @@ _THRESHOLDS = {"always": 0, "never": math.inf}
 Policy = Callable[[ViewBatch], Doubles]
 
 
-class WithStopPolicy(BatchAgent):
+class WithStopPolicy(optional.SharedValue, BatchAgent):
     """Plays cards as `agent` does, and stops "always", "never", or from a payment of `stop` up."""
 
     def __init__(self, agent: Agent, stop: str | int, name: str | None = None) -> None:
@@ -54,15 +53,6 @@ class WithStopPolicy(BatchAgent):
     def soft_policy(self) -> Policy | None:
         has_one = optional.has_soft_policy(self.agent)
         return partial(self._chances, optional.checked_soft_policy) if has_one else None
-
-    @property
-    def value(self) -> Any:
-        """The agent's own, which expects its own stop decisions."""
-        return getattr(self.agent, "value", None) if optional.has_value(self.agent) else None
-
-    @property
-    def objective(self) -> str:
-        return optional.objective_of(self.agent)
 
     def close(self) -> None:
         close_agent(self.agent)

@@ -52,6 +52,9 @@ class NetworkAgent(LogitAgent):
         """`value(views)`: what each seat expects from here on, judged from its view alone."""
         return self._value
 
+    def value_spans_rounds(self, rules: Rules) -> bool:
+        return self.weights(rules).rules.rounds > 1
+
     def _value(self, views: ViewBatch) -> Doubles:
         weights, values = self._playing_weights(views.rules), np.empty(len(views))
         hands = _HANDS if weights.critic_sees_hands else 1

@@ -8,8 +8,8 @@ from koikoi_agents.network.beliefs import likely_worlds
 from koikoi_agents.network.evaluate import expected_results
 from koikoi_agents.network.weights import Weights
 from koikoi_agents.policy import Doubles, best_actions
-from koikoi_agents.search.evaluator import LOGIT_GAP, TURNS, Candidates, Evaluator, Unit
-from koikoi_agents.search.playouts import WHOLE_ROUND, Playouts
+from koikoi_agents.search.evaluator import LOGIT_GAP, Candidates, Evaluator
+from koikoi_agents.search.playouts import Playouts
 from koikoi_env import Rules, View
 from koikoi_env.arrays import Floats, Ints
 from koikoi_env.game.view import ViewBatch
@@ -24,10 +24,6 @@ class NetworkEvaluator(Evaluator):
     def __init__(self, agent: Any, rules: Rules, weights: Weights) -> None:
         super().__init__(agent, rules)
         self.weights = weights
-        self.turns = TURNS if weights.has_critic else WHOLE_ROUND
-        self._sees_later_rounds = weights.has_critic and weights.rules.rounds > 1
-        objective = weights.objective if weights.has_critic else "points"
-        self.unit = Unit.of(objective, rules, self._sees_later_rounds)
 
     def worlds(self, view: View, count: int, stream: Ints) -> Ints:
         return likely_worlds(self.weights, view, count, stream)

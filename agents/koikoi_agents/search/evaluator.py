@@ -57,7 +57,9 @@ class Evaluator:
         self.name = name or policy.agent_name(agent)
         self._has_policy, has_value = policy.has_policy(agent), policy.has_value(agent)
         self.turns = TURNS if has_value else WHOLE_ROUND
-        self.unit = Unit.of(policy.objective_of(agent) if has_value else "points", rules, has_value)
+        self._sees_later_rounds = policy.sees_later_rounds(agent, rules)
+        objective = policy.objective_of(agent) if has_value else "points"
+        self.unit = Unit.of(objective, rules, self._sees_later_rounds)
 
     def worlds(self, view: View, count: int, stream: Ints) -> Ints:
         """States that agree with the view. Where hands are few, a policy weighs them."""
@@ -90,10 +92,13 @@ class Evaluator:
         """What each game, played for `turns` turns, is worth to the view's seat."""
         if self.turns == WHOLE_ROUND:
             return games.points(view).astype(np.float64)
-        games.deal_next_rounds()
+        if self._sees_later_rounds:
+            games.deal_next_rounds()
         results: Doubles = games.points(view).astype(np.float64).ravel()
         if self.unit is Unit.WIN:
             results = np.sign(results + view.scores[view.seat]) * games.over
+        elif self.unit is Unit.ROUND_WIN:
+            results = np.sign(results)
         live = games.live
         values = policy.checked_value(self.agent, games.views(live), self.name)
         ours = np.isin(live, games.waiting(np.full(len(results), view.seat)))

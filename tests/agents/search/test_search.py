@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from koikoi_agents import duel, load
+from koikoi_agents.loading.stopping import WithStopPolicy
 from koikoi_agents.policy import WithSampling
 from koikoi_agents.search import Evaluator, SearchAgent
 from koikoi_agents.search.agent import searched_action, surest_gain
@@ -64,6 +65,22 @@ def test_a_value_counts_for_the_rounds_to_come(rounds, objective):
     stop = SearchAgent(Optimist(0.5, objective), 1).action_values(view, 8)[STOP]
     later = 0.5 * (1 - 2 * view.seat) * (rounds > 1)
     assert stop == (1 if objective == "win" else view.stakes[view.seat] + later)
+
+
+@pytest.mark.parametrize("objective", ["points", "win"])
+def test_a_value_for_one_round_leaves_out_the_rounds_to_come(objective):
+    game, agent = game_in_phase("decide", Rules.load(rounds=9)), Optimist(0.5, objective)
+    agent.value_spans_rounds = lambda rules: False
+    view, searching = game.view(game.player), SearchAgent(WithStopPolicy(agent, 3), 1)
+    assert searching.search_evaluator(game.rules).unit == f"round_{objective}"
+    stop = searching.action_values(view, 8)[STOP]
+    assert stop == (1 if objective == "win" else view.stakes[view.seat])
+
+
+def test_weights_of_single_rounds_value_a_stop_alike_inside_a_wrapper():
+    game = game_in_phase("decide", Rules.load(rounds=9))
+    view, wrapped = game.view(game.player), load("champion:stop=3")
+    assert SearchAgent(wrapped, 1).action_values(view, 4)[STOP] == view.stakes[view.seat]
 
 
 def test_an_agent_inside_sees_one_hand_at_a_time_and_never_the_real_other_one():
