@@ -15,6 +15,7 @@ from koikoi_agents.loading.file_hashes import (
     code_files,
     file_sha256,
     named_files,
+    weights_named_in,
 )
 from koikoi_agents.loading.neighbours import Neighbourhood
 from koikoi_agents.loading.spec_text import KEY, Option, exists, parse_options
@@ -92,7 +93,8 @@ def command_files(typed: list[str], program: Path) -> Files:
             code += [hashed.path] if hashed.path and name == text else []
         flag = word if word.startswith("-") else ""
     for file in (file.resolve() for file in code if file.suffix == ".py"):
-        for name, hashed in code_files(Neighbourhood.of(file).sources(file)).items():
+        sources = Neighbourhood.of(file).sources(file)
+        for name, hashed in (code_files(sources) | weights_named_in(sources)).items():
             add_file(files, name, hashed)
     if os.access(program, os.R_OK):
         # An interpreter from the PATH may be another build on each machine of a cluster.

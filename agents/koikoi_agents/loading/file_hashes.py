@@ -1,6 +1,7 @@
 """Hashes of the files that make up an agent: its code, and the files that its options name."""
 
 import dataclasses
+import glob
 import hashlib
 import itertools
 import os
@@ -8,14 +9,14 @@ import re
 import sys
 import time
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from koikoi_agents.loading.neighbours import Sources
+from koikoi_agents.loading.neighbours import Sources, quoted_names
 from koikoi_env.config.files import user_path
 
 FOLDER_LIMIT = 1000
@@ -23,6 +24,7 @@ _SETTLED_SECONDS = 2  # A file system may give two writes this close together th
 _OUTPUT_KEY = re.compile(r"(?:^|[\W_])(?:log|out|output)(?:file|dir|path)?(?:$|[\W_])", re.I)
 # Compiled libraries open these without Python's knowledge.
 _MODEL_SUFFIXES = (".safetensors", ".onnx", ".pt", ".pth", ".ckpt", ".h5", ".keras", ".gguf")
+_WEIGHTS_SUFFIXES = (*_MODEL_SUFFIXES, ".npy", ".npz", ".zip", ".pkl", ".joblib", ".msgpack")
 
 _opened: ContextVar[list[tuple[Any, int]] | None] = ContextVar("opened", default=None)
 
@@ -76,7 +78,35 @@ def named_files(options: Mapping[str, str], beside: Path | None = None) -> Files
                 with suppress(OSError):
                     is_model = path.suffix.lower() in _MODEL_SUFFIXES
                     add_file(files, name, Hashed(file_sha256(path), is_model, path.resolve()))
+            _add_any(files, _loosely_named(text, base), base)
     return files
+
+
+def weights_named_in(sources: Sources) -> Files:
+    """Weights whose names stand in the code, from the working folder or from beside that code."""
+    files: Files = {}
+    for file, source in sources.items():
+        for base in Path.cwd(), file.parent:
+            _add_any(files, quoted_names(source, _WEIGHTS_SUFFIXES), base)
+    return files
+
+
+def _loosely_named(text: str, base: Path) -> list[str]:
+    """What code may make of a text: a list of files, a pattern, or a name that lacks its suffix."""
+    names = [*re.split(r"\s*[,;+|]\s*", text), *(text + suffix for suffix in _WEIGHTS_SUFFIXES)]
+    if "*" in text and Path(text).suffix:
+        matches = glob.iglob(str(user_path(text)), root_dir=base)  # noqa: PTH207 (it may be absolute)
+        names += sorted(itertools.islice(matches, FOLDER_LIMIT))
+    return names
+
+
+def _add_any(files: Files, names: Iterable[str], base: Path) -> None:
+    """Those of the names that are files. The agent need not be reading them."""
+    for name in names:
+        path = os.path.join(base, os.path.expanduser(name))  # noqa: PTH111, PTH118 (quicker)
+        if os.path.isfile(path) and not name.endswith(".log"):  # noqa: PTH113
+            with suppress(OSError):
+                add_file(files, name, Hashed(file_sha256(Path(path)), False, Path(path).resolve()))
 
 
 def add_file(files: Files, name: str, hashed: Hashed) -> None:

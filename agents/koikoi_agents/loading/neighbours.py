@@ -3,6 +3,7 @@
 import ast
 import dataclasses
 import os
+import re
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,6 +16,7 @@ from koikoi_env.config.files import read_bytes
 
 SOURCE_LIMIT = 256 * 2**20  # A neighbour may be a compiled extension.
 OUR_PACKAGES = ("koikoi_env", "koikoi_agents", "koikoi_training", "koikoi_app")
+_WRITES = re.compile("save|dump|write|export")  # in the name of a function
 
 Sources = dict[Path, bytes]
 
@@ -71,10 +73,10 @@ class Neighbourhood:
 
     def _imported_by(self, file: Path, source: bytes) -> Iterator[Path]:
         for level, name in _imports(source):
-            if name.endswith(".py") and level < 0:
-                yield from filter(os.path.isfile, [file.parent / name])
-            elif 0 <= level <= len(file.parents):
+            if level <= len(file.parents):
                 yield from self.modules_along(name, file.parents[level - 1] if level else None)
+        quoted = (file.parent / name for name in quoted_names(source, (".py",)))
+        yield from filter(os.path.isfile, quoted)
 
 
 def locate(name: str, folders: Iterable[Path]) -> Path | None:
@@ -114,16 +116,30 @@ def _is_package(folder: Path) -> bool:
     return (folder / "__init__.py").is_file()
 
 
-@lru_cache(maxsize=1024)
-def _imports(source: bytes) -> Sequence[tuple[int, str]]:
-    """(leading dots, dotted name) for each import, and (-1, name) for each file named in quotes."""
+def _nodes(source: bytes) -> list[ast.AST]:
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = parsed(source)
+            return list(ast.walk(parsed(source)))
     except (SyntaxError, ValueError, RecursionError):
-        return ()  # Running it will say what is wrong.
+        return []  # Running it will say what is wrong.
+
+
+@lru_cache(maxsize=1024)
+def quoted_names(source: bytes, suffixes: tuple[str, ...]) -> Sequence[str]:
+    """The names in quotes that have one of these suffixes, unless the code only writes to them."""
+    nodes = _nodes(source)
+    calls = (node for node in nodes if isinstance(node, ast.Call))
+    writing = (call for call in calls if _WRITES.search(getattr(call.func, "attr", "")))
+    written = {part for call in writing for part in ast.walk(call)}
+    texts = (node.value for node in nodes if isinstance(node, ast.Constant) and node not in written)
+    return sorted({text for text in texts if isinstance(text, str) and text.endswith(suffixes)})
+
+
+@lru_cache(maxsize=1024)
+def _imports(source: bytes) -> Sequence[tuple[int, str]]:
+    """(leading dots, dotted name) for each import."""
     found: list[tuple[int, str]] = []
-    for node in ast.walk(tree):
+    for node in _nodes(source):
         match node:
             case ast.Import(names):
                 found += [(0, alias.name) for alias in names]
@@ -134,6 +150,4 @@ def _imports(source: bytes) -> Sequence[tuple[int, str]]:
                 [ast.Constant(str(name)), *_],
             ):
                 found.append((len(name) - len(name.lstrip(".")), name.lstrip(".")))
-            case ast.Constant(str(name)) if name.endswith(".py"):
-                found.append((-1, name))
     return found

@@ -5,10 +5,12 @@ import os
 import pkgutil
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from koikoi_agents.loading import bot_commands, kinds
 from koikoi_agents.loading.bots import Bot, BotOptions
+from koikoi_agents.loading.neighbours import Neighbourhood
 from koikoi_agents.loading.spec_text import Option, by_normal_key, checked_spec, exists, split
 from koikoi_agents.loading.user_code import UserClass
 from koikoi_agents.loading.wrapping import WRAPPER_KEYS, wrapped
@@ -66,6 +68,28 @@ def runs_code(spec: PathLike) -> bool:
         return _recipe(spec_of(spec)).runs_code
     except KoiKoiError:  # Loading stops at the same mistake.
         return isinstance(spec, str) and bool(bot_commands.PREFIX.match(spec))
+
+
+def runs_foreign_code(spec: str, folder: Path) -> bool:
+    """Whether a spec that is stored in `folder` could run code of the choice of who made that.
+
+    A user's own file or module outside the folder could not. This itself runs nothing.
+    """
+    if not runs_code(spec):
+        return False
+    if bot_commands.PREFIX.match(spec):
+        return True
+    target, options = split(spec)
+    source, class_name = _class_in(target)
+    paths = [user_path(text) for text in (target, source, *(option.text for option in options))]
+    if _is_module(source, class_name):
+        own = list(Neighbourhood([Path.cwd()]).modules_along(source))
+        if options and not own:  # Any function of any library, with any arguments.
+            return True
+        paths += own
+    inside = os.path.realpath(folder)
+    found = (Path(os.path.realpath(path)) for path in paths if exists(str(path)))
+    return any(path.is_relative_to(inside) for path in found)
 
 
 def is_built_in(target: str) -> bool:

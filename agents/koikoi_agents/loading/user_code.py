@@ -16,11 +16,11 @@ from typing import Any
 from koikoi_agents.loading import user_files
 from koikoi_agents.loading.arguments import Constructor
 from koikoi_agents.loading.file_hashes import (
-    Files,
     add_file,
     code_files,
     named_files,
     telling_inputs_from_outputs,
+    weights_named_in,
 )
 from koikoi_agents.loading.fingerprints import changed_between, note_files
 from koikoi_agents.loading.neighbours import SOURCE_LIMIT, Neighbourhood, Sources
@@ -51,6 +51,11 @@ class UserClass:
 
     @classmethod
     def in_module(cls, module_name: str, name: str) -> "UserClass":
+        if module_name.partition(".")[0] in sys.stdlib_module_names:  # as in os:system:command=
+            raise KoiKoiError(
+                f"{module_name} is in Python's standard library, which has no agents: "
+                f"name a file of yours as {module_name}.py:{name}"
+            )
         if str(Path.cwd()) not in sys.path:
             sys.path.append(str(Path.cwd()))  # Last, so that a stray random.py shadows nothing.
         with _one_line(f"cannot import {module_name}", module_name.rpartition(".")[2] + ".py"):
@@ -65,6 +70,9 @@ class UserClass:
             raise KoiKoiError(f"{self._label}: {error}") from None
         texts = {option.key: option.text for option in options}
         named = named_files(texts, self._file and self._file.parent)
+        in_code = weights_named_in(self._sources())
+        for name, hashed in in_code.items():
+            add_file(named, name, hashed)
         with (
             telling_inputs_from_outputs(named),
             self._package.watching_sys_path() if self._package else nullcontext(),
@@ -74,19 +82,20 @@ class UserClass:
         if not (callable(getattr(agent, "act", None)) or has_policy(agent)):
             raise KoiKoiError(f"{self._label} has no act(view) or policy(views) method")
 
-        files = self._code(list(texts.values()))
+        sources = self._sources(list(texts.values()))
+        files = code_files(sources) if sources else {}
         for name, hashed in named.items():
             add_file(files, name, hashed)
-            if self._package and hashed.is_input and hashed.path:
+            if self._package and hashed.path and (hashed.is_input or name in in_code):
                 self._package.inputs[hashed.path] = hashed.sha256
         note_files(agent, files)
         _make_picklable(type(agent))
         return agent
 
-    def _code(self, texts: list[str]) -> Files:
+    def _sources(self, texts: Sequence[str] = ()) -> Sources:
         if self._package:
-            return code_files(self._package.code(texts))
-        return code_files(_sources(self._file)) if self._file else {}
+            return self._package.code(texts)
+        return _sources(self._file) if self._file else {}
 
 
 def class_from_file(path: Path, name: str) -> Any:

@@ -31,6 +31,9 @@ class A:
     def act(self, view):
         import tables
 
+    def load(self, path="default.npy"):
+        self.net.save("trace.npy")
+
 class Slotted:
     __slots__ = ()
 
@@ -47,6 +50,9 @@ FILES = {
     "a/beside.txt": "",
     "w.pt": "1",
     "notes.txt": "",
+    "a/default.npy": "",
+    "trace.npy": "",
+    "ppo.zip": "",
     "model/part.bin": "",
 }
 
@@ -72,6 +78,11 @@ def sha256(path):
         ("a/agent.py:A:later=beside.txt", "a/beside.txt", "beside.txt"),
         ("a/agent.py:A:later=model", "model/part.bin", "model/part.bin"),
         ("a/agent.py:A:later=plugin", "a/plugin.py", "plugin.py"),
+        ("a/agent.py:A:later='notes.txt, w.pt'", "w.pt", "w.pt"),
+        ("a/agent.py:A:later=model/*.bin", "model/part.bin", str(Path("model/part.bin"))),
+        ("a/agent.py:A:later=ppo", "ppo.zip", "ppo.zip"),
+        ("a/agent.py:A", "a/default.npy", "default.npy"),
+        (f"cmd:'{sys.executable}' a/agent.py", "a/default.npy", "default.npy"),
         ("a.agent:A:path=w.pt", "w.pt", "w.pt"),
         ("a.agent:A", "a/tables.py", "tables.py"),
         (f"cmd:'{sys.executable}' a/agent.py", "a/agent.py", "a/agent.py"),
@@ -106,6 +117,15 @@ def test_weights_that_the_code_has_cached_are_read_again():
     assert changed_file(before, agent, RULES, in_play=True) == "w.pt has changed"
 
 
+def test_weights_that_a_file_reads_as_it_is_run_are_read_again():
+    Path("eager.py").write_text(
+        "import pathlib\nclass A:\n    w = pathlib.Path('w.pt').read_text()\n    act = print"
+    )
+    assert load("eager.py:A").w == "1"
+    Path("w.pt").write_text("2")
+    assert load("eager.py:A").w == "2"
+
+
 def test_a_checkpoint_that_comes_or_goes_is_named():
     spec = "a/agent.py:A:later=model"
     before = file_hashes(load(spec), RULES)
@@ -121,6 +141,8 @@ def test_a_checkpoint_that_comes_or_goes_is_named():
         ("diary=notes.txt", "notes.txt", False),
         ("log_file=notes.txt", "notes.txt", False),
         ("later=new.txt", "new.txt", False),
+        ("later=1", "trace.npy", False),
+        ("later=1", "a/default.npy", True),
         ("later=model", "model/new.txt", False),
         ("later=notes.txt", "notes.txt", True),
     ],
@@ -136,7 +158,7 @@ def test_a_huge_folder_is_left_out_with_a_warning(monkeypatch):
     monkeypatch.setattr(hashing, "FOLDER_LIMIT", 2)
     with pytest.warns(UserWarning, match="a holds over 2 files"):
         agent = load("a/agent.py:A:later=a,slash=/")
-    assert list(file_hashes(agent, RULES)) == ["agent.py", "deeper.py", "tables.py"]
+    assert list(file_hashes(agent, RULES)) == ["agent.py", "deeper.py", "tables.py", "default.npy"]
 
 
 def test_simple_agents_have_the_fingerprints_that_results_hold():

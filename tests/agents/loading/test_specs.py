@@ -10,7 +10,7 @@ import pytest
 
 from koikoi_agents import load
 from koikoi_agents.loading.fingerprints import fingerprint
-from koikoi_agents.loading.specs import BUILT_IN, runs_code, spec_of
+from koikoi_agents.loading.specs import BUILT_IN, runs_code, runs_foreign_code, spec_of
 from koikoi_env import Game, KoiKoiError, Rules
 from support import random_weights
 
@@ -182,6 +182,28 @@ def test_a_run_with_its_own_network_needs_consent(target, write):
     write({"run/module.safetensors": ""})
     with pytest.raises(KoiKoiError, match=r"if you trust it, write run.*:allow_code=true"):
         load(target)
+
+
+@pytest.mark.parametrize(
+    ("spec", "expected"),
+    [
+        *[(spec, True) for spec in ("run/a.py:A", "run.a:A", "run/m.zip:allow_pickle=true")],
+        *[
+            (spec, True)
+            for spec in ("mine.py:Last:label=run/m.zip", "psutil:Popen:args=x", "cmd:x")
+        ],
+        *[(spec, False) for spec in ("mine.py:Last:depth=2", "mine:Last:depth=2", "run", "self")],
+    ],
+)
+def test_code_that_may_have_come_with_a_folder_is_told_from_the_users_own(spec, expected, write):
+    write({"run/a.py": "1/0", "run/m.zip": ""})
+    assert runs_foreign_code(spec, Path("run")) is expected
+
+
+def test_a_function_of_the_standard_library_is_not_called():
+    with pytest.raises(KoiKoiError, match="standard library"):
+        load("os:mkdir:path=made")
+    assert not Path("made").exists()
 
 
 def test_the_example_plays_a_match():
