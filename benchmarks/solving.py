@@ -39,8 +39,8 @@ def tiny_deck(schedule: Schedule) -> str:
         reached = pyspiel.exploitability(cached, solver.average_policy())
     value = pyspiel.expected_returns(cached.new_initial_state(), solver.average_policy(), -1, True)
 
-    rows = [
-        ("`solve`", solution.iterations, ours, solution.exploitability, solution.dealer_value),
+    rows: list[tuple[Any, ...]] = [
+        ("`solve`", "", ours, solution.exploitability, solution.dealer_value),
         ("OpenSpiel's CFR+, one iteration", 1, walk, None, None),
         ("OpenSpiel's CFR+ on its cached tree", iterations, seconds, reached, value[0]),
     ]

@@ -102,7 +102,7 @@ def train_nfsp(game, steps, seed):
     }
 
 
-LEARNERS = {"mccfr": (train_mccfr, 6_000), "nfsp": (train_nfsp, 4_000)}
+LEARNERS = {"mccfr": (train_mccfr, 5_000), "nfsp": (train_nfsp, 3_000)}
 
 
 class Learned:

@@ -89,7 +89,8 @@ class Dealing:
 
     def _allowed_splits(self, month: int) -> dict[tuple[int, ...], list[int]]:
         """A month's outcomes, by how many cards they give to each hand and to the field."""
-        rules, splits = self._rules, defaultdict(list)
+        rules = self._rules
+        splits: dict[tuple[int, ...], list[int]] = defaultdict(list)
         absent = month_of(4 * month) & ~pack(rules.deck)
         first = NUM_CARDS + month * _SPLITS
         for outcome in range(first, first + _SPLITS):
@@ -100,7 +101,7 @@ class Dealing:
 
     def _find_chances(self, step: int, lacks: int, other: int, shape: _Shape) -> dict[int, float]:
         whole = self._completions(step, shape).item(lacks, other)
-        chances = {}
+        chances: dict[int, float] = {}
         for (first, second, field), outcomes in self._splits[step].items():
             if first <= lacks and second <= other:
                 after = self._completions(step + 1, _shape(*shape, field))

@@ -50,7 +50,8 @@ class _Guest:
     def __init__(self, players: list[Any], name: str) -> None:
         self.__name__ = name
         self._players = players
-        games = (getattr(player, key, None) for player in players for key in ("game", "_game"))
+        holders = [*players, *(getattr(player, "_policy", None) for player in players)]
+        games = (getattr(holder, key, None) for holder in holders for key in ("game", "_game"))
         self._rules = [self._rules_of(game) for game in games if isinstance(game, pyspiel.Game)]
 
     def _rules_of(self, game: Any) -> Rules:

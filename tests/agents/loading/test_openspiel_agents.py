@@ -149,6 +149,7 @@ def test_a_policy_is_told_that_it_misses_earlier_rounds():
         (lambda: policy.UniformRandomPolicy(SMALL), "for the rules small, but these are tiny"),
         (lambda: ismcts.ISMCTSBot(SMALL, rollouts(), 2.0, 6), "for the rules small, but"),
         (lambda: policy.UniformRandomPolicy(pyspiel.load_game("kuhn_poker")), "game kuhn_poker"),
+        (lambda: PolicyBot(0, None, Highest(SMALL, [0, 1])), "for the rules small, but"),
         (lambda: pyspiel.TabularPolicy({}), "has no entry for 'seat 0"),
         (lambda: HighestLearner(0), "one for each"),
         (lambda: [HighestLearner(1), HighestLearner(0)], "player 0's learner first"),
