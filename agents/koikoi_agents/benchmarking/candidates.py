@@ -37,7 +37,7 @@ class Candidate(NamedTuple):
 
 def candidates_of(agents: Any, rules: Rules) -> list[Candidate]:
     """Every agent is loaded once, so that a mistake in any shows before the work starts."""
-    found: list[Candidate] = []
+    found: dict[str, Candidate] = {}
     entered: list[Entrant] = []
     for name, given in _named(agents):
         warnings: list[str] = []
@@ -47,31 +47,43 @@ def candidates_of(agents: Any, rules: Rules) -> list[Candidate]:
             raise KoiKoiError(f"{name or 'a list among the agents'} has no runs")
         if len(entered) + len(sources) > MAX_RUNS:
             raise KoiKoiError(f"a benchmark takes at most {MAX_RUNS:,} agents and runs in all")
-        runs = []
-        for source in sources:
-            entrant = enter(source, rules, None if _is_spec(source) else name).apart_from(entered)
-            entered.append(entrant)
-            runs.append(Run(source, entrant))
-        is_set = is_list or sources[0] is not given
-        if not name and is_set and not is_list:
-            name = specs.spec_of(given)
-        elif not name:
-            name = runs[0].entrant.name + f" and {len(runs) - 1} more" * (len(runs) > 1)
-        found.append(Candidate(name, runs, warnings + _doubts(name, runs) * is_set))
-    return found
+        runs = [Run(source, _enter(source, name, rules, entered)) for source in sources]
+        is_folder = not is_list and sources[0] is not given
+        name = name or (specs.spec_of(given) if is_folder else _name_of(runs))
+        if name in found:
+            name = f"{name} (entry {len(found) + 1})"
+        if is_list or is_folder:
+            warnings += _doubts(name, runs)
+        found[name] = Candidate(name, runs, warnings)
+    return list(found.values())
 
 
 def plays_as(one: Entrant, other: Entrant) -> bool:
     """Whether they are the same files with the same options, as two copies of a run are."""
     if one.spec is None or other.spec is None or one.fingerprint is None:
         return one.is_twin_of(other)
-    return one.fingerprint == other.fingerprint and _beyond_files(one.spec) == _beyond_files(
-        other.spec
-    )
+    same_files = one.fingerprint == other.fingerprint
+    return same_files and _beyond_files(one.spec) == _beyond_files(other.spec)
 
 
 def _beyond_files(spec: str) -> object:
-    return spec if specs.runs_code(spec) else spec_text.split(spec)[1]
+    """What a spec says that its hash does not: options, and which class or which arguments."""
+    target, options = spec_text.split(spec)
+    return spec if specs.runs_code(spec) and not spec_text.exists(target) else options
+
+
+def _enter(source: Any, name: str | None, rules: Rules, entered: list[Entrant]) -> Entrant:
+    """A spec that several entries name is one entrant, and is measured once."""
+    if _is_spec(source):
+        name, spec = None, specs.spec_of(source)
+        for earlier in (each for each in entered if each.spec == spec):
+            return earlier
+    entered.append(enter(source, rules, name).apart_from(entered))
+    return entered[-1]
+
+
+def _name_of(runs: list[Run]) -> str:
+    return runs[0].entrant.name + f" and {len(runs) - 1} more" * (len(runs) > 1)
 
 
 def _named(agents: Any) -> list[tuple[str | None, Any]]:

@@ -53,11 +53,10 @@ def benchmark(
         raise KoiKoiError(f"{chosen.name} has no column for the search exploiter")
     folder = None if out is None else Folder(out, chosen)
     candidates = candidates_of(agents, chosen.rules)
-    runs = [run for candidate in candidates for run in candidate.runs]
-    work = _Work(
-        chosen, folder, _Workers(workers=workers, ray=ray, time_limit=time_limit), progress
-    )
-    measured = work.measure(runs, search)
+    runs = {run.entrant.name: run for candidate in candidates for run in candidate.runs}
+    where = _Workers(workers=workers, ray=ray, time_limit=time_limit)
+    work = _Work(chosen, folder, where, progress)
+    measured = work.measure(list(runs.values()), search)
     entries = [
         entry_of(name, [measured[run.entrant.name] for run in its_runs], warnings, chosen)
         for name, its_runs, warnings in candidates

@@ -185,6 +185,13 @@ def test_any_folder_of_agents_is_a_set_and_says_what_is_doubtful(quick):
     assert "are the same agent" in entry.warnings[1]
 
 
+def test_an_agent_that_is_named_twice_is_measured_once(quick):
+    alone, again = benchmark(["greedy", "greedy"], out="out", **quick).entries
+    assert (alone.name, again.name) == ("greedy", "greedy (entry 2)")
+    assert alone.estimate == again.estimate
+    assert len(list(Path("out/agents").iterdir())) == 1
+
+
 def test_objects_are_agents_and_runs_too(quick):
     objects = [load("greedy"), load("heuristic")]
     by_object, by_spec = benchmark({"a": objects, "b": ["greedy", "heuristic"]}, **quick).entries
