@@ -55,6 +55,7 @@ def measure_exactly(
                     yield job.sides[0], found
                 else:
                     warnings = list(dict.fromkeys([*outcome.warnings, *found.warnings]))
-                    yield job.sides[0], Exploited(*[found.points] * 3, warnings)
+                    points = found.points
+                    yield job.sides[0], Exploited(points, points, points, warnings)
     finally:
         _responder.cache_clear()

@@ -75,8 +75,8 @@ class _Work:
     def measure(self, runs: Sequence[Run], search: bool) -> dict[str, Measured]:
         """By each run's name. Whatever can be refused is refused before anything is written."""
         measured = {run.entrant.name: self._take_up(run.entrant, search) for run in runs}
-        for run in runs:
-            open_pool([run.entrant], **self._workers)  # This only checks the options.
+        for _, entrant in runs:
+            open_pool([entrant], **self._workers)  # This only checks the options.
         if self._folder:
             self._folder.start()
         if not self.opponents:
@@ -112,7 +112,7 @@ class _Work:
         play_pairings(
             run.pairings,
             self._journal_settings(run.pairings),
-            out=self._folder and self._folder.of(run.entrant),
+            out=self._folder.of(run.entrant) if self._folder else None,
             progress=self._progress,
             **self._workers,
         )
