@@ -1,13 +1,18 @@
 """Any agent's advice in one position. The move and its numbers come from the same look-ahead."""
 
 import math
-from typing import NamedTuple
+import os
+from contextlib import ExitStack
+from typing import Any, NamedTuple
 
+from koikoi_agents.loading.closing import close_agent
+from koikoi_agents.loading.specs import load
 from koikoi_agents.network.evaluator import NetworkEvaluator
 from koikoi_agents.policy import Doubles
 from koikoi_agents.search.evaluator import MAX_WORLDS, Unit, evaluator_of, moves_to_make
-from koikoi_env import Agent, View
+from koikoi_env import Agent, KoiKoiError, View
 from koikoi_env.config.settings import whole_number
+from koikoi_env.errors import shown
 
 WORLDS = 512
 UNITS = {
@@ -58,9 +63,19 @@ class Advice(NamedTuple):
         return {choice.action: choice.value for choice in self.choices}
 
 
-def advise(agent: Agent, view: View, worlds: int = WORLDS) -> Advice:
-    """Try every legal action in the same worlds, which depend on the view alone."""
-    actions, worlds = moves_to_make(view), checked_worlds(worlds)
+def advise(agent: Any, view: View, worlds: int = WORLDS) -> Advice:
+    """A spec's or an agent's values for every legal action, from the view alone."""
+    if not isinstance(view, View):
+        raise KoiKoiError(f"expected a View, such as game.view(game.player), not {shown(view)}")
+    with ExitStack() as stack:
+        judge = load(agent)
+        if isinstance(agent, str | os.PathLike):
+            stack.callback(close_agent, judge)
+        return _advice(judge, view, checked_worlds(worlds))
+
+
+def _advice(agent: Agent, view: View, worlds: int) -> Advice:
+    actions = moves_to_make(view)
     evaluator = evaluator_of(agent, view.rules)
     values = evaluator.sampled_values(view, actions, worlds)
     means = values.mean(1).tolist()

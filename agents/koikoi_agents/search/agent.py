@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from koikoi_agents.policy import Doubles, Wrapper
+from koikoi_agents.policy import Doubles, WithSampling, Wrapper, has_policy
 from koikoi_agents.search.evaluator import (
     ACTION_VALUE_WORLDS,
     MAX_WORLDS,
@@ -12,9 +12,10 @@ from koikoi_agents.search.evaluator import (
     Evaluator,
     evaluator_of,
 )
-from koikoi_env import Rules, View
+from koikoi_env import KoiKoiError, Rules, View
 from koikoi_env.arrays import Ints
 from koikoi_env.config.settings import whole_number
+from koikoi_env.errors import shown
 from koikoi_env.game.view import ViewBatch
 
 _TRUST = 0.008  # what a logit of the agent's liking is worth, as a share of a typical result
@@ -28,6 +29,13 @@ class SearchAgent(Wrapper):
     def __init__(
         self, agent: Any, worlds: int | str, seed: int | None = 0, name: str | None = None
     ) -> None:
+        if isinstance(agent, type) or not (hasattr(agent, "act") or has_policy(agent)):
+            raise KoiKoiError(
+                f"{shown(agent)} is not an agent with act(view) or policy(views): "
+                "make one with koikoi_agents.load"
+            )
+        if not hasattr(agent, "act"):
+            agent = WithSampling(agent, name=name)
         super().__init__(agent, seed, name)
         self.worlds = whole_number("search", worlds, 1, MAX_WORLDS)
 

@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from koikoi_agents import duel, load
+from koikoi_agents import advise, duel, load
 from koikoi_agents.loading.stopping import WithStopPolicy
-from koikoi_agents.policy import WithSampling
 from koikoi_agents.search import Evaluator, SearchAgent
 from koikoi_agents.search.agent import searched_action, surest_gain
 from koikoi_agents.search.evaluator import Candidates
@@ -38,7 +37,7 @@ class Optimist(Lowest):
 
 
 def test_search_turns_a_uniform_policy_into_a_player():
-    result = duel(SearchAgent(WithSampling(Uniform()), 32), "random", deals=25, chunk=25, workers=1)
+    result = duel(SearchAgent(Uniform(), 32), "random", deals=25, chunk=25, workers=1)
     assert result.points > 2
     assert result.points_ci95[0] > 0
 
@@ -122,8 +121,18 @@ def test_search_overrules_a_policy_that_throws_a_payment_away():
     assert overruled > 3
 
 
+def test_advice_takes_a_spec_or_any_agent():
+    view = Game("small", seed=0, dealer=0).view(0)
+    assert advise("random", view, 100).values == advise(Uniform(), view, 100).values
+
+
 def test_bad_requests_are_refused():
     game = Game(seed=0, dealer=0)
+    for no_agent in "greedy", Lowest:
+        with pytest.raises(KoiKoiError, match="is not an agent"):
+            SearchAgent(no_agent, 8)
+    with pytest.raises(KoiKoiError, match="expected a View"):
+        advise("greedy", game)
     with pytest.raises(KoiKoiError, match=r"search must be .* from 1"):
         SearchAgent(Lowest(), 0)
     with pytest.raises(KoiKoiError, match="seat 1 has no move"):
