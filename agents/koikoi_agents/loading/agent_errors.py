@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from koikoi_agents.loading.neighbours import OUR_PACKAGES, is_library_folder
 from koikoi_env import IllegalMoveError, KoiKoiError
 
 
@@ -31,6 +32,17 @@ def what_it_did(error: BaseException) -> str:
         return f"moved illegally: {message}"
     if isinstance(error, BotError):
         return message.removeprefix("the bot ")
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    place = f"{Path(frame.filename).name}, line {frame.lineno}"
-    return f"raised {type(error).__name__} ({place}): {message}".removesuffix(": ")
+    frames = traceback.extract_tb(error.__traceback__)
+    users = [frame for frame in frames if _is_users(Path(frame.filename))]
+    place = ""
+    if users or not isinstance(error, KoiKoiError):
+        frame = (users or frames)[-1]
+        place = f" ({Path(frame.filename).name}, line {frame.lineno})"
+    return f"raised {type(error).__name__}{place}: {message}".removesuffix(": ")
+
+
+def _is_users(file: Path) -> bool:
+    """Where an error is of use to the user, unlike deep inside a library that they called."""
+    if file.is_relative_to(Path(traceback.__file__).parent) or file.name.startswith("<frozen"):
+        return False
+    return not any(part in OUR_PACKAGES or is_library_folder(part) for part in file.parts)

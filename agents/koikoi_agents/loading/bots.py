@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -14,6 +15,7 @@ import numpy as np
 from koikoi_agents.loading.bot_commands import command_files, find_program, words
 from koikoi_agents.loading.bot_lines import json_lines
 from koikoi_agents.loading.bot_process import BotProcess
+from koikoi_agents.loading.file_hashes import Files
 from koikoi_agents.loading.fingerprints import note_files
 from koikoi_env import BatchAgent, IllegalMoveError
 from koikoi_env.arrays import Ints
@@ -23,6 +25,7 @@ from koikoi_env.game.view import ViewBatch
 
 TIME_LIMIT = 60.0
 _LINES_AT_ONCE = 256
+_REHASH_SECONDS = 0.25
 _IDS = {str(action): action for action in range(NUM_ACTIONS)}
 
 _pool_in_use: ContextVar["BotPool | None"] = ContextVar("pool_in_use", default=None)
@@ -45,6 +48,7 @@ class BotPool:
     def __init__(self, time_limit: float | None = None) -> None:
         self.time_limit = time_limit or TIME_LIMIT
         self._idle: list[tuple[_Program, BotProcess]] = []
+        self._hashed: dict[_Program, tuple[float, Files]] = {}
         self._lock = threading.Lock()
         self._is_closed = False
 
@@ -56,6 +60,15 @@ class BotPool:
             yield
         finally:
             _pool_in_use.reset(token)
+
+    def files(self, program: _Program, typed: list[str]) -> Files:
+        """Not looked at for every chunk, which would take longer than a quick bot's moves."""
+        expiry, files = self._hashed.get(program, (0.0, {}))
+        if time.monotonic() >= expiry:
+            files = command_files(typed, Path(program.command[0]))
+            if not self._is_closed:
+                self._hashed[program] = time.monotonic() + _REHASH_SECONDS, files
+        return files
 
     def borrow(self, program: _Program) -> BotProcess:
         with self._lock:
@@ -93,7 +106,7 @@ class Bot(BatchAgent):
         self._program = _Program((find_program(typed[0]), *typed[1:]), Path.cwd())
         self._time_limit = options.time_limit
         self.__name__ = f"cmd:{command.strip()}"
-        note_files(self, command_files(typed, Path(self._program.command[0])))
+        note_files(self, (_pool_in_use.get() or _NO_POOL).files(self._program, typed))
 
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
         answers = list(self.answers(views))

@@ -61,6 +61,10 @@ class Faulty(First):
             return super().act(view)
         if self.fault == "raise":
             raise RuntimeError("<b>no moon</b>")
+        if self.fault == "library":
+            np.linalg.inv(np.zeros((2, 2)))
+        if self.fault == "cancel":
+            raise GeneratorExit
         if self.fault == "exit":
             raise SystemExit
         if self.fault == "crash":

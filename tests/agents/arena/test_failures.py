@@ -22,7 +22,9 @@ def failure_of(agent, **options):
     ("fault", "problem"),
     [
         ("raise", "raised RuntimeError (arena_agents.py, line"),
+        ("library", "raised LinAlgError (arena_agents.py, line"),
         ("exit", "raised SystemExit"),
+        ("cancel", "raised GeneratorExit"),
         ("illegal", "moved illegally: action 49 (koi-koi) is not legal now"),
         ("nothing", "moved illegally: action None"),
     ],

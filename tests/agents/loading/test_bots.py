@@ -218,6 +218,12 @@ def test_a_duel_keeps_one_process_and_gives_a_python_agents_result():
     assert (len(pids()), running()) == (1, [])
 
 
+def test_a_bot_whose_script_changes_during_play_fails():
+    spec = bot("move or (open('bot.py', 'a').write('#'), time.sleep(0.3)); print(first)")
+    with pytest.raises(KoiKoiError, match=r"bot\.py has changed"):
+        duel(spec, "random", deals=2, workers=1)
+
+
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
 def test_the_example_plays_a_match():
     agent, game = load(f'cmd:node "{EXAMPLE}"'), Game("nintendo", seed=1)

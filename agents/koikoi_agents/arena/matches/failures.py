@@ -12,7 +12,7 @@ from koikoi_env import Game, KoiKoiError, Rules
 _NO_ROOM = errno.ENOSPC, errno.ENOMEM, errno.EMFILE, errno.ENFILE
 _LIKE_THE_MACHINE = re.compile(
     r"killed its worker \((Killed|Terminated|Hangup|Interrupt|Bus error)|raised \w*MemoryError"
-    r"|^ended \(exit status (137|143|-9|-15)\)"  # a bot, by SIGKILL or SIGTERM
+    r"|^ended \(exit status (129|137|143|-1|-9|-15)\)|^could not be started"  # a bot
     rf"|raised OSError .*\[Errno ({'|'.join(map(str, _NO_ROOM))})\]"
 )
 

@@ -65,8 +65,8 @@ class Job(ABC, Generic[Result]):
         ):
             try:
                 return Done(self.play(log), tuple(heard))
-            except (Exception, SystemExit) as error:
-                if log.side == NOBODY:
+            except BaseException as error:  # such as SystemExit, or asyncio's CancelledError
+                if log.side == NOBODY or isinstance(error, KeyboardInterrupt):
                     raise
                 return self.failure(log, what_it_did(error), traceback.format_exc())
 
