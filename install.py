@@ -4,6 +4,7 @@ It uses the standard library alone, and Python 3.6 can run it far enough to be t
 """
 
 import argparse
+import itertools
 import platform
 import re
 import shutil
@@ -42,10 +43,11 @@ def main(argv=None):
 
 
 def check_machine():
+    another = "py -3.12 install.py" if platform.system() == "Windows" else "make PYTHON=python3.12"
     if not OLDEST_PYTHON <= sys.version_info[:2] <= NEWEST_PYTHON:
         raise InstallError(
-            "koikoi needs Python {}.{} to {}.{}, not {}.{}: try make PYTHON=python3.12".format(
-                *OLDEST_PYTHON, *NEWEST_PYTHON, *sys.version_info[:2]
+            "koikoi needs Python {}.{} to {}.{}, not {}.{}: try {}".format(
+                *OLDEST_PYTHON, *NEWEST_PYTHON, *sys.version_info[:2], another
             )
         )
     if platform.system() == "Darwin" and platform.machine() == "x86_64":
@@ -62,7 +64,7 @@ def install(venv, extras, torch, lowest):
     for extra in extras:
         if extra not in known:
             raise InstallError(f"unknown extra {extra!r}; choose from {', '.join(known)}")
-    python, unfinished = python_in(venv), venv / "unfinished"
+    python, unfinished = python_in(venv), venv / "koikoi-install-unfinished"
     if unfinished.exists() or not is_usable(python):
         create(venv, unfinished)
 
@@ -98,16 +100,27 @@ def is_usable(python):
 def create(venv, unfinished):
     """Make the environment afresh. It counts as unfinished until its first install has worked."""
     base_python = getattr(sys, "_base_executable", sys.executable)  # We may be running inside it.
-    if unfinished.exists() or (venv / "pyvenv.cfg").exists():
-        say(f"Replacing {venv}, which is unfinished or has no working Python.")
+    if unfinished.exists():
+        say(f"Replacing {venv}, whose first install did not finish.")
         shutil.rmtree(venv)
     elif venv.exists() and any(venv.iterdir()):
-        raise InstallError(f"{venv} is not a virtual environment: move it, or choose with --venv")
+        set_aside(venv)
     say(f"Making {venv} with Python {platform.python_version()}.")
     venv.mkdir(parents=True, exist_ok=True)
     unfinished.touch()
     if not succeeds(base_python, "-m", "venv", venv, show=True):
         raise InstallError("Python could not make it; on Debian and Ubuntu, install python3-venv")
+
+
+def set_aside(venv):
+    """Rename a folder that may hold someone's work, if it is in a place that we chose."""
+    problem = f"{venv} has no working Python of a supported version with pip"
+    if venv.absolute().parent != ROOT or not venv.name.startswith(".venv"):
+        raise InstallError(f"{problem}: move it, or choose another with --venv")
+    names = (venv.with_name(f"{venv.name}-old-{number}") for number in itertools.count(1))
+    aside = next(name for name in names if not name.exists())
+    venv.rename(aside)
+    say(f"{problem}. It is now {aside.name}: delete that if you need nothing from it.")
 
 
 def has_torch(python, version):

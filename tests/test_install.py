@@ -1,6 +1,7 @@
 """install.py on imitated machines. No command is really run, and nothing is fetched."""
 
 import importlib.util
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -96,15 +97,28 @@ def test_a_failed_environment_is_replaced_and_a_good_one_kept(machine, step):
     assert (machine.install(), machine.ran("-m venv")) == (0, 1)
     assert not (machine.venv / "half").exists()
     assert (machine.install("play"), machine.ran("-m venv")) == (0, 0)
-    machine.fails = lambda line: "version_info" in line
-    assert (machine.install(), machine.ran("-m venv")) == (0, 1)
 
 
-def test_a_folder_of_other_files_is_left_alone(machine):
+@pytest.mark.parametrize("name", ["thesis", "unfinished", "pyvenv.cfg"])
+def test_a_folder_that_the_user_chose_is_left_alone(machine, name):
     machine.venv.mkdir()
-    (machine.venv / "thesis").touch()
+    (machine.venv / name).write_text("mine")
+    machine.fails = lambda line: "version_info" in line
     assert machine.install() == 2
-    assert (machine.venv / "thesis").exists()
+    assert (machine.venv / name).read_text() == "mine"
+
+
+def test_the_checkouts_broken_environment_is_set_aside_whole(machine, tmp_path, monkeypatch):
+    for name in "pyproject.toml", "constraints.txt":
+        shutil.copy(ROOT / name, tmp_path)
+    monkeypatch.setattr(install, "ROOT", tmp_path)
+    machine.venv, machine.fails = tmp_path / ".venv", lambda line: "version_info" in line
+    machine.venv.mkdir()
+    for number in 1, 2:
+        (machine.venv / "patched.py").write_text(str(number))
+        assert (machine.install(), machine.ran("-m venv")) == (0, 1)
+    kept = [path.read_text() for path in sorted(tmp_path.glob("*/patched.py"))]
+    assert kept == ["1", "2"]
 
 
 @pytest.mark.parametrize(
