@@ -18,6 +18,7 @@ from koikoi_env.core.batch import step_episodes
 from koikoi_env.core.history import observe_histories
 from koikoi_env.envs.common import CopiedWhole, ResetNeededError
 from koikoi_env.envs.observing import observation_size, state_space, whole_states
+from koikoi_env.envs.shown_games import ShownGames
 from koikoi_env.envs.snapshots import checked_snapshot
 from koikoi_env.envs.start import Start
 from koikoi_env.errors import KoiKoiError
@@ -101,7 +102,7 @@ class BatchEnv(CopiedWhole):
         if not start.is_plain:
             games.states[:] = [start.game(own).packed for own in seeds.tolist()]
             games.states[:, at.SEED] = seeds
-        self._seeds, self._games = source, games
+        self._seeds, self._games = source, ShownGames(games)
         self._reported = np.full(self.num_envs, start.score, np.int64)
         self._offered = np.zeros(self.num_envs, np.int64)
         return self._run(games, None)
