@@ -52,6 +52,11 @@ class Row(Rendered, gymnasium.Env[Any, Any]):
         return int(self._batch.seats[self._row])
 
     @property
+    def np_random_seed(self) -> int:
+        """The seed of the latest seeded reset, or else -1, which Gymnasium takes for unknown."""
+        return self._batch.given_seeds.get(self._row, -1)
+
+    @property
     def game(self) -> Game:
         return self._batch.game(self._row)
 

@@ -47,6 +47,7 @@ class SeatBatch:
         self.rows = np.arange(count)
         self.seats = np.zeros(count, np.int64)
         self.done = np.zeros(count, np.bool_)
+        self.given_seeds: dict[int, int] = {}  # by row
         self._opponents = np.empty(count, object)
         self.set_opponent(opponent)
         self._seat = other.checked_seat(seat)
@@ -96,6 +97,7 @@ class SeatBatch:
         checked = [(row, match_seed(seed), other.opponent_stream(seed)[0]) for row, seed in given]
         for row, first_match, stream in checked:
             self._next_seeds[row], self._streams[row] = first_match, stream
+        self.given_seeds.update(given)
 
     def restart(
         self, rows: Ints, options: Sequence[Mapping[str, Any] | None] | None = None

@@ -10,7 +10,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from koikoi_env.arrays import Flags, Floats, Ints, Masks
-from koikoi_env.config.settings import choice, whole_number
+from koikoi_env.config.settings import choice, switch, whole_number
 from koikoi_env.envs import common
 from koikoi_env.envs.common import CopiedWhole, Observation, ResetNeededError, Terms
 from koikoi_env.envs.observing import state_space, whole_states
@@ -28,7 +28,9 @@ _AUTORESET_MODES = {mode.name.lower(): mode for mode in AutoresetMode}
 class KoiKoiVectorEnv(CopiedWhole, Rendered, VectorEnv[Observation, Any, Any]):
     """Gives what `SyncVectorEnv` would over `num_envs` of `KoiKoiEnv`, whose arguments it takes.
 
-    `max_episode_steps` and `disable_env_checker` are those of `gymnasium.make`.
+    `max_episode_steps` and `disable_env_checker` are those of `gymnasium.make`. `copy` and
+    `observation_mode` are those of `SyncVectorEnv`, and change nothing: every step has new arrays,
+    and all games have the same spaces.
     """
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
@@ -47,10 +49,14 @@ class KoiKoiVectorEnv(CopiedWhole, Rendered, VectorEnv[Observation, Any, Any]):
         mask_in_info: bool = False,
         render_all: bool = False,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        copy: bool = True,
+        observation_mode: str = "same",
         max_episode_steps: int | None = None,
         disable_env_checker: bool | None = None,
         **rule_overrides: Any,
     ) -> None:
+        switch("copy", copy)
+        choice("observation_mode", observation_mode, ("same", "different"))
         self.rules = Rules.load(rules, **rule_overrides)
         terms = Terms(self.rules, reward, illegal, observation, mask_in_info)
         self._renderer = Renderer(self.rules, render_mode, render_all)
@@ -208,6 +214,5 @@ class KoiKoiVectorEnv(CopiedWhole, Rendered, VectorEnv[Observation, Any, Any]):
 
 
 def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
-    names = {known.value: known.name for known in AutoresetMode}
-    name = mode.name if isinstance(mode, AutoresetMode) else names.get(mode, mode)
+    name = next((known.name for known in AutoresetMode if mode in (known, known.value)), mode)
     return _AUTORESET_MODES[choice("autoreset_mode", name, _AUTORESET_MODES)]

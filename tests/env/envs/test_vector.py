@@ -130,10 +130,20 @@ def test_a_refused_action_moves_no_game(illegal, action, choose):
 def test_modes_by_name_and_order_checks():
     for name in ("SameStep", "same_step", "same-step"):
         assert make(autoreset_mode=name).metadata["autoreset_mode"] is AutoresetMode.SAME_STEP
-    with pytest.raises(KoiKoiError, match="autoreset_mode"):
-        make(autoreset_mode="never")
+    for bad in "never", ["same_step"]:
+        with pytest.raises(KoiKoiError, match="autoreset_mode"):
+            make(autoreset_mode=bad)
     with pytest.raises(gymnasium.error.ResetNeeded):
         make().step(np.zeros(GAMES, int))
+
+
+def test_takes_the_arguments_of_sync_vector_env_and_is_made_again_from_its_spec():
+    arguments = {"copy": False, "observation_mode": "different", "autoreset_mode": "SameStep"}
+    ours = gymnasium.make_vec(make(3, rules="tiny", **arguments).spec)
+    theirs = make(3, rules="tiny", vectorization_mode="sync", vector_kwargs=arguments)
+    assert ours.observation_space == theirs.observation_space
+    assert ours.autoreset_mode is theirs.autoreset_mode
+    assert same(ours.reset(seed=0), theirs.reset(seed=0))
 
 
 def test_renders_each_game_from_the_learners_seat():
@@ -172,7 +182,7 @@ def test_call_get_attr_and_set_attr_work_as_with_sync_vector_env(choose):
     for name in ("action_masks", "state"):
         assert same(ours.call(name), theirs.call(name))
     names = "opponent seat rules label render_mode observation_space action_space state_space"
-    for name in names.split():
+    for name in *names.split(), "np_random_seed":
         assert ours.get_attr(name) == theirs.get_attr(name)
     ours_games, their_games = ([game.record() for game in env.get_attr("game")] for env in pair)
     assert ours_games == their_games
