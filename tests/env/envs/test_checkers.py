@@ -51,11 +51,12 @@ def test_stable_baselines_checker():
 @pytest.mark.filterwarnings("error:A match was forfeited")
 def test_stock_maskable_ppo_learns():
     sb3_contrib = pytest.importorskip("sb3_contrib")
-    env = gymnasium.make("KoiKoi-v0")
+    sb3 = pytest.importorskip("stable_baselines3.common.env_util")
+    env = sb3.make_vec_env("KoiKoi-v0", 32, env_kwargs={"rules": "small"})
     model = sb3_contrib.MaskablePPO(
-        "MultiInputPolicy", env, n_steps=512, batch_size=128, n_epochs=4, learning_rate=2e-3, seed=0
+        "MultiInputPolicy", env, n_steps=16, batch_size=128, n_epochs=4, learning_rate=2e-3, seed=0
     )
-    unseen = gymnasium.make_vec("KoiKoi-v0", 4000)
+    unseen = gymnasium.make_vec("KoiKoi-v0", 10_000, rules="small")
 
     def mean_points():
         observation, _ = unseen.reset(seed=10**6)
@@ -70,4 +71,5 @@ def test_stock_maskable_ppo_learns():
 
     model.learn(8192)
     mean, margin = mean_points()
-    assert mean - margin > 0  # Random play scores 0 against this opponent, by symmetry.
+    # Random play scores 0 against this opponent, by symmetry, and an untrained network up to 0.1.
+    assert mean - margin > 0.1
