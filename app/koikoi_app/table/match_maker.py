@@ -55,13 +55,12 @@ class MatchMaker:
         return match
 
     def hint(self, match: Match) -> Advice:
+        view = match.view  # Taken first, as the person may play on while the adviser loads.
         match.require_turn()
         if self._adviser is None:
             self._adviser = load(self.adviser)
         # With `act` alone, each world is played out one move at a time.
-        return advise(
-            self._adviser, match.view, WORLDS if has_policy(self._adviser) else _FEW_WORLDS
-        )
+        return advise(self._adviser, view, WORLDS if has_policy(self._adviser) else _FEW_WORLDS)
 
     def close(self) -> None:
         if self._adviser is not None:

@@ -1,5 +1,9 @@
 """The table as text, with typed moves."""
 
+import io
+import sys
+from contextlib import suppress
+
 from koikoi_agents.analysis.advice import UNITS
 from koikoi_agents.loading.agent_errors import naming_faults
 from koikoi_agents.loading.closing import close_agent
@@ -23,6 +27,9 @@ def play_in_terminal(maker: MatchMaker) -> None:
     """Play one match against the maker's first opponent. Quitting or ending the input leaves it."""
     match = maker.deal(*maker.first_choices())
     players = "Player", match.name
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        with suppress(io.UnsupportedOperation):  # It has been read from already.
+            sys.stdin.reconfigure(errors="replace")  # Backspace can leave half a Chinese character.
     print(_HELP)
     try:
         while True:

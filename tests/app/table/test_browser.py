@@ -71,6 +71,7 @@ def test_a_whole_match_through_a_pick_and_a_call(serve, open_page, make_maker):
         if view.phase == "decide":
             page.reload()
             assert f"take {view.stakes[0]} point" in settled(page).inner_text("#buttons")
+            assert "go unpaid" in page.inner_text("#aside")
         multiplier = f"×{sum(view.calls) + 1} for whoever stops" if any(view.calls) else ""
         assert page.text_content("#multiplier") == multiplier
         press(page, f"[data-action='{choice(view)}']")
@@ -119,6 +120,9 @@ def test_a_phone_in_chinese_needs_two_taps_and_no_sideways_scrolling(serve, make
     assert "輪到你" in page.inner_text("#ask")
     assert set(page.eval_on_selector_all("main .face", sources)) == {True}
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    widest = "e => Object.assign(e, { textContent: '+88.8' }).offsetWidth"
+    pitch = page.eval_on_selector_all("#hand .slot", "([a, b]) => b.offsetLeft - a.offsetLeft")
+    assert page.eval_on_selector("#hand .worth", widest) < pitch
     if page.context.browser.browser_type.name == "firefox":
         pytest.skip("Playwright cannot tap in Firefox")
     for cards_left in 8, 7:
@@ -132,13 +136,16 @@ def test_a_phone_in_chinese_needs_two_taps_and_no_sideways_scrolling(serve, make
 
 
 def test_a_phone_on_its_side_shows_field_choices_and_hand_at_once(serve, maker, open_page):
-    match = match_where(maker, Rules.load(), lambda match: STOP in match.view.legal_actions())
+    rules = Rules.load(pay_held_yaku=True)
+    match = match_where(maker, rules, lambda match: STOP in match.view.legal_actions())
     page = open_page(serve(maker, match=match))
+    assert page.inner_text("#aside") == "Stop, or play on for more?"  # Held yaku do not go unpaid.
     places = [f"[data-card='{card}']" for card in (*match.view.hand, *match.view.field)]
     for width, height in (844, 390), (667, 320):
         page.set_viewport_size({"width": width, "height": height})
         for place in *places, "[data-action='48']", "[data-action='49']", "#hint":
             assert in_sight(page, place), (width, place)
+    assert in_sight(press(page, "#new-match"), "#preset")
 
 
 def test_each_factor_is_named_and_so_are_bankruptcy_and_a_wild_cup(serve, maker, open_page):

@@ -8,6 +8,7 @@ import pytest
 from koikoi_app.cli import main
 from koikoi_env import CARDS, Rules
 from koikoi_env.records import read_records
+from table_page import is_over, match_where, play_until
 
 
 @pytest.fixture
@@ -189,6 +190,18 @@ def test_a_hint_advises_the_move_with_the_best_number(serve, make_maker, adviser
         assert sorted(values) == state["match"]["actions"]
         assert values[hint["action"]] == max(values.values())
         _, state = client.post("move", action=hint["action"])
+
+
+def test_a_move_made_while_the_adviser_loads_does_not_fail_the_hint(maker, monkeypatch):
+    match = match_where(maker, Rules.load("tiny"), lambda match: match.waiting == "person")
+    actions = match.view.legal_actions()
+
+    def load_slowly(_):
+        play_until(match, is_over)
+        return match.opponent
+
+    monkeypatch.setattr("koikoi_app.table.match_maker.load", load_slowly)
+    assert sorted(maker.hint(match).values) == list(actions)
 
 
 def test_a_dropped_opponent_is_closed(client):

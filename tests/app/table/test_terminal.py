@@ -14,7 +14,8 @@ from table_page import choice, play_until
 @pytest.fixture
 def play(tmp_path, monkeypatch, capsys):
     def play(lines, *words):
-        monkeypatch.setattr(sys, "stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
+        typed = "".join(f"{line}\n" for line in lines).encode(errors="surrogateescape")
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed), "utf-8"))
         for module in "starlette", "uvicorn", "koikoi_app.table.server", "koikoi_app.table.session":
             monkeypatch.setitem(sys.modules, module, None)  # As if the extra were not installed.
         words = "greedy", "--terminal", "--seed", "0", "--out", str(tmp_path / "out"), *words
@@ -48,9 +49,9 @@ def test_a_typed_match_is_played_and_saved(play, maker, tmp_path, spell):
 
 @pytest.mark.parametrize("ending", [[], ["QUIT"]])
 def test_mistakes_are_explained_and_leaving_saves_nothing(play, tmp_path, ending):
-    status, output = play(["99", "stop", "yaku", *ending])
+    status, output = play(["99", "stop", "\udce6\udc9c", "yaku", *ending])
     assert status == 0
-    assert output.out.count("the legal actions are") == 2
+    assert output.out.count("the legal actions are") == 3
     assert "three brights" in output.out
     assert "left unfinished" in output.out
     assert not list((tmp_path / "out").iterdir())

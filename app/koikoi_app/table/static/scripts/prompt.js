@@ -108,7 +108,7 @@ function showDecision({ table, stakes, opponent, rulebook }) {
   };
   show(
     say("ask.decide", { yaku: list(made) }),
-    say("ask.decide_why"),
+    say("ask.decide_why") + (rulebook.rules.pay_held_yaku ? "" : say("ask.decide_risk")),
     choice(STOP, "S", say("stop_for", { points: points(stakes.stop) }), say("stop_note")),
     choice(KOIKOI, "K", say("koikoi_shout"), say("koikoi_note", onward)),
     hintButton(),
