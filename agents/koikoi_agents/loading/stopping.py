@@ -27,7 +27,7 @@ class WithStopPolicy(optional.SharedValue, BatchAgent):
 
     def __init__(self, agent: Agent, stop: str | int, name: str | None = None) -> None:
         super().__init__()
-        self.agent = agent
+        self.agent: Agent = agent
         self.threshold = _threshold(stop)
         self._name = name
 

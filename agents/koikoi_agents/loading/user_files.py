@@ -233,6 +233,7 @@ def run_as(file: Path, name: str) -> UserPackage:
     with _running_a_file:
         if name not in _packages:
             UserPackage(file, name).run()
+            _newest.setdefault(file, _packages[name])  # A spec shares it here, as it does there.
         return _packages[name]
 
 

@@ -105,10 +105,9 @@ def test_the_seed_alone_decides_a_duel_of_built_in_agents():
     assert figures(chunk=7) == figures(chunk=50) != figures(chunk=50, seed=1)
 
 
-@pytest.mark.parametrize("as_object", [False, True])
-def test_workers_change_nothing_even_for_an_agent_with_its_own_chance(user, as_object):
-    agent = load(user("Wayward")) if as_object else user("Wayward")
-    here, there = (duel(agent, "random", deals=24, chunk=3, workers=n) for n in (1, 2))
+def test_workers_change_nothing_even_for_an_object_or_a_spec_with_its_own_chance(user):
+    agents = load(user("Wayward")), user("Wayward")
+    here, there = (duel(*agents, deals=24, chunk=3, workers=n) for n in (1, 2))
     assert here.to_dict() == there.to_dict()
 
 

@@ -39,7 +39,7 @@ def test_a_stopped_tournament_resumes_to_the_same_result(user, tmp_path, monkeyp
     ) as command:
         wait_until(lambda: gate.read_text() or command.poll() is not None)
         os.killpg(command.pid, getattr(signal, how))
-        # The worker and the agent's programs share this pipe, so it ends only when they have.
+        # The worker and all the agent's programs share this pipe, which ends only when they have.
         _, errors = command.communicate(timeout=100)
     assert (command.returncode, b"Traceback" in errors) == (status, False)
     assert not list(tmp_path.glob("koikoi-*"))

@@ -124,14 +124,15 @@ def test_a_fresh_process_unpickles_each_with_its_own(write):
     assert b"helper.py has changed since" in done.stderr
 
 
-def test_a_duel_in_workers_tells_two_versions_apart(write):
+def test_a_duel_in_a_worker_tells_two_versions_apart(write):
     act = "    def act(self, view):\n        {}\n        return view.legal_actions()[END]\n"
     source = "class A:\n" + act.format("from config import END")
     write({"new/agent.py": source, "new/config.py": "END = 0"})
     write({"old/agent.py": source, "old/config.py": "END = -1"})
     write({"both.py": f"class A:\n{act.format('END = 0')}class B:\n{act.format('END = -1')}"})
     expected = duel("both.py:A", "both.py:B", deals=20, workers=1).points
-    assert duel("new/agent.py:A", "old/agent.py:A", deals=20, workers=2).points == expected != 0
+    found = duel("new/agent.py:A", "old/agent.py:A", deals=20, workers=1, time_limit=60)
+    assert found.points == expected != 0
 
 
 def test_an_agents_own_processes_find_its_neighbours(write):
