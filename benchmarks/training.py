@@ -12,6 +12,7 @@ from benchmarks.timing import Schedule, Workload, figure, table
 from koikoi_env.envs.batch import available_cores
 
 _HORIZON, _GAMES = 32, 2048
+_MOST_PASSES = 3  # Each takes seconds, not the tenths that other workloads do.
 
 
 def self_play(schedule: Schedule) -> str:
@@ -28,7 +29,8 @@ def self_play(schedule: Schedule) -> str:
             other = stack.enter_context(closing(OtherCheckout(schedule.against)))
             if theirs := other.workload(partial(make, 1)):
                 runs = {"1 thread, in the other checkout": theirs} | runs
-        passes = [[run() for run in runs.values()] for _ in range(schedule.passes)]
+        turns = range(min(schedule.passes, _MOST_PASSES))
+        passes = [[run() for run in runs.values()] for _ in turns]
     rows = [
         [name, figure(median(p[n] for p in passes)), figure(median(p[n] / p[0] for p in passes))]
         for n, name in enumerate(runs)

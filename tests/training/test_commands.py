@@ -11,6 +11,7 @@ import pytest
 
 import koikoi_agents
 import tiny_runs
+from koikoi_agents.loading.run_sets import RunSet
 from koikoi_training import exploit
 from koikoi_training.config import load_config
 from koikoi_training.runs.folder import RunFolder
@@ -98,7 +99,8 @@ def test_resuming_says_what_to_do_about_other_settings(koikoi):
     koikoi(f"train selfplay --out run {TINY}")
     assert "a new run with that folder as init" in koikoi("train --resume run --minutes 9")[2]
     assert "folder of an exploiter" in koikoi("exploit --resume run")[2]
-    assert koikoi("train --resume run/ --out run")[0] == 0
+    status, _, err = koikoi("train --resume run/ --out run")
+    assert (status, "loads the code" in err, "first release" in err) == (0, False, False)
 
 
 @pytest.mark.parametrize("trainer", ["selfplay", "sb3"])
@@ -192,6 +194,20 @@ def test_resuming_starts_no_bot_unasked(koikoi):
     status, _, err = koikoi("train --resume run")
     assert status == 2
     assert "resuming runs cmd:python bot.py" in err
+    for words in ("''", "--option network="):  # Neither names the bot.
+        assert "resuming runs cmd:python bot.py" in koikoi(f"train {words} --resume run")[2]
     err = koikoi(f"exploit cmd:no-such-program {TINY}")[2]  # Naming it is consent.
     assert "no-such-program" in err
     assert "--allow-code" not in err
+
+
+@pytest.mark.parametrize("key", ["opponent", "init", "evaluate_against"])
+@pytest.mark.parametrize("command", ["train --resume run", "train --resume set"])
+def test_resuming_says_which_code_it_loads_before_that_runs(koikoi, key, command):
+    Path("mine.py").write_text("raise RuntimeError('it ran')")
+    config = load_config("selfplay", **{key: "mine.py:Agent"})
+    RunFolder("run").create(config)
+    RunSet(Path("set"), [0], [], config.to_dict()).save()
+    first, *_, last = koikoi(command)[2].splitlines()
+    assert first == "Resuming loads the code of mine.py:Agent"
+    assert "it ran" in last

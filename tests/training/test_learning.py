@@ -17,8 +17,10 @@ from koikoi_training.cpu_pass.threads import Threads
 from koikoi_training.learner.learner import Positions
 from koikoi_training.learner.network import Network
 from koikoi_training.learner.processes import Processes
+from koikoi_training.ppo.evaluators import TorchEvaluator
 from koikoi_training.ppo.loss import belief_loss, thinned
-from koikoi_training.ppo.muon import WEIGHT_DECAY, Muon
+from koikoi_training.ppo.muon import WEIGHT_DECAY, Muon, _orthogonalised
+from koikoi_training.ppo.rollout import Rollouts
 from koikoi_training.ppo.trainer import SelfPlayTrainer
 
 
@@ -77,7 +79,8 @@ def test_numpy_and_torch_agree_on_the_policy_the_critic_and_the_belief(env):
 
 @pytest.mark.parametrize("threads", [None, Threads()])
 @pytest.mark.parametrize("shape", [(24, 40), (40, 24)])
-def test_muon_steps_as_torchs_does_without_bfloat16(monkeypatch, shape, threads):
+def test_muon_with_torchs_polynomial_steps_as_torchs_does(monkeypatch, shape, threads):
+    monkeypatch.setattr("koikoi_training.ppo.muon._STEPS", [(3.4445, -4.775, 2.0315)] * 5)
     torch.manual_seed(0)
     start = torch.randn(shape)
     ours, theirs = (torch.nn.Parameter(start.clone()) for _ in range(2))
@@ -86,13 +89,22 @@ def test_muon_steps_as_torchs_does_without_bfloat16(monkeypatch, shape, threads)
     muon.load_state_dict(reference.state_dict())
     for _ in range(3):
         ours.grad = theirs.grad = torch.randn(shape)
+        monkeypatch.setattr(torch.Tensor, "bfloat16", torch.Tensor.clone)
         reference.step()
-        with monkeypatch.context() as patch:
-            patch.setattr(torch.Tensor, "bfloat16", None)
-            muon.step()
-    ours, theirs = ours.detach(), theirs.detach()
-    assert (ours - theirs).norm() < 0.3 * (theirs - start).norm()
-    assert (ours - start).norm() / (theirs - start).norm() == pytest.approx(1, abs=0.15)
+        monkeypatch.setattr(torch.Tensor, "bfloat16", None)
+        muon.step()
+    assert (ours - theirs).norm() < 1e-4 * (theirs - start).norm()
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_muons_own_polynomials_take_singular_values_to_about_1(dtype):
+    sizes = torch.logspace(np.log10(0.002), 0, 400)
+    results = torch.cat([_orthogonalised(size.reshape(1, 1).to(dtype)) for size in sizes]).float()
+    assert 0.55 < results.min() < results.max() < 1.35
+    usual = sizes
+    for _ in range(5):
+        usual = 3.4445 * usual - 4.775 * usual**3 + 2.0315 * usual**5
+    assert results.norm() / usual.norm() == pytest.approx(1, abs=0.05)
 
 
 def test_skipping_decisions_leaves_no_bias():
@@ -119,3 +131,11 @@ def test_the_belief_head_learns_to_read_an_opponent():
     blank = Network(16)
     blank.weights["belief_out_weight"].data.zero_()  # Every unseen card is as likely.
     assert belief_loss(trainer.network, sample) < belief_loss(blank, sample) - 0.005
+
+
+def test_against_a_frozen_opponent_the_belief_head_sees_only_the_learners_seat():
+    sizes = {"num_envs": 8, "horizon": 6, "batch_size": 8}
+    rollouts = Rollouts(load_config("selfplay", **sizes), 0, load("greedy"))
+    evaluator = TorchEvaluator(Network(16), torch.device("cpu"), False)
+    experience = rollouts.collect(evaluator, np.random.default_rng(0))
+    assert sorted(experience.sample.opponent_hands) == sorted(experience.inputs.opponent_hands)

@@ -14,7 +14,7 @@ SAMPLES = Path(__file__).parent.parent / "samples"
 
 
 @pytest.mark.parametrize("trainer", ["selfplay", "sb3"])
-def test_a_version_1_run_opens_whole_and_trains_on(tmp_path, trainer):
+def test_a_version_1_run_opens_whole_and_trains_on(tmp_path, trainer, caplog):
     folder = shutil.copytree(SAMPLES / f"run-{trainer}-v1", tmp_path / "run")
     stored, metrics = Weights.load(folder), (folder / "metrics.jsonl").read_text().splitlines()
     config = folder / "config.toml"
@@ -22,6 +22,7 @@ def test_a_version_1_run_opens_whole_and_trains_on(tmp_path, trainer):
 
     assert train(out=folder, resume=True, progress=False).steps == 24
     assert Weights.load(folder).sha256 != stored.sha256
+    assert ("carries on with today's learner" in caplog.text) == (trainer == "selfplay")
     kept = (folder / "metrics.jsonl").read_text().splitlines()[: len(metrics)]
     assert list(map(json.loads, kept)) == list(map(json.loads, metrics))
 

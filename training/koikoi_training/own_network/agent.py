@@ -43,6 +43,9 @@ class ModuleAgent(LogitAgent):
     def value(self, views: ViewBatch) -> Doubles:
         return self._answers(views)[1].astype(np.float64) * self._stored.reward_scale
 
+    def value_spans_rounds(self, rules: Rules) -> bool:
+        return self._stored.rules.rounds > 1
+
     @torch.no_grad()
     def _answers(self, views: ViewBatch) -> tuple[Floats, Floats]:
         if views.rules not in self._met:

@@ -57,8 +57,10 @@ class Rollouts:
         self.env_seconds = 0.0
         inputs, sample = [], []
         for t in range(horizon):
-            sample.append(self._positions().take(rng.permutation(config.num_envs)[:sampled]))
+            games = rng.permutation(config.num_envs)
             inputs.append(self._decide(t, evaluator, rng))
+            # The belief is about the opponent's hand, so it learns from the learner's seat alone.
+            sample.append(self._positions().take(games[self._learning[t, games]][:sampled]))
             started = time.perf_counter()
             self._move(t, rng)
             self.env_seconds += time.perf_counter() - started

@@ -20,6 +20,7 @@ import torch
 from koikoi_agents.loading.run_sets import is_run_set
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config.files import PathLike, atomic_write, check_version, read_text, user_path
+from koikoi_env.config.toml_files import read_toml
 from koikoi_training.config import Config, load_config
 from koikoi_training.runs.learning_curve import Metrics, is_evaluation, learning_curve
 
@@ -119,6 +120,10 @@ class RunFolder:
         if not self.holds_a_run:
             raise KoiKoiError(f"there is no run to resume in {self.path}")
         return load_config(self._config_file)
+
+    def states(self, key: str) -> bool:
+        """Whether its config has this setting, as it has all that existed when the run began."""
+        return key in read_toml(self._config_file)
 
     def check_started_with(self, config: Config) -> None:
         check_same_settings(self.path, self.config(), config)

@@ -2,18 +2,17 @@
 
 import logging
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
 import koikoi_agents
-from koikoi_agents.loading import bot_commands
 from koikoi_agents.loading.closing import close_agent
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import PathLike
 from koikoi_env.config.settings import normal_keys
-from koikoi_training.config import Config, SB3Config, SelfPlayConfig, load_config
+from koikoi_training.config import KEYS, Config, SB3Config, SelfPlayConfig, load_config
 from koikoi_training.cpu_pass.threads import torch_threads
 from koikoi_training.learner.hardware import within_memory
 from koikoi_training.learner.learner import Learner
@@ -21,8 +20,8 @@ from koikoi_training.learner.network import Network
 from koikoi_training.learner.processes import LostProcessError, Processes
 from koikoi_training.own_network.code import RUN_CODE, Code
 from koikoi_training.own_network.learner import OwnNetwork
-from koikoi_training.own_network.stored import RUN_MODULE, StoredModule
 from koikoi_training.ppo.trainer import SelfPlayTrainer
+from koikoi_training.runs.consent import check_resuming, needs_consent, network_code
 from koikoi_training.runs.folder import Checkpoint, Progress, RunFolder
 from koikoi_training.runs.interrupts import RunInterrupted, deferred_interrupt
 from koikoi_training.runs.loop import Loop, Run, Trainer
@@ -53,7 +52,7 @@ def train(
         lambda stored: load_config(config or stored or "", **overrides),
         out,
         resume=resume,
-        named=is_named(config, overrides),
+        named=named_keys(config, overrides),
         allow_code=allow_code,
         progress=progress,
     )[0]
@@ -64,7 +63,7 @@ def train_one(
     out: PathLike | None,
     *,
     resume: bool,
-    named: bool,
+    named: Collection[str],
     allow_code: bool,
     progress: bool,
 ) -> tuple[Run | None, Config]:
@@ -78,8 +77,8 @@ def train_one(
         config = choose_config(stopped.config() if stopped else None)
         if stopped:
             stopped.check_started_with(config)
-        earlier = stopped.path if stopped else None
-        return config, network_code(config, earlier, named or not resume, allow_code)
+            check_resuming(config, named, allow_code)
+        return config, network_code(config, stopped.path if stopped else None, allow_code)
 
     with Processes() as processes:
         processes.lead_if(bool(stopped and stopped.holds_a_run))
@@ -87,40 +86,9 @@ def train_one(
         return run_in(folder, config, code, processes, resume, progress), config
 
 
-def is_named(config: ConfigLike | None, overrides: dict[str, Any]) -> bool:
-    """Whether the user has named the network themselves, which is consent to run their file."""
-    return config is not None or "network" in normal_keys(overrides)
-
-
-def needs_consent(config: Config) -> str | None:
-    """A network's code or a bot, which a stored config may not start by itself."""
-    if isinstance(config, SelfPlayConfig) and config.network:
-        return config.network
-    specs = config.opponent, config.init, *config.evaluate_against
-    return next(filter(bot_commands.PREFIX.match, specs), None)
-
-
-def network_code(
-    config: Config, earlier: Path | None, named: bool, allow_code: bool
-) -> Code | None:
-    """The code of a user's own network: the same that the run in `earlier` has, if any."""
-    if (program := needs_consent(config)) and not (named or allow_code):
-        raise KoiKoiError(
-            f"resuming runs {program}, which can do anything: "
-            "if you trust the folder, add --allow-code (in Python, allow_code=True)"
-        )
-    if not isinstance(config, SelfPlayConfig) or not config.network:
-        return None
-    kept = StoredModule.load(earlier).code if earlier and (earlier / RUN_MODULE).exists() else None
-    if kept and allow_code:
-        return kept
-    code = Code.named(config.network)
-    if kept and kept.files != code.files:
-        raise KoiKoiError(
-            f"the code of {config.network} has changed since the run started: "
-            f"add --allow-code to carry on with the copy in {kept.root}"
-        )
-    return code
+def named_keys(config: ConfigLike | None, overrides: dict[str, Any]) -> Collection[str]:
+    """The settings that the user gave themselves, which is consent to run what those name."""
+    return KEYS if config else normal_keys(overrides)
 
 
 def run_in(
@@ -181,6 +149,12 @@ def _announce(config: Config, folder: RunFolder, processes: int, show_progress: 
     log, each = logging.getLogger("koikoi"), config.num_envs * config.horizon * processes
     if show_progress:
         log.info("Training in %s", folder.path)
+    if isinstance(config, SelfPlayConfig) and not folder.states("skip_below"):
+        log.warning(
+            "%s was started by the first release. It carries on with today's learner (skip_below "
+            "= %s), so it will not end with the weights that that release would give.",
+            folder.path, config.skip_below,
+        )  # fmt: skip
     if config.steps % each:
         log.warning(
             "steps is rounded up from %s to %s, since an iteration is %s decisions.",

@@ -13,9 +13,10 @@ from koikoi_env.errors import shown
 from koikoi_training.config import Config, load_config, stored_config
 from koikoi_training.learner.processes import Processes
 from koikoi_training.own_network.code import Code
+from koikoi_training.runs.consent import check_resuming, needs_consent, network_code
 from koikoi_training.runs.folder import CURVE_FILE, RunFolder, check_same_settings
 from koikoi_training.runs.interrupts import RunInterrupted
-from koikoi_training.runs.launch import ConfigLike, is_named, needs_consent, network_code, run_in
+from koikoi_training.runs.launch import ConfigLike, named_keys, run_in
 from koikoi_training.runs.learning_curve import is_evaluation
 from koikoi_training.runs.loop import Run
 from koikoi_training.runs.read_curves import curves_picture
@@ -52,9 +53,10 @@ def train_seeds(
             asked = load_config(config or stored or "", **overrides)
             if known and stored:
                 check_same_settings(known.path, stored, asked)
+                check_resuming(asked, named_keys(config, overrides), allow_code)
             wanted = [] if seeds is None else _seeds(seeds, asked, overrides)
             first = known.folder(known.seeds[0]) if known else None
-            code = network_code(asked, first, is_named(config, overrides), allow_code)
+            code = network_code(asked, first, allow_code)
             asked.to_toml()  # Settings that cannot be stored should fail now.
             folder = RunFolder(out) if out else RunFolder.fresh(asked.trainer)
             if not known:

@@ -7,6 +7,7 @@ import torch
 
 import koikoi_agents
 from koikoi_agents.loading.closing import close_agent
+from koikoi_agents.loading.spec_text import split
 from koikoi_agents.network.agent import NetworkAgent
 from koikoi_agents.network.features import opponent_hands, secret_features
 from koikoi_agents.network.weights import Weights
@@ -36,7 +37,7 @@ def starting_network(config: Config, code: Code | None, device: torch.device) ->
 def _own(config: Config, code: Code) -> Learner:
     network = OwnNetwork(code, config)
     if config.init:
-        folder = user_path(config.init)
+        folder = user_path(split(config.init)[0])  # It may come with `allow_code=true`.
         if not (folder / RUN_MODULE).is_file():
             raise KoiKoiError(
                 f"with a network of your own, init must be a run of it, not {config.init}"

@@ -1,0 +1,61 @@
+"""What a stopped run's folder, which may be someone else's, is allowed to run."""
+
+import logging
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from koikoi_agents.loading import bot_commands
+from koikoi_agents.loading.specs import runs_code
+from koikoi_env import KoiKoiError
+from koikoi_training.config import Config, SelfPlayConfig
+from koikoi_training.own_network.code import Code
+from koikoi_training.own_network.stored import RUN_MODULE, StoredModule
+
+
+def needs_consent(config: Config, named: Collection[str] = ()) -> str | None:
+    """A network or a bot, which a stored config may not start unless the user `named` its key."""
+    for key, spec in _specs(config):
+        if key not in named and (key == "network" or bot_commands.PREFIX.match(spec)):
+            return spec
+    return None
+
+
+def check_resuming(config: Config, named: Collection[str], allow_code: bool) -> None:
+    """Refuse what needs consent and has none. Then say what code will run, before any does."""
+    if not allow_code and (program := needs_consent(config, named)):
+        raise KoiKoiError(
+            f"resuming runs {_printable(program)}, which can do anything: "
+            "if you trust the folder, add --allow-code (in Python, allow_code=True)"
+        )
+    loaded = (spec for key, spec in _specs(config) if key == "network" or runs_code(spec))
+    for spec in dict.fromkeys(loaded):
+        logging.getLogger("koikoi").warning("Resuming loads the code of %s", _printable(spec))
+
+
+def network_code(config: Config, earlier: Path | None, allow_code: bool) -> Code | None:
+    """The code of a user's own network: the same that the run in `earlier` has, if any."""
+    if not isinstance(config, SelfPlayConfig) or not config.network:
+        return None
+    kept = StoredModule.load(earlier).code if earlier and (earlier / RUN_MODULE).exists() else None
+    if kept and allow_code:
+        return kept
+    code = Code.named(config.network)
+    if kept and kept.files != code.files:
+        raise KoiKoiError(
+            f"the code of {config.network} has changed since the run started: "
+            f"add --allow-code to carry on with the copy in {kept.root}"
+        )
+    return code
+
+
+def _specs(config: Config) -> Iterator[tuple[str, str]]:
+    """Each setting that names something to load, with its key."""
+    for key in ("network", "opponent", "init"):
+        if spec := getattr(config, key, ""):
+            yield key, spec
+    for spec in config.evaluate_against:
+        yield "evaluate_against", spec
+
+
+def _printable(spec: str) -> str:
+    return spec if spec.isprintable() else repr(spec)
