@@ -66,6 +66,6 @@ def _speedometer(horizon: int, has_bfloat16: bool, threads: int) -> Workload:
             assert run is not None
             last = json.loads((run.folder / "metrics.jsonl").read_text().splitlines()[-1])
         seconds = sum(last[f"{part}_seconds"] for part in ("env", "inference", "learning"))
-        return round(horizon * _GAMES / seconds)  # type: ignore[no-any-return]
+        return round(horizon * _GAMES / seconds)
 
     return speed

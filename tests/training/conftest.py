@@ -1,7 +1,9 @@
 import shlex
+from functools import partial
 
 import pytest
 
+import koikoi_agents
 from koikoi_app.cli import main
 
 
@@ -18,3 +20,9 @@ def pictures(request, monkeypatch):
     if "pictures" not in request.function.__code__.co_varnames:
         monkeypatch.setattr("koikoi_training.runs.folder.learning_curve", lambda *_: b"")
         monkeypatch.setattr("koikoi_training.runs.seeds.curves_picture", lambda *_: b"")
+
+
+@pytest.fixture(autouse=True)
+def no_workers(monkeypatch):
+    """Starting workers takes longer than an exploiter's duel in these tests."""
+    monkeypatch.setattr(koikoi_agents, "duel", partial(koikoi_agents.duel, workers=1))

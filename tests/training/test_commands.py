@@ -211,3 +211,14 @@ def test_resuming_says_which_code_it_loads_before_that_runs(koikoi, key, command
     first, *_, last = koikoi(command)[2].splitlines()
     assert first == "Resuming loads the code of mine.py:Agent"
     assert "it ran" in last
+
+
+@pytest.mark.parametrize("folder", ["run", "set"])
+def test_code_that_came_with_the_folder_needs_consent(koikoi, folder):
+    config = load_config("selfplay", evaluate_against=f"{folder}/theirs.py:Agent")
+    RunFolder("run").create(config)
+    RunSet(Path("set"), [0], [], config.to_dict()).save()
+    Path(folder, "theirs.py").write_text("raise RuntimeError('it ran')")
+    err = koikoi(f"train --resume {folder}")[2]
+    assert ("add --allow-code" in err, "it ran" in err) == (True, False)
+    assert "it ran" in koikoi(f"train --resume {folder} --allow-code")[2]

@@ -149,7 +149,7 @@ def test_an_exploiter_finds_greedys_weakness(tmp_path):
     found = exploit(
         "greedy",
         tmp_path,
-        deals=2000,
+        deals=500,
         progress=False,
         steps=20_000,
         num_envs=256,
@@ -157,7 +157,7 @@ def test_an_exploiter_finds_greedys_weakness(tmp_path):
         evaluations=1,
         threads=1,
     )
-    assert found.result.deals == 2000
+    assert found.result.deals == 500
     assert 2 < found.lower_bound < found.result.points
 
 

@@ -44,7 +44,7 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
         help="carry on the stopped run in DIR, or in --out",
     )
     parser.add_argument(
-        "--allow-code", action="store_true", help="let --resume run the network or bot in DIR"
+        "--allow-code", action="store_true", help="let --resume run the code that DIR names"
     )
     parser.add_argument("--seed", metavar="S", help="fixes the first weights and the deals")
     parser.add_argument("--init", metavar="SPEC", help="start from champion, a run or weights")

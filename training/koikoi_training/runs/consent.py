@@ -4,25 +4,24 @@ import logging
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from koikoi_agents.loading import bot_commands
-from koikoi_agents.loading.specs import runs_code
+from koikoi_agents.loading.specs import runs_code, runs_foreign_code
 from koikoi_env import KoiKoiError
 from koikoi_training.config import Config, SelfPlayConfig
 from koikoi_training.own_network.code import Code
 from koikoi_training.own_network.stored import RUN_MODULE, StoredModule
 
 
-def needs_consent(config: Config, named: Collection[str] = ()) -> str | None:
-    """A network or a bot, which a stored config may not start unless the user `named` its key."""
+def needs_consent(config: Config, folder: Path, named: Collection[str] = ()) -> str | None:
+    """Code that the maker of `folder` may have chosen, unless the user has `named` its key."""
     for key, spec in _specs(config):
-        if key not in named and (key == "network" or bot_commands.PREFIX.match(spec)):
+        if key not in named and (key == "network" or runs_foreign_code(spec, folder)):
             return spec
     return None
 
 
-def check_resuming(config: Config, named: Collection[str], allow_code: bool) -> None:
+def check_resuming(config: Config, folder: Path, named: Collection[str], allow_code: bool) -> None:
     """Refuse what needs consent and has none. Then say what code will run, before any does."""
-    if not allow_code and (program := needs_consent(config, named)):
+    if not allow_code and (program := needs_consent(config, folder, named)):
         raise KoiKoiError(
             f"resuming runs {_printable(program)}, which can do anything: "
             "if you trust the folder, add --allow-code (in Python, allow_code=True)"

@@ -43,8 +43,8 @@ def train(
     """Train from a shipped config's name or a file, with any settings overridden by keyword.
 
     `out` is a new folder, by default under `runs/`. With `resume` it is a stopped run's, which
-    carries on under its own config, and `allow_code` consents to running the network's code that
-    it holds. Under `torchrun`, all processes but one return None.
+    carries on under its own config, and `allow_code` consents to running code that came with
+    it. Under `torchrun`, all processes but one return None.
     """
     if not config and not resume:
         raise KoiKoiError("name a config to train, such as sb3 or selfplay")
@@ -77,7 +77,7 @@ def train_one(
         config = choose_config(stopped.config() if stopped else None)
         if stopped:
             stopped.check_started_with(config)
-            check_resuming(config, named, allow_code)
+            check_resuming(config, stopped.path, named, allow_code)
         return config, network_code(config, stopped.path if stopped else None, allow_code)
 
     with Processes() as processes:
@@ -137,7 +137,7 @@ def run_in(
             with deferred_interrupt() as interrupt:
                 return Loop(config, place, processes, trainer, so_far, interrupt).run(show_progress)
         except KeyboardInterrupt:
-            raise RunInterrupted(place.path, has_code=bool(needs_consent(config))) from None
+            raise RunInterrupted(place.path, bool(needs_consent(config, place.path))) from None
         except LostProcessError as error:
             raise KoiKoiError(
                 f"{error}; to carry on from the last checkpoint, start every node again "

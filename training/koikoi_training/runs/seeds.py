@@ -53,7 +53,7 @@ def train_seeds(
             asked = load_config(config or stored or "", **overrides)
             if known and stored:
                 check_same_settings(known.path, stored, asked)
-                check_resuming(asked, named_keys(config, overrides), allow_code)
+                check_resuming(asked, known.path, named_keys(config, overrides), allow_code)
             wanted = [] if seeds is None else _seeds(seeds, asked, overrides)
             first = known.folder(known.seeds[0]) if known else None
             code = network_code(asked, first, allow_code)
@@ -74,7 +74,7 @@ def train_seeds(
                 for seed in runs.seeds
             ]
         except KeyboardInterrupt:
-            raise RunInterrupted(runs.path, has_code=bool(needs_consent(asked))) from None
+            raise RunInterrupted(runs.path, bool(needs_consent(asked, runs.path))) from None
     return [run for run in finished if run] or None
 
 
