@@ -89,10 +89,10 @@ def test_ctrl_c_saves_and_the_run_carries_on(tmp_path, monkeypatch, trainer):
 def test_a_killed_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
     after_iteration(monkeypatch, 3, lambda: sys.exit("killed, with no time to save"))
     with pytest.raises(SystemExit):
-        tiny_run("selfplay", tmp_path / "killed", checkpoint_seconds=0)
+        tiny_run("selfplay", tmp_path / "killed", checkpoint_seconds=0, skip_below=0.7)
     assert RunFolder(tmp_path / "killed").checkpoint().progress.steps == 512
     train(out=tmp_path / "killed", resume=True, progress=False)
-    tiny_run("selfplay", tmp_path / "whole")
+    tiny_run("selfplay", tmp_path / "whole", skip_below=0.7)
     assert sha(tmp_path / "killed") == sha(tmp_path / "whole")
 
 

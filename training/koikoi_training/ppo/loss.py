@@ -28,7 +28,7 @@ def thinned(
     """Leave out, by chance, decisions that turned out as expected, and count the rest for more.
 
     Both the policy's gradient and the critic's grow with the advantage, so sampling in proportion
-    to it adds little noise, and the weights leave no bias.
+    to it adds the least noise, and the weights leave no bias.
     """
     errors = experience.advantages[rows]
     spread = errors.std() + 1e-8

@@ -151,10 +151,10 @@ def _announce(config: Config, folder: RunFolder, processes: int, show_progress: 
         log.info("Training in %s", folder.path)
     if isinstance(config, SelfPlayConfig) and not folder.states("skip_below"):
         log.warning(
-            "%s was started by the first release. It carries on with today's learner (skip_below "
-            "= %s), so it will not end with the weights that that release would give.",
-            folder.path, config.skip_below,
-        )  # fmt: skip
+            "%s was started by the first release. It carries on with today's learner, "
+            "so it will not end with the weights that that release would give.",
+            folder.path,
+        )
     if config.steps % each:
         log.warning(
             "steps is rounded up from %s to %s, since an iteration is %s decisions.",
