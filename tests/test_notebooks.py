@@ -14,6 +14,7 @@ NEEDS = {
     "1-the-game": ["matplotlib"],
     "2-training": ["matplotlib", "sb3_contrib"],
     "3-strategy": ["matplotlib", "scipy"],
+    "4-your-agent": ["matplotlib", "sb3_contrib"],
 }
 ABSOLUTE_PATH = re.compile(r"(?<![\w./])/[\w.-]+/[\w.-]|\b[A-Za-z]:\\|~/")
 MAX_BYTES = 700_000
