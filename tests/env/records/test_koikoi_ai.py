@@ -111,7 +111,11 @@ def test_every_edit_to_every_turn_is_caught_in_its_round(tmp_path):
         ("record round2 basic Dealer", lambda player: 3 - player, "round 2, move 1: turn1 player"),
         ("record round2 basic player2RoundPts", 99, r"round 2, move \d+: points"),
         ("record round2 basic roundWinner", lambda player: (player + 1) % 3, "roundWinner"),
-        ("record round2 basic initPile", lambda cards: cards[1:], "round 2: the stock must have"),
+        (
+            "record round2 basic initPile",
+            lambda cards: cards[1:],
+            "round 2: .* its stock must hold the rest",
+        ),
         ("record round2 turn1 discardCard", [13, 1], "round 2, move 1: a month in discardCard"),
         ("record round2", lambda r: dict(list(r.items())[:-1]), "the turns end before the round"),
         ("record round2", lambda r: r | {f"turn{len(r)}": r["turn1"]}, "the round was over"),
