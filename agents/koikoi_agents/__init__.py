@@ -1,14 +1,38 @@
 """Who plays Koi-Koi: baselines, search and trained champions, and the tools that measure them."""
 
-from koikoi_agents.analysis.advice import advise
+import importlib
+from typing import TYPE_CHECKING
+
 from koikoi_agents.arena import duel, tournament
-from koikoi_agents.benchmarking.running import benchmark
-from koikoi_agents.exact.cfr import solve
-from koikoi_agents.exploitability.exact import exact_exploitability
-from koikoi_agents.exploitability.search import search_exploitability
 from koikoi_agents.loading.policies import from_policy
 from koikoi_agents.loading.specs import load
-from koikoi_agents.search import SearchAgent
+
+if TYPE_CHECKING:
+    from koikoi_agents.analysis.advice import advise
+    from koikoi_agents.benchmarking.running import benchmark
+    from koikoi_agents.exact.cfr import solve
+    from koikoi_agents.exploitability.exact import exact_exploitability
+    from koikoi_agents.exploitability.search import search_exploitability
+    from koikoi_agents.search import SearchAgent
+else:
+    # Imported on first use, since each of the arena's workers imports this package as it starts.
+    _MODULES = {
+        "SearchAgent": "search",
+        "advise": "analysis.advice",
+        "benchmark": "benchmarking.running",
+        "exact_exploitability": "exploitability.exact",
+        "search_exploitability": "exploitability.search",
+        "solve": "exact.cfr",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_MODULES})
+
 
 __all__ = [
     "SearchAgent",

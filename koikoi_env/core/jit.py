@@ -21,6 +21,7 @@ import numba
 import numpy as np
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from platformdirs import user_cache_path
 
@@ -78,7 +79,9 @@ class _KernelCache(NullCache):  # type: ignore[misc]
         self._sources = _digest(_CORE) + _digest(Path(function.__code__.co_filename).parent)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        # Loading needs only the runtime's symbols. Numba's own cache refreshes the whole context,
+        # which imports every lowering that it has, and SciPy: a third of the time to start.
+        rtsys.initialize(context)
         path = self._path(signature, context)
         with suppress(OSError):
             checksum, _, code = path.read_bytes().partition(b"\n")

@@ -23,6 +23,8 @@ from koikoi_env.game.game import PLAYERS, Game
 from koikoi_env.game.rules import Rules, RulesLike
 from koikoi_env.records import Record, RecordWriter
 
+_NO_REWARDS = dict.fromkeys(PLAYERS, 0.0)
+
 
 class _Turns(Iterator[str]):
     """What `agent_iter` returns. As with PettingZoo's, each loop over it starts afresh."""
@@ -109,7 +111,7 @@ class KoiKoiAECEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
 
     def step(self, action: Any) -> None:
         """Take the selected agent's action. Once the match is done, each agent steps with None."""
-        episode = self._started()
+        episode = self._episode or self._started()
         if episode.done:
             self._retire(action)
             return
@@ -118,8 +120,9 @@ class KoiKoiAECEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
         reward = episode.settle()
 
         self._cumulative_rewards[mover] = 0.0
-        self.rewards = {PLAYERS[0]: float(reward), PLAYERS[1]: float(-reward)}
+        self.rewards = _NO_REWARDS.copy()
         if reward:
+            self.rewards = {PLAYERS[0]: float(reward), PLAYERS[1]: float(-reward)}
             self._accumulate_rewards()
         if episode.done:
             self.terminations = dict.fromkeys(PLAYERS, True)
@@ -129,7 +132,7 @@ class KoiKoiAECEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
         self._show(episode)
 
     def observe(self, agent: str) -> Observation:
-        episode = self._started()
+        episode = self._episode or self._started()
         if agent not in PLAYERS:
             raise unknown("agent", agent, PLAYERS)
         array, mask = episode.observe(PLAYERS.index(agent), agent == self.agent_selection)

@@ -34,13 +34,14 @@ class Episode:
         self._reported = start.score
 
     def observe(self, seat: int, to_move: bool) -> tuple[Floats, Masks]:
-        out, mask = observe(self.game.packed, self.game.rules, seat)
+        game = self.game
+        out, mask = observe(game.packed, game.rules, seat)
         if self.done:
             mask[:] = 0
-        elif to_move and self.game.over:
+        elif to_move and game.over:
             mask[at.STOP] = 1
         if self.terms.recalls:
-            out = with_history(self.game.packed[None], out[None])[0]
+            out = with_history(game.packed[None], out[None])[0]
         return out, mask
 
     def state(self) -> Floats:

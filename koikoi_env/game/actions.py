@@ -48,6 +48,8 @@ def as_action(action: Any) -> int | None:
 
 def checked_action(action: Any, legal: int) -> int:
     """The action as an int, if it is in the set `legal`."""
+    if type(action) is int and 0 <= action < NUM_ACTIONS and legal >> action & 1:
+        return action
     index = as_action(action)
     if index is None or not legal >> index & 1:
         raise IllegalMoveError(refusal(action, legal))

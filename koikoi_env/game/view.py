@@ -19,6 +19,7 @@ from koikoi_env.game.rules import Rules
 
 DICT_VERSION = 1
 INFORMATION_SIZE = observation.SIZE + history.SIZE
+_FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.int8)  # Each step would look these up again.
 _CODES = [card.code for card in CARDS]
 
 
@@ -339,7 +340,7 @@ def view_of(state: Ints, rules: Rules, seat: int) -> View:
 
 def observe(state: Ints, rules: Rules, seat: int) -> tuple[Floats, Masks]:
     """A seat's observation and mask in new arrays, from a game's state or that seat's view."""
-    out, mask = np.empty(observation.SIZE, np.float32), np.empty(at.NUM_ACTIONS, np.int8)
+    out, mask = np.empty(observation.SIZE, _FLOAT), np.empty(at.NUM_ACTIONS, _BYTE)
     observation.observe(state, rules.packed, seat, out, mask)
     return out, mask
 

@@ -117,7 +117,10 @@ class _Process:
     def __init__(self, time_limit: float, folder: Path) -> None:
         with ExitStack() as stack:
             self._memory, path = _shared_memory(stack)
-            serve = f"from {serving.__name__} import serve; serve({str(path)!r}, {time_limit})"
+            serve = (  # Imports make no garbage, and are quicker without the search for it.
+                f"import gc; gc.disable(); from {serving.__name__} import serve; "
+                f"gc.freeze(); gc.enable(); serve({str(path)!r}, {time_limit})"
+            )
             self._worker = _python("-c", serve, folder=folder, stdout=subprocess.PIPE)
             stack.callback(_end, self._worker)
             stack.callback(guard.end_family, self._worker.pid)
