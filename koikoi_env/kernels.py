@@ -33,7 +33,7 @@ from koikoi_env.core.state import MAX_TURNS, NUM_ACTIONS
 from koikoi_env.core.turn_log import logged_call, logged_card
 from koikoi_env.core.turns import draw, legal_actions, paid_yaku, place_card, play, stake
 from koikoi_env.core.worlds import conceal, copy_state, hand_size, sample_world, unseen_cards
-from koikoi_env.core.yaku import payment, yaku_cards
+from koikoi_env.core.yaku import best_total, growth, next_step, payment, yaku_cards
 
 # fmt: off
 __all__ = [  # noqa: RUF022
@@ -49,7 +49,7 @@ __all__ = [  # noqa: RUF022
     "legal_actions", "play", "place_card", "draw", "advance_all", "find_legal",
     "logged_call", "logged_card",
     # Scoring.
-    "yaku_cards", "stake", "payment", "paid_yaku",
+    "yaku_cards", "best_total", "next_step", "growth", "stake", "payment", "paid_yaku",
     # Hidden cards.
     "conceal", "copy_state", "sample_world", "unseen_cards", "hand_size",
 ]

@@ -129,9 +129,7 @@ def oracle_for(game):
     return oracle.Match(game.rules.to_dict(), deal_for)
 
 
-def random_weights(seed=0, rules="standard"):
-    rng = np.random.default_rng(seed)
-    arrays = {
-        name: rng.normal(0, 0.2, shape).astype("f4") for name, shape in weight_shapes(16).items()
-    }
+def random_weights(seed=0, rules="standard", reads_yaku=True):
+    rng, shapes = np.random.default_rng(seed), weight_shapes(16, reads_yaku)
+    arrays = {name: rng.normal(0, 0.2, shape).astype("f4") for name, shape in shapes.items()}
     return Weights(arrays, Rules.load(rules), "points", 6.0)

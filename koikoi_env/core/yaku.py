@@ -85,6 +85,27 @@ def best_total(rules: Ints, pile: int, month: int, calls: int) -> tuple[int, int
 
 
 @kernel
+def growth(rules: Ints, yaku: int) -> int:
+    """What each further card of a yaku's own adds to it."""
+    return 0 if rules[opt.MORE_FROM + yaku] else int(rules[opt.EACH_MORE + yaku])
+
+
+@kernel
+def next_step(rules: Ints, yaku: int, pile: int, month: int) -> tuple[int, int]:
+    """Roughly, how many more cards make a yaku or make it grow, and the points that they bring.
+
+    No cards if there is nothing more to gain. It ignores the other yaku: `best_total` is exact.
+    """
+    if pile & rules[opt.SPOILED_BY + yaku]:
+        return 0, 0
+    missing: int = rules[opt.NEEDED + yaku] - count(pile & yaku_cards(rules, yaku, month))
+    points = growth(rules, yaku) if missing <= 0 else int(rules[opt.POINTS + yaku])
+    if rules[opt.SAKE_CUP] == opt.CUP_IS_WILD and pile & SAKE_CUP:
+        missing -= 1
+    return max(missing, int(growth(rules, yaku) > 0)), points
+
+
+@kernel
 def with_calls(rules: Ints, total: int, own_calls: int, opponent_calls: int) -> int:
     """A total with the bonus for koi-koi calls."""
     bonus = rules[opt.KOIKOI_BONUS]

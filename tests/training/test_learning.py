@@ -38,10 +38,10 @@ def positions_of(env):
     return Positions(env.last.observation, env.last.action_mask, opponent_hands(env.games.states))
 
 
-@pytest.mark.parametrize(("width", "threads"), [(256, 1), (51, 2)])
-def test_the_written_out_pass_gives_autograds_results_and_gradients(env, width, threads):
+@pytest.mark.parametrize(("width", "threads", "rules"), [(256, 1, Rules.load()), (51, 2, None)])
+def test_the_written_out_pass_gives_autograds_results_and_gradients(env, width, threads, rules):
     torch.manual_seed(0)
-    network, positions = Network(width), positions_of(env)
+    network, positions = Network(width, rules), positions_of(env)
     for weight in network.parameters():
         weight.data += 0.05 * torch.randn_like(weight)
     rows = np.random.default_rng(0).permutation(900)[:800]
@@ -49,6 +49,7 @@ def test_the_written_out_pass_gives_autograds_results_and_gradients(env, width, 
     inputs = evaluator.encode(positions).take(rows)
     ours, theirs = evaluator.evaluate(inputs), network.evaluate(positions.take(rows))
     assert (inputs.legal[inputs.legal >= 0] == positions.masks[rows].nonzero()[1]).all()
+    np.testing.assert_allclose(evaluator.values(positions)[rows], theirs[1].detach(), atol=1e-4)
 
     results = []
     for logits, values in (ours, theirs):
@@ -60,9 +61,10 @@ def test_the_written_out_pass_gives_autograds_results_and_gradients(env, width, 
         assert got is expected is None or (got - expected).norm() < 2e-3 * expected.norm()
 
 
-def test_numpy_and_torch_agree_on_the_policy_the_critic_and_the_belief(env):
-    weights, positions = load("champion").weights(Rules.load()), positions_of(env)
-    network, legal = Network.from_arrays(weights.arrays), positions.masks != 0
+@pytest.mark.parametrize("spec", ["champion", "champion-v1"])  # which gains the table's inputs
+def test_numpy_and_torch_agree_on_the_policy_the_critic_and_the_belief(env, spec):
+    weights, positions = load(spec).weights(Rules.load()), positions_of(env)
+    network, legal = Network.from_arrays(weights.arrays, env.rules), positions.masks != 0
     with torch.no_grad():
         logits, values = (part.numpy() for part in network.evaluate(positions))
         beliefs = network.belief(torch.tensor(positions.observations)).numpy()

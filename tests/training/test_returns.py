@@ -1,4 +1,6 @@
 import numpy as np
+import pytest
+import torch
 
 from koikoi_agents import load
 from koikoi_training.config import load_config
@@ -34,10 +36,12 @@ def test_an_opponents_moves_pass_rewards_back_but_are_not_learnt_from():
     np.testing.assert_array_equal(got, [-3 + 2, np.nan, np.nan, np.nan])
 
 
-def test_against_an_opponent_only_the_learners_own_legal_moves_are_kept():
-    config = load_config("selfplay", num_envs=64, horizon=64, batch_size=64, gae_lambda=1)
+@pytest.mark.parametrize("draws", [1, 4])
+def test_against_an_opponent_only_the_learners_own_legal_moves_are_kept(draws):
+    config = load_config("selfplay", num_envs=1024, horizon=64, gae_lambda=1, draws=draws)
+    torch.manual_seed(0)
     evaluator = CpuEvaluator(Network(16), Threads())
     experience = Rollouts(config, 0, load("greedy")).collect(evaluator, np.random.default_rng(0))
-    assert 0.4 < len(experience.usable) / 64**2 < 0.55
-    # An untrained network plays at random, and so loses about 2.4 points a round.
-    assert -4 < experience.returns[experience.usable].mean() * config.reward_scale < -1
+    assert 0.4 < len(experience.usable) / (1024 * 64) < 0.55
+    # An untrained network plays at random, and so loses about 1.4 points from the average move on.
+    assert -2 < experience.returns[experience.usable].mean() * config.reward_scale < -1

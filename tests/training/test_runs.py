@@ -120,7 +120,7 @@ def test_a_bad_checkpoint_is_refused_and_runs_no_code(tmp_path):
         (lambda: path.write_bytes(good[:middle]), "damaged"),
         (lambda: path.write_bytes(good[:middle] + b"oops" + good[middle + 4 :]), "damaged"),
         (lambda: torch.save({"version": Trap(str(tmp_path / "ran"))}, path), "damaged"),
-        (lambda: torch.save({"version": 2}, path), "newer format"),
+        (lambda: torch.save({"version": 3}, path), "newer format"),
     ):
         spoil()
         with pytest.raises(KoiKoiError, match=message):

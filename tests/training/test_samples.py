@@ -13,16 +13,16 @@ from koikoi_training.own_network.stored import StoredModule
 SAMPLES = Path(__file__).parent.parent / "samples"
 
 
-@pytest.mark.parametrize("trainer", ["selfplay", "sb3"])
-def test_a_version_1_run_opens_whole_and_trains_on(tmp_path, trainer, caplog):
-    folder = shutil.copytree(SAMPLES / f"run-{trainer}-v1", tmp_path / "run")
+@pytest.mark.parametrize("sample", ["selfplay-v1", "sb3-v1", "selfplay-v2"])
+def test_a_stored_run_opens_whole_and_trains_on(tmp_path, sample, caplog):
+    folder = shutil.copytree(SAMPLES / f"run-{sample}", tmp_path / "run")
     stored, metrics = Weights.load(folder), (folder / "metrics.jsonl").read_text().splitlines()
     config = folder / "config.toml"
     config.write_text(config.read_text().replace("steps = 16", "steps = 24"))
 
     assert train(out=folder, resume=True, progress=False).steps == 24
     assert Weights.load(folder).sha256 != stored.sha256
-    assert ("carries on with today's learner" in caplog.text) == (trainer == "selfplay")
+    assert ("carries on with today's learner" in caplog.text) == (sample == "selfplay-v1")
     kept = (folder / "metrics.jsonl").read_text().splitlines()[: len(metrics)]
     assert list(map(json.loads, kept)) == list(map(json.loads, metrics))
 

@@ -94,6 +94,9 @@ class SelfPlayConfig(Config):
     critic_sees_hands = True
 
     network: str = setting()
+    entropy_kept: float = setting(high=1)
+    kl_weight: float = setting(high=1000)
+    draws: int = setting(low=1, high=48)
     skip_below: float = setting(high=10)
     precision: str = setting(choices=("auto", "float32", "bfloat16"))
 

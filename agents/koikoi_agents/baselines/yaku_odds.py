@@ -11,10 +11,12 @@ from koikoi_env.kernels import (
     NUM_CARDS,
     at,
     count,
+    growth,
     hand_size,
     kernel,
     lowest,
     months_of,
+    next_step,
     opt,
     sets,
     yaku_cards,
@@ -73,14 +75,14 @@ def value_cards(view: Ints, rules: Ints, wanted: int, worth: Floats) -> None:
 @kernel
 def _worth_of_one_more(view: Ints, rules: Ints, seat: int, yaku: int, cards: int) -> float:
     """A card is worth the yaku's points times the chance that it makes the difference."""
-    missing = _missing(view, rules, seat, yaku)
+    missing, points = next_step(rules, yaku, view[at.PILE + seat], view[at.MONTH])
     if not 0 < missing <= count(cards):
         return 0.0
     step, others = _capture_step(view, rules, seat, cards), count(cards) - 1
     with_it: float = _AT_LEAST[step, others, missing - 1]
     without_it: float = _AT_LEAST[step, others, missing]
-    decisive = (_next_points(view, rules, seat, yaku) + TEMPO) * (with_it - without_it)
-    return float(decisive + GROWTH * _growth(rules, yaku) * without_it)
+    decisive = (points + TEMPO) * (with_it - without_it)
+    return float(decisive + GROWTH * growth(rules, yaku) * without_it)
 
 
 @kernel
@@ -88,11 +90,12 @@ def next_rise(view: Ints, rules: Ints, seat: int) -> tuple[float, float]:
     """The chance that a seat's total rises again in this round, and by how much if it does."""
     no_rise, expected = 1.0, 0.0
     for yaku in range(rules[opt.ROWS]):
-        cards, missing = _cards_in_play(view, rules, yaku), _missing(view, rules, seat, yaku)
+        cards = _cards_in_play(view, rules, yaku)
+        missing, points = next_step(rules, yaku, view[at.PILE + seat], view[at.MONTH])
         if 0 < missing <= count(cards):
             chance = _AT_LEAST[_capture_step(view, rules, seat, cards), count(cards), missing]
             no_rise *= 1 - chance
-            expected += chance * _next_points(view, rules, seat, yaku)
+            expected += chance * points
     return 1 - no_rise, expected / max(1 - no_rise, 1e-6)
 
 
@@ -101,31 +104,6 @@ def _cards_in_play(view: Ints, rules: Ints, yaku: int) -> int:
     """A yaku's cards that are in neither pile. A yaku that is off has none."""
     in_play: int = rules[opt.DECK] & ~(view[at.PILE] | view[at.PILE + 1])
     return yaku_cards(rules, yaku, view[at.MONTH]) & in_play
-
-
-@kernel
-def _growth(rules: Ints, yaku: int) -> int:
-    """What each further card of a yaku's own adds to it."""
-    return 0 if rules[opt.MORE_FROM + yaku] else int(rules[opt.EACH_MORE + yaku])
-
-
-@kernel
-def _missing(view: Ints, rules: Ints, seat: int, yaku: int) -> int:
-    """How many more cards make a yaku, or make it grow. 0 if there is nothing more to gain."""
-    pile = view[at.PILE + seat]
-    if pile & rules[opt.SPOILED_BY + yaku]:
-        return 0
-    missing: int = rules[opt.NEEDED + yaku] - count(pile & yaku_cards(rules, yaku, view[at.MONTH]))
-    if rules[opt.SAKE_CUP] == opt.CUP_IS_WILD and pile & sets.SAKE_CUP:
-        missing -= 1
-    return max(missing, int(_growth(rules, yaku) > 0))
-
-
-@kernel
-def _next_points(view: Ints, rules: Ints, seat: int, yaku: int) -> int:
-    held = count(view[at.PILE + seat] & yaku_cards(rules, yaku, view[at.MONTH]))
-    made = held >= rules[opt.NEEDED + yaku]
-    return _growth(rules, yaku) if made else int(rules[opt.POINTS + yaku])
 
 
 @kernel

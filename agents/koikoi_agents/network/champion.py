@@ -10,7 +10,8 @@ from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config.settings import Settings, setting
 from koikoi_env.game.rewards import REWARDS
 
-FOLDER = Path(__file__).parent / "champions"  # `champion-v1`: no file is added, changed or removed
+FIRST_FOLDER = Path(__file__).parent / "champions"  # No file is added, changed or removed.
+SECOND_FOLDER = Path(__file__).parent / "champions-v2"  # Each beats the first of its name.
 NEAREST = "nearest"
 
 
@@ -23,12 +24,13 @@ class ChampionOptions(Settings):
 class Champion(NetworkAgent):
     """Plays with the strongest shipped weights that were trained nearest to the rules in force."""
 
-    spec, folder = "champion", FOLDER
+    spec = "champion"
+    folders: tuple[Path, ...] = FIRST_FOLDER, SECOND_FOLDER  # A later file replaces an earlier.
 
     def __init__(self, options: ChampionOptions, seed: int | None = 0) -> None:
         super().__init__(self.spec, options.objective, seed)
         self._preset = options.preset
-        trained = _files(self.folder, self.objective)
+        trained = _files(self.folders, self.objective)
         if self._preset not in (NEAREST, *trained):
             raise KoiKoiError(
                 f"{self.spec}: objective={self.objective} has weights only for {', '.join(trained)}"
@@ -36,29 +38,31 @@ class Champion(NetworkAgent):
 
     def weights(self, rules: Rules) -> Weights:
         if self._preset == NEAREST:
-            return champion_weights(rules, self.objective, self.folder)
-        return _shipped(self.folder, self.objective)[self._preset]
+            return champion_weights(rules, self.objective, self.folders)
+        return _shipped(self.folders, self.objective)[self._preset]
 
 
 class FirstChampion(Champion):
     """The first champions, kept as a yardstick whatever `champion` comes to be."""
 
-    spec, folder = "champion-v1", FOLDER
+    spec, folders = "champion-v1", (FIRST_FOLDER,)
 
 
 @lru_cache(maxsize=64)
 def champion_weights(
-    rules: Rules, objective: str = "points", folder: Path = Champion.folder
+    rules: Rules, objective: str = "points", folders: tuple[Path, ...] = Champion.folders
 ) -> Weights:
-    shipped = _shipped(folder, objective).values()
+    shipped = _shipped(folders, objective).values()
     return min(shipped, key=lambda weights: len(rules.differences(weights.rules)))
 
 
 @cache
-def _shipped(folder: Path, objective: str) -> dict[str, Weights]:
-    return {preset: Weights.load(path) for preset, path in _files(folder, objective).items()}
+def _shipped(folders: tuple[Path, ...], objective: str) -> dict[str, Weights]:
+    return {preset: Weights.load(path) for preset, path in _files(folders, objective).items()}
 
 
-def _files(folder: Path, objective: str) -> dict[str, Path]:
-    paths = sorted(folder.glob(f"*.{objective}.safetensors"))
+def _files(folders: tuple[Path, ...], objective: str) -> dict[str, Path]:
+    paths = [
+        path for folder in folders for path in sorted(folder.glob(f"*.{objective}.safetensors"))
+    ]
     return {path.name.partition(".")[0]: path for path in paths}

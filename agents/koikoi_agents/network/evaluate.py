@@ -4,13 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from koikoi_agents.network.features import (
-    features,
-    opponent_hands,
-    secret_features,
-    summary_features,
-)
-from koikoi_agents.network.model import Model
+from koikoi_agents.network.features import Described, opponent_hands
+from koikoi_agents.network.model import Model, reads_yaku
 from koikoi_agents.network.weights import Weights
 from koikoi_env import OBSERVATION_LAYOUT, Rules
 from koikoi_env.arrays import Floats, Ints
@@ -20,12 +15,15 @@ from koikoi_env.kernels import at
 _ROWS_AT_ONCE = 256  # keeps the layers in the processor's cache
 
 
-def policy_logits(weights: Weights, observations: Floats) -> Floats:
-    """A row of 50 logits for each observation; an illegal action has minus infinity."""
+def policy_logits(weights: Weights, observations: Floats, rules: Rules | None = None) -> Floats:
+    """A row of 50 logits for each observation; an illegal action has minus infinity.
+
+    `rules` are those in force, by default the weights' own.
+    """
     model = Model(weights.arrays)
     logits = np.full((len(observations), at.NUM_ACTIONS), -np.inf, np.float32)
     for rows in _slices(len(observations)):
-        summary, moves, owners, actions = features(_as_trained(weights, observations[rows]))
+        summary, moves, owners, actions = _described(weights, observations[rows], rules).features()
         logits[rows][owners, actions] = model.move_scores(model.context(summary), moves, owners)
     return logits
 
@@ -46,14 +44,16 @@ def expected_results(weights: Weights, rules: Rules, states: Ints) -> Floats:
     for rows in _slices(len(live)):
         games = states[live[rows]]
         players = games[:, at.PLAYER].copy()
-        observations = _as_trained(weights, observe_batch(games, rules, players)[0])
-        context = model.context(summary_features(observations))
-        secrets = None
-        if weights.critic_sees_hands:
-            secrets = secret_features(observations, opponent_hands(games))
-        values = model.value(context, secrets)
+        inputs = _described(weights, observe_batch(games, rules, players)[0], rules)
+        secrets = inputs.secrets(opponent_hands(games)) if weights.critic_sees_hands else None
+        values = model.value(model.context(inputs.summary()), secrets)
         results[live[rows]] += values * weights.reward_scale * (1 - 2 * players)
     return results
+
+
+def _described(weights: Weights, observations: Floats, rules: Rules | None) -> Described:
+    table = (rules or weights.rules) if reads_yaku(weights.arrays) else None
+    return Described(_as_trained(weights, observations), table)
 
 
 def _as_trained(weights: Weights, observations: Floats) -> Floats:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from koikoi_agents.network.features import MOVE_SIZE, SECRET_SIZE, SUMMARY_SIZE
+from koikoi_agents.network.features import input_sizes
 from koikoi_env.kernels import NUM_CARDS, obs
 
 Array = Any  # a NumPy array or a torch tensor
@@ -20,31 +20,37 @@ _BELIEF_WIDTH = 24
 SCORE_SCALE = 0.125
 
 
-def weight_shapes(width: int) -> dict[str, tuple[int, ...]]:
+def weight_shapes(width: int, reads_yaku: bool = False) -> dict[str, tuple[int, ...]]:
     """The name and shape of every weight in a network whose trunk is `width` wide."""
     move, critic = width * 3 // 8, width // 2
+    inputs = input_sizes(reads_yaku)
     layers = {
-        "trunk_1": (width, SUMMARY_SIZE),
+        "trunk_1": (width, inputs.summary),
         "trunk_2": (width, width),
         "move_context": (move, width),
-        "move_1": (move, MOVE_SIZE),
+        "move_1": (move, inputs.move),
         "move_2": (move, move),
-        "score_plain": (MOVE_SIZE, width),
+        "score_plain": (inputs.move, width),
         "score_deep": (move, width),
         "critic_context": (critic, width),
-        "critic_secret": (critic, SECRET_SIZE),
+        "critic_secret": (critic, inputs.secret),
         "critic_2": (critic, critic),
         "critic_out": (1, critic),
     }
     shapes: dict[str, tuple[int, ...]] = {}
     for name, shape in layers.items():
         shapes |= {f"{name}_weight": shape, f"{name}_bias": shape[:1]}
-    for name, inputs, outputs in (
+    for name, size, outputs in (
         ("belief_1", 4 * _PLANES, _BELIEF_WIDTH),
         ("belief_out", _BELIEF_WIDTH, 4),
     ):
-        shapes |= {f"{name}_weight": (12, inputs, outputs), f"{name}_bias": (12, 1, outputs)}
+        shapes |= {f"{name}_weight": (12, size, outputs), f"{name}_bias": (12, 1, outputs)}
     return shapes
+
+
+def reads_yaku(weights: Mapping[str, Array]) -> bool:
+    """Whether a network has the inputs from the yaku table. Those of the first release do not."""
+    return bool(weights["trunk_1_weight"].shape[-1] > input_sizes(False).summary)
 
 
 class Model:

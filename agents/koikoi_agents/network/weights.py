@@ -10,7 +10,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from koikoi_agents.network.model import weight_shapes
+from koikoi_agents.network.model import reads_yaku, weight_shapes
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.arrays import Floats
 from koikoi_env.config.files import PathLike, atomic_write, check_version, read_bytes, user_path
@@ -19,7 +19,7 @@ from koikoi_env.game.rewards import REWARDS
 from koikoi_env.game.rules import stored_rules
 from koikoi_env.kernels import obs
 
-VERSION = 1
+VERSION = 2  # of a network that reads the yaku table; one that does not is still written as 1
 FILE_LIMIT = 256 * 2**20
 RUN_WEIGHTS = "weights.safetensors"  # the name inside a run folder
 _BETWEEN_ROUNDS = {"rounds", "deal_passes_after_draw", "deal_alternates"}
@@ -70,7 +70,7 @@ class Weights:
 
     def save(self, path: PathLike) -> None:
         about = {
-            "version": VERSION,
+            "version": VERSION if reads_yaku(self.arrays) else 1,
             "observation_version": obs.VERSION,
             "rules": self.rules.to_dict(),
             "objective": self.objective,
@@ -116,7 +116,8 @@ class Weights:
         )
         shapes = {name: array.shape for name, array in arrays.items()}
         all_floats = all(array.dtype == np.float32 for array in arrays.values())
-        if not all_floats or shapes != weight_shapes(len(arrays["trunk_1_bias"])):
+        expected = weight_shapes(len(arrays["trunk_1_bias"]), about["version"] > 1)
+        if not all_floats or shapes != expected:
             raise KoiKoiError("its arrays do not fit the card-scoring network")
         if weights.sha256 != about["sha256"]:
             raise KoiKoiError("it is damaged: its arrays do not match their checksum")

@@ -8,7 +8,7 @@ from scipy import stats
 
 from koikoi_agents import benchmark, duel, exact_exploitability, load, search_exploitability
 from koikoi_agents.loading.run_sets import RunSet
-from koikoi_agents.network.champion import FirstChampion
+from koikoi_agents.network.champion import FIRST_FOLDER
 from koikoi_env import KoiKoiError
 from support import random_weights
 
@@ -34,7 +34,7 @@ def test_one_agents_figures_are_those_of_its_duels(quick):
 
 
 def test_the_opponent_scores_exactly_nothing_under_any_name(quick):
-    shutil.copy(FirstChampion.folder / "standard.points.safetensors", "copy.safetensors")
+    shutil.copy(FIRST_FOLDER / "standard.points.safetensors", "copy.safetensors")
     quick["suite"]["opponents"] = [{"spec": "champion-v1", "deals": 10}]
     agents = ["champion-v1", "copy.safetensors", "champion-v1:stop=always"]
     itself, copy, other = benchmark(agents, **quick).entries

@@ -5,7 +5,7 @@ import pytest
 
 from koikoi_agents import duel, load
 from koikoi_agents.network.beliefs import likely_worlds
-from koikoi_agents.network.champion import FOLDER
+from koikoi_agents.network.champion import FIRST_FOLDER, SECOND_FOLDER
 from koikoi_agents.network.weights import Weights
 from koikoi_agents.policy import checked_value
 from koikoi_agents.search import SearchAgent
@@ -16,14 +16,16 @@ from koikoi_env.game.batch import GameBatch
 from koikoi_env.game.view import view_of
 from koikoi_training.config import load_config
 
-CHAMPIONS = [path.name.split(".")[:2] for path in sorted(FOLDER.glob("*.safetensors"))]
+CHAMPIONS = sorted(path.name for path in FIRST_FOLDER.glob("*.safetensors"))
 
 
-@pytest.mark.parametrize(("preset", "objective"), CHAMPIONS)
-def test_each_champion_is_small_has_a_config_and_beats_greedy(preset, objective):
-    path = FOLDER / f"{preset}.{objective}.safetensors"
+@pytest.mark.parametrize("name", CHAMPIONS)
+def test_each_champion_is_small_has_a_config_and_beats_greedy(name):
+    preset, objective, _ = name.split(".")
+    is_second = (SECOND_FOLDER / name).exists()
+    path = (SECOND_FOLDER if is_second else FIRST_FOLDER) / name
     weights = Weights.load(path)
-    config = load_config(f"champion-{preset}" + "-win" * (objective == "win"))
+    config = load_config(f"champion{'-v2' * is_second}-{preset}" + "-win" * (objective == "win"))
     assert path.stat().st_size <= 2_000_000
     assert (weights.rules, weights.objective) == (Rules.load(preset), objective)
     assert (config.rules, config.objective) == (weights.rules, objective)

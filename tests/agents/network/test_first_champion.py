@@ -4,7 +4,7 @@ import hashlib
 
 import pytest
 
-from koikoi_agents.network.champion import ChampionOptions, FirstChampion
+from koikoi_agents.network.champion import FIRST_FOLDER, ChampionOptions, FirstChampion
 from koikoi_env import Game, Rules
 
 # The starts of the SHA-256 of each file, and of its first 400 moves against itself.
@@ -21,7 +21,7 @@ FROZEN = {
 def test_its_files_are_these():
     found = {
         path.stem: hashlib.sha256(path.read_bytes()).hexdigest()[:32]
-        for path in FirstChampion.folder.glob("*.safetensors")
+        for path in FIRST_FOLDER.glob("*.safetensors")
     }
     assert found == {name: file for name, (file, _) in FROZEN.items()}
 

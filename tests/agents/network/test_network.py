@@ -13,7 +13,7 @@ import safetensors.numpy
 from koikoi_agents import load
 from koikoi_agents.network.agent import TrainedAgent
 from koikoi_agents.network.evaluate import policy_logits
-from koikoi_agents.network.features import features
+from koikoi_agents.network.features import Described
 from koikoi_agents.network.weights import Weights
 from koikoi_agents.policy import has_value
 from koikoi_env import KOIKOI, STOP, BatchEnv, Game, KoiKoiError, Rules
@@ -35,10 +35,11 @@ def positions(rules, steps=40, games=64):
     "rules", [*Rules.presets(), {"points": {"lucky_hand": 1000, "chaff": 1000}}]
 )
 def test_the_network_scores_exactly_the_legal_actions(rules):
-    weights = random_weights()
+    weights = random_weights(rules=rules)
     for step in positions(rules):
         assert (np.isfinite(policy_logits(weights, step.observation)) == step.action_mask).all()
-        assert np.abs(features(step.observation).summary).max() <= 10
+        summary, moves, *_ = Described(step.observation, weights.rules).features()
+        assert max(np.abs(summary).max(), np.abs(moves).max()) <= 10
 
 
 def test_a_position_is_scored_alike_alone_and_in_a_batch():
@@ -48,8 +49,9 @@ def test_a_position_is_scored_alike_alone_and_in_a_batch():
     np.testing.assert_allclose(policy_logits(weights, step.observation), alone, atol=1e-3)
 
 
-def test_weights_survive_a_file_byte_for_byte(tmp_path):
-    weights = random_weights(rules={"base": "nintendo", "rounds": 3})
+@pytest.mark.parametrize("reads_yaku", [False, True])
+def test_weights_survive_a_file_byte_for_byte(tmp_path, reads_yaku):
+    weights = random_weights(rules={"base": "nintendo", "rounds": 3}, reads_yaku=reads_yaku)
     weights.save(tmp_path / "a.safetensors")
     loaded = Weights.load(tmp_path / "a.safetensors")
     assert (loaded.sha256, loaded.rules, loaded.objective) == (
@@ -75,7 +77,8 @@ def relabelled(data, **changes):
         (lambda data: data[:-2] + bytes([data[-2] ^ 1]) + data[-1:], "checksum"),
         (lambda data: pickle.dumps({"a": 1}), "not a Koi-Koi weights file"),
         (lambda data: safetensors.numpy.save({"x": np.zeros(3)}), "not a Koi-Koi weights file"),
-        (lambda data: relabelled(data, version=2), "newer format"),
+        (lambda data: relabelled(data, version=3), "newer format"),
+        (lambda data: relabelled(data, version=1), "do not fit"),
         (lambda data: relabelled(data, observation_version=1), "observation version 1"),
         (lambda data: relabelled(data, reward_scale=60), "metadata do not match"),
         (lambda data: relabelled(data, rules=Rules.load("house").to_dict()), "metadata do not"),
@@ -164,7 +167,12 @@ def test_a_critic_that_was_trained_without_the_other_hand_is_not_shown_it():
 
 @pytest.mark.parametrize(
     ("sample", "sees"),
-    [("run-selfplay-v1", True), ("run-sb3-v1", False), ("weights-sealed-v1.safetensors", False)],
+    [
+        ("run-selfplay-v1", True),
+        ("run-sb3-v1", False),
+        ("weights-sealed-v1.safetensors", False),
+        ("run-selfplay-v2", True),
+    ],
 )
 def test_stored_weights_open_and_tell_what_their_critic_knows(sample, sees):
     assert Weights.load(SAMPLES / sample).critic_sees_hands is sees

@@ -7,6 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from koikoi_agents.network.features import Described
+from koikoi_agents.network.model import Model
 from koikoi_env.arrays import Floats
 from koikoi_training.cpu_pass.inputs import SparseInputs
 from koikoi_training.cpu_pass.layers import Layers, Pass
@@ -23,16 +25,17 @@ class CpuEvaluator:
 
     def __init__(self, network: Network, threads: Threads) -> None:
         self._weights, self._threads = dict(network.weights), threads
+        self._rules = network.rules
 
     def encode(self, positions: Positions) -> SparseInputs:
         shares = self._threads.map(
-            lambda share: [SparseInputs.of(positions.take(rows)) for rows in share],
+            lambda share: [SparseInputs.of(positions.take(rows), self._rules) for rows in share],
             self._shares(len(positions.masks)),
         )
         return SparseInputs.joined([part for share in shares for part in share])
 
     def evaluate(self, inputs: SparseInputs) -> tuple[Tensor, Tensor]:
-        layers = Layers({name: weight.detach().numpy() for name, weight in self._weights.items()})
+        layers = Layers(self._arrays())
         logits = np.full(inputs.legal.shape, ILLEGAL_LOGIT, np.float32)
         values = np.empty(len(logits), np.float32)
         learning = torch.is_grad_enabled()
@@ -51,6 +54,22 @@ class CpuEvaluator:
             logits, values, lambda *d: self._backward(layers, shares, *d), *self._weights.values()
         )
         return outputs
+
+    def values(self, positions: Positions) -> Floats:
+        model, values = Model(self._arrays()), np.empty(len(positions.masks), np.float32)
+
+        def judge(share: list[slice]) -> None:
+            for rows in share:
+                observations, _, hands = positions.take(rows)
+                assert hands is not None
+                inputs = Described(observations, self._rules)
+                values[rows] = model.value(model.context(inputs.summary()), inputs.secrets(hands))
+
+        self._threads.map(judge, self._shares(len(values)))
+        return values
+
+    def _arrays(self) -> dict[str, Floats]:
+        return {name: weight.detach().numpy() for name, weight in self._weights.items()}
 
     def _backward(
         self, layers: Layers, shares: list[_Share], d_logits: Floats, d_values: Floats

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from koikoi_agents.network.features import features, secret_features
+from koikoi_agents.network.features import Described
+from koikoi_env import Rules
 from koikoi_env.arrays import Floats, Ints
 from koikoi_training.cpu_pass import kernels
 from koikoi_training.learner.learner import Positions
@@ -56,14 +57,15 @@ class SparseInputs(NamedTuple):
     moves: Sparse
 
     @classmethod
-    def of(cls, positions: Positions) -> "SparseInputs":
+    def of(cls, positions: Positions, rules: Rules | None) -> "SparseInputs":
         observations, _, hands = positions
         assert hands is not None
-        summary, moves, owners, actions = features(observations)
+        described = Described(observations, rules)
+        summary, moves, owners, actions = described.features()
         first_moves = np.searchsorted(owners, np.arange(len(summary)))
         legal = np.full((len(summary), MOST_MOVES), NO_ACTION)
         legal[owners, np.arange(len(owners)) - first_moves[owners]] = actions
-        secrets = secret_features(observations, hands)
+        secrets = described.secrets(hands)
         return cls(Sparse.of(summary), Sparse.of(secrets), legal, first_moves, Sparse.of(moves))
 
     @classmethod

@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from koikoi_agents.network.agent import TrainedAgent
-from koikoi_agents.network.features import features, secret_features
+from koikoi_agents.network.features import Described
 from koikoi_agents.network.model import Model, weight_shapes
 from koikoi_agents.network.weights import RUN_WEIGHTS
-from koikoi_env import Agent
+from koikoi_env import Agent, Rules
 from koikoi_env.arrays import Floats
 from koikoi_env.game.actions import NUM_ACTIONS
 from koikoi_training.config import Config
@@ -18,12 +19,17 @@ from koikoi_training.learner.learner import ILLEGAL_LOGIT, Learner, Positions
 
 
 class Network(Learner, Model):
-    """`Model` with trainable weights. Call it on observations for logits and their context."""
+    """`Model` with trainable weights. Call it on observations for logits and their context.
 
-    def __init__(self, width: int = 256) -> None:
+    With `rules` it reads their yaku table. Without, it has only the inputs of the built-in yaku.
+    """
+
+    def __init__(self, width: int = 256, rules: Rules | None = None) -> None:
         super().__init__()
+        self.rules = rules
+        shapes = weight_shapes(width, rules is not None)
         self.weights = nn.ParameterDict(  # type: ignore[assignment]
-            {name: _initial(name, shape) for name, shape in weight_shapes(width).items()}
+            {name: _initial(name, shape) for name, shape in shapes.items()}
         )
 
     @property
@@ -31,9 +37,12 @@ class Network(Learner, Model):
         return len(self.weights["trunk_1_bias"])
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Floats]) -> "Network":
-        network = cls(len(arrays["trunk_1_bias"]))
-        network.load_arrays(arrays)
+    def from_arrays(cls, arrays: Mapping[str, Floats], rules: Rules | None = None) -> "Network":
+        """With `rules`, arrays that lack the table's inputs get them, at a weight of zero."""
+        network = cls(len(arrays["trunk_1_bias"]), rules)
+        network.load_arrays(
+            {name: _padded(array, network.weights[name].shape) for name, array in arrays.items()}
+        )
         return network
 
     def load_arrays(self, arrays: Mapping[str, Floats]) -> None:
@@ -56,13 +65,17 @@ class Network(Learner, Model):
 
     def evaluate(self, positions: Positions) -> tuple[Tensor, Tensor]:
         observations, _, hands = positions
-        logits, context = self(observations)
-        secrets = None if hands is None else self.tensor(secret_features(observations, hands))
+        described = Described(observations, self.rules)
+        logits, context = self._logits(described)
+        secrets = None if hands is None else self.tensor(described.secrets(hands))
         return logits, self.value(context, secrets).float()
 
     def forward(self, observations: Floats) -> tuple[Tensor, Tensor]:
+        return self._logits(Described(observations, self.rules))
+
+    def _logits(self, described: Described) -> tuple[Tensor, Tensor]:
         # torch compiles a routine for each new shape, so keep the shapes few.
-        inputs = features(observations, row_multiple=128)
+        inputs = described.features(row_multiple=128)
         summary, moves = self.tensor(inputs.summary), self.tensor(inputs.moves)
         owners, actions = self.tensor(inputs.owners), self.tensor(inputs.actions)
         if torch.is_autocast_enabled(moves.device.type):
@@ -82,6 +95,10 @@ class Network(Learner, Model):
 
     def _rows(self, table: Tensor, rows: Tensor) -> Tensor:
         return table.index_select(0, rows)
+
+
+def _padded(array: Floats, shape: tuple[int, ...]) -> Floats:
+    return np.pad(array, [(0, more) for more in np.subtract(shape, array.shape)])
 
 
 def _initial(name: str, shape: tuple[int, ...]) -> nn.Parameter:

@@ -5,6 +5,7 @@ from typing import Any, Protocol
 import torch
 from torch import Tensor
 
+from koikoi_env.arrays import Floats
 from koikoi_training.learner.learner import Learner, Positions
 
 
@@ -14,6 +15,9 @@ class Evaluator(Protocol):
 
     def evaluate(self, inputs: Any) -> tuple[Tensor, Tensor]:
         """Logits and values."""
+
+    def values(self, positions: Positions) -> Floats:
+        """The critic's alone, for positions that are not learnt from."""
 
 
 class TorchEvaluator:
@@ -29,3 +33,7 @@ class TorchEvaluator:
     def evaluate(self, inputs: Positions) -> tuple[Tensor, Tensor]:
         with self._autocast:
             return self._network.evaluate(inputs)
+
+    @torch.no_grad()
+    def values(self, positions: Positions) -> Floats:
+        return self.evaluate(positions)[1].float().cpu().numpy()

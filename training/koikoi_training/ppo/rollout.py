@@ -9,8 +9,9 @@ import torch
 from koikoi_agents.network.features import opponent_hands
 from koikoi_env import Agent, BatchEnv
 from koikoi_env.arrays import Flags, Floats, Ints
-from koikoi_training.config import Config
-from koikoi_training.learner.learner import Positions
+from koikoi_training.config import SelfPlayConfig
+from koikoi_training.learner.learner import ILLEGAL_LOGIT, Positions
+from koikoi_training.ppo.draws import other_draws
 from koikoi_training.ppo.evaluators import Evaluator
 
 BELIEF_SAMPLES = 256  # for each batch: the belief head is tiny, and needs no more
@@ -21,7 +22,7 @@ class Experience(NamedTuple):
 
     inputs: Any  # as the evaluator encoded them
     choices: Ints  # columns of the logits
-    log_chances: Floats
+    log_chances: Floats  # of every column
     advantages: Floats
     returns: Floats
     usable: Ints  # the rows to learn from
@@ -31,7 +32,7 @@ class Experience(NamedTuple):
 class Rollouts:
     """The network plays both seats, or one seat of each game if it has a frozen `opponent`."""
 
-    def __init__(self, config: Config, seed: int, opponent: Agent | None) -> None:
+    def __init__(self, config: SelfPlayConfig, seed: int, opponent: Agent | None) -> None:
         self._config, self._opponent = config, opponent
         self._env = BatchEnv(
             config.num_envs, config.rules, seed, reward=config.objective, threads=1
@@ -39,7 +40,9 @@ class Rollouts:
         self._step = self._env.reset()
         shape = config.horizon + 1, config.num_envs
         self._choices = np.zeros(shape, np.int64)
-        self._log_chances, self._values, self._rewards, self._signs = np.zeros((4, *shape), "f4")
+        self._values, self._rewards, self._signs = np.zeros((3, *shape), "f4")
+        self._log_chances: list[Floats] = []
+        self._luck = np.zeros((2, config.horizon, config.num_envs), "f4")  # see `other_draws`
         self._done, self._learning = np.zeros((2, *shape), np.bool_)
         self._actions = np.zeros(config.num_envs, np.int64)
         self.env_seconds = 0.0
@@ -54,7 +57,7 @@ class Rollouts:
         """Play on for `horizon` decisions in every game."""
         config, horizon = self._config, self._config.horizon
         sampled = min(-(-config.num_envs * BELIEF_SAMPLES // config.batch_size), config.num_envs)
-        self.env_seconds = 0.0
+        self.env_seconds, self._log_chances = 0.0, []
         inputs, sample = [], []
         for t in range(horizon):
             games = rng.permutation(config.num_envs)
@@ -62,10 +65,20 @@ class Rollouts:
             # The belief is about the opponent's hand, so it learns from the learner's seat alone.
             sample.append(self._positions().take(games[self._learning[t, games]][:sampled]))
             started = time.perf_counter()
-            self._move(t, rng)
+            self._ask_opponent(t, rng)
+            self.env_seconds += time.perf_counter() - started
+            if config.draws > 1:
+                self._luck[:, t] = other_draws(
+                    self._env.games, self._actions, config, evaluator, rng
+                )
+            started = time.perf_counter()
+            self._move(t)
             self.env_seconds += time.perf_counter() - started
         self._decide(horizon, evaluator, rng)  # only for the values where the stretch breaks off
 
+        share, rest = self._luck
+        following = np.where(self._done[:-1], 0, (self._values * self._signs)[1:])
+        self._rewards[:-1] -= share * following + rest
         learnt = self._learning[:horizon]
         returns = lambda_returns(
             self._rewards, self._values, self._signs, self._learning, self._done, config.gae_lambda
@@ -74,7 +87,7 @@ class Rollouts:
         return Experience(
             inputs[0].joined(inputs) if inputs else None,
             self._choices[:horizon][learnt],
-            self._log_chances[:horizon][learnt],
+            np.concatenate(self._log_chances[: len(inputs)] or [np.empty(0, "f4")]),
             returns - self._values[:horizon][learnt],
             returns,
             np.flatnonzero(~np.isnan(returns)),
@@ -91,6 +104,8 @@ class Rollouts:
         players = self._step.player
         self._signs[t] = 1 - 2 * players
         self._learning[t] = self._opponent is None or players == np.arange(len(players)) % 2
+        if self._config.draws > 1 and len(theirs := np.flatnonzero(~self._learning[t])):
+            self._values[t, theirs] = evaluator.values(self._positions().take(theirs))
         if not self._learning[t].any():
             return None
         rows = slice(None) if self._opponent is None else np.flatnonzero(self._learning[t])
@@ -100,20 +115,22 @@ class Rollouts:
         chances = logits.softmax(1).cpu().numpy()
         cumulative = chances.cumsum(1)
         drawn = rng.random((len(chances), 1), np.float32) * cumulative[:, -1:]
-        if not np.isfinite(drawn).all():
+        if not np.isfinite(drawn).all() or logits.amax(1).min() < ILLEGAL_LOGIT / 2:
             raise FloatingPointError("the policy is no longer finite")
         self._choices[t, rows] = choices = (cumulative > drawn).argmax(1)
-        self._log_chances[t, rows] = np.log(chances[np.arange(len(choices)), choices])
+        self._log_chances.append(logits.log_softmax(1).cpu().numpy())
         self._actions[rows], self._values[t, rows] = inputs.actions(choices), values.cpu().numpy()
         return inputs
 
-    def _move(self, t: int, rng: np.random.Generator) -> None:
+    def _ask_opponent(self, t: int, rng: np.random.Generator) -> None:
         if self._opponent is not None:
             games, theirs = self._env.games, ~self._learning[t]
             self._actions[theirs] = self._step.action_mask[theirs].argmax(1)
             rows = np.flatnonzero(theirs & ~games.over)
             streams = rng.integers(2**63, size=len(theirs))
             self._actions[rows] = games.ask(self._opponent, rows, streams)
+
+    def _move(self, t: int) -> None:
         self._step = self._env.step(self._actions)
         self._rewards[t] = self._step.rewards[:, 0] / self._config.reward_scale
         self._done[t] = self._step.done

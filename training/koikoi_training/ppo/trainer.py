@@ -1,4 +1,4 @@
-"""PPO on `BatchEnv`, learning from both seats, with a critic that sees both hands."""
+"""Regularised PPO on `BatchEnv`, learning from both seats, with a critic that sees both hands."""
 
 import time
 from contextlib import ExitStack
@@ -72,8 +72,9 @@ class SelfPlayTrainer:
             experience = self._rollouts.collect(self._evaluator, rng)
             collected = time.perf_counter()
             self.network.train()
+            entropy = config.entropy * (remaining + (1 - remaining) * config.entropy_kept)
             reports = [
-                self._learn(experience, rows, config.entropy * remaining, rng)
+                self._learn(experience, rows, entropy, rng)
                 for rows in self._batches(experience.usable, rng)
             ]
 
@@ -99,7 +100,7 @@ class SelfPlayTrainer:
         batch = thinned(experience, rows, config.skip_below, rng)
         report = ppo_losses(self._evaluator, experience, batch, config.clip)
         loss = report["policy_loss"] - entropy_weight * report["entropy"]
-        loss += config.value_weight * report["value_loss"]
+        loss += config.value_weight * report["value_loss"] + config.kl_weight * report["kl"]
         if isinstance(network, Network):
             sample = rng.permutation(len(experience.sample.masks))[:BELIEF_SAMPLES]
             report["belief_loss"] = belief_loss(network, experience.sample.take(sample))

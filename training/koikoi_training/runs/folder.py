@@ -24,7 +24,7 @@ from koikoi_env.config.toml_files import read_toml
 from koikoi_training.config import Config, load_config
 from koikoi_training.runs.learning_curve import Metrics, is_evaluation, learning_curve
 
-CHECKPOINT_VERSION = 1
+CHECKPOINT_VERSION = 2  # In 1, the built-in network never reads the yaku table.
 METRICS_VERSION = 1
 METRICS_LIMIT = 2**30
 CURVE_FILE = "learning_curve.png"

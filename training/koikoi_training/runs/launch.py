@@ -9,6 +9,7 @@ from typing import Any
 
 import koikoi_agents
 from koikoi_agents.loading.closing import close_agent
+from koikoi_agents.network.model import reads_yaku
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import PathLike
 from koikoi_env.config.settings import normal_keys
@@ -171,7 +172,12 @@ def _trainer(
         )
     else:
         tensors = checkpoint.network
-    network: Learner = OwnNetwork(code, config) if code else Network(len(tensors["trunk_1_bias"]))
+    network: Learner
+    if code:
+        network = OwnNetwork(code, config)
+    else:
+        rules = config.rules if reads_yaku(tensors) else None
+        network = Network(len(tensors["trunk_1_bias"]), rules)
     network.load_tensors(tensors)
     network.to(processes.device)
     trainer: Trainer

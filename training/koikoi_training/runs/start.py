@@ -9,7 +9,7 @@ import koikoi_agents
 from koikoi_agents.loading.closing import close_agent
 from koikoi_agents.loading.spec_text import split
 from koikoi_agents.network.agent import NetworkAgent
-from koikoi_agents.network.features import opponent_hands, secret_features
+from koikoi_agents.network.features import Described, opponent_hands
 from koikoi_agents.network.weights import Weights
 from koikoi_env import BatchEnv, KoiKoiError
 from koikoi_env.config.files import user_path
@@ -48,7 +48,10 @@ def _own(config: Config, code: Code) -> Learner:
 
 def _card_scoring(config: Config) -> Learner:
     weights = _loaded(config) if config.init else None
-    network = Network(config.width) if weights is None else Network.from_arrays(weights.arrays)
+    if weights is None:
+        network = Network(config.width, config.rules)
+    else:
+        network = Network.from_arrays(weights.arrays, config.rules)
     starts_without_hands = config.imitate or not config.critic_sees_hands
     if starts_without_hands or (weights is not None and weights.critic_sees_hands is False):
         _stop_expecting_hands(network, config, weights is not None and weights.critic_sees_hands)
@@ -75,7 +78,8 @@ def _stop_expecting_hands(network: Network, config: Config, expects_them: bool |
         env, secrets = BatchEnv(256, config.rules, config.seed, threads=1), []
         step = env.reset()
         for _ in range(4 * config.rules.hand_size):
-            secrets.append(secret_features(step.observation, opponent_hands(env.games.states)))
+            hands = opponent_hands(env.games.states)
+            secrets.append(Described(step.observation, network.rules).secrets(hands))
             step = env.step(network(step.observation)[0].argmax(1).numpy())
         average = torch.from_numpy(np.concatenate(secrets).mean(0))
         network.weights["critic_context_bias"].add_(weight @ average + bias)

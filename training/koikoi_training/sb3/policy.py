@@ -9,7 +9,8 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from koikoi_env import OBSERVATION_LAYOUT, KoiKoiError
+from koikoi_env import OBSERVATION_LAYOUT, KoiKoiError, Rules
+from koikoi_env.game.rules import RulesLike, stored_rules
 from koikoi_training.learner.network import Network
 
 _OBSERVATION_SIZE = max(part.stop for part in OBSERVATION_LAYOUT.values())
@@ -19,6 +20,7 @@ class CardScoringPolicy(MaskableActorCriticPolicy):
     """Use as `MaskablePPO(CardScoringPolicy, env)`, on observations that are not normalised.
 
     `policy_kwargs` may set the trunk's `width`, and `reward_scale`, the size of a typical return.
+    Give it the environment's `rules` too, and the network reads their yaku table.
     """
 
     def __init__(
@@ -27,6 +29,7 @@ class CardScoringPolicy(MaskableActorCriticPolicy):
         *args: Any,
         width: int = 128,
         reward_scale: float = 6.0,
+        rules: "RulesLike | None" = None,
         **kwargs: Any,
     ) -> None:
         is_dict = isinstance(observation_space, spaces.Dict)
@@ -35,7 +38,8 @@ class CardScoringPolicy(MaskableActorCriticPolicy):
             raise KoiKoiError(f"CardScoringPolicy reads Koi-Koi observations, not {inner}")
         if "net_arch" in kwargs and kwargs["net_arch"] != []:
             raise KoiKoiError("CardScoringPolicy takes a width, not a net_arch")
-        self._size = {"width": width, "reward_scale": reward_scale}
+        table = None if rules is None else Rules.load(rules).to_dict()  # saved as plain data
+        self._settings = {"width": width, "reward_scale": reward_scale, "rules": table}
         kwargs |= {"features_extractor_class": _Observation, "net_arch": []}
         super().__init__(observation_space, *args, **kwargs)
 
@@ -44,13 +48,13 @@ class CardScoringPolicy(MaskableActorCriticPolicy):
         return self.mlp_extractor.network  # type: ignore[return-value]
 
     def _build(self, lr_schedule: Schedule) -> None:
-        self.mlp_extractor = _Heads(**self._size)  # type: ignore[assignment, arg-type]
+        self.mlp_extractor = _Heads(**self._settings)  # type: ignore[assignment, arg-type]
         self.action_net = self.value_net = nn.Identity()  # type: ignore[assignment]
         options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **options)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        return super()._get_constructor_parameters() | self._size
+        return super()._get_constructor_parameters() | self._settings
 
 
 class _Observation(BaseFeaturesExtractor):
@@ -64,9 +68,9 @@ class _Observation(BaseFeaturesExtractor):
 class _Heads(nn.Module):
     """Takes the place of SB3's MLP, and gives finished logits and values."""
 
-    def __init__(self, width: int, reward_scale: float) -> None:
+    def __init__(self, width: int, reward_scale: float, rules: dict[str, Any] | None) -> None:
         super().__init__()
-        self.network = Network(width)
+        self.network = Network(width, None if rules is None else stored_rules(rules))
         self._reward_scale = reward_scale
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:

@@ -35,7 +35,11 @@ class SB3Trainer:
             gae_lambda=config.gae_lambda,
             clip_range=config.clip,
             vf_coef=config.value_weight / config.reward_scale**2,
-            policy_kwargs={"width": start.width, "reward_scale": config.reward_scale},
+            policy_kwargs={
+                "width": start.width,
+                "reward_scale": config.reward_scale,
+                "rules": start.rules,
+            },
             seed=config.seed % 2**32,
             device=processes.device,
         )

@@ -85,4 +85,4 @@ class Chunk(Job[Played]):
 
 def _critic(rules: Rules) -> Weights:
     """The first champion's, so that corrected scores stay comparable between releases."""
-    return champion_weights(rules, folder=FirstChampion.folder)
+    return champion_weights(rules, folders=FirstChampion.folders)

@@ -1,0 +1,75 @@
+"""The inputs from the yaku table, against the public scoring and against simulation."""
+
+import random
+
+import numpy as np
+import pytest
+
+from koikoi_agents.network import group_inputs, yaku_inputs
+from koikoi_agents.network.agent import TrainedAgent
+from koikoi_agents.network.features import Described, opponent_hands
+from koikoi_env import BatchEnv, Game, Rules
+from support import random_weights
+
+OWN_YAKU = {"yaku": {"pines": {"cards": [0, 1, 2, 3], "needed": 2}}, "points": {"pines": 7}}
+PAID = group_inputs.MOVE_SIZE + 13  # the input that says what a move's capture would pay
+
+
+@pytest.mark.parametrize("rules", ["standard", "house", "koikoi-japan", "medium", OWN_YAKU])
+def test_a_move_shows_what_its_capture_would_pay(rules):
+    rules, rng, paying = Rules.load(rules), random.Random(0), 0
+    for seed in range(40):
+        game = Game(rules, seed)
+        while not game.over and not game.history:
+            view = game.view(game.player)
+            if view.phase == "play":
+                _, moves, _, actions = Described(view.observe()[0][None], rules).features()
+                own, other = view.calls[view.seat], view.calls[1 - view.seat]
+                for move, card in zip(moves, actions.tolist(), strict=True):
+                    matches = [lying for lying in view.field if lying // 4 == card // 4]
+                    gained = [card, *matches[: 1 if len(matches) == 2 else 3]] if matches else []
+                    pile = [*view.piles[view.seat], *gained]
+                    total = rules.score(pile, month=view.month, calls=own).total
+                    rises = total > view.totals[view.seat]
+                    expected = min(rules.payment(total, own, other), 100) if rises else 0
+                    assert move[PAID] * 10 == pytest.approx(expected)
+                    paying += rises
+            game.play(rng.choice(game.legal_actions()))
+    assert paying > 10
+
+
+def test_the_odds_on_two_kinds_of_card_are_those_of_tossing_for_each():
+    rng = np.random.default_rng(0)
+    taken = rng.binomial(3, 48 / 64, 200_000) + rng.binomial(7, 10 / 64, 200_000)
+    for wanted in range(11):
+        found = yaku_inputs._at_least(wanted, 3, 48, 7, 10)
+        assert found == pytest.approx((taken >= wanted).mean(), abs=0.004)
+
+
+@pytest.mark.filterwarnings("ignore:the network was trained")
+@pytest.mark.parametrize("reads_yaku", [False, True])
+def test_an_agent_reads_the_table_in_force_and_not_the_one_that_it_was_trained_on(reads_yaku):
+    agent, logits = TrainedAgent(random_weights(reads_yaku=reads_yaku)), []
+    for rules in ("standard", OWN_YAKU):
+        env = BatchEnv(16, rules, seed=0)
+        env.reset()
+        logits.append(agent.logits(env.views()))
+    assert np.array_equal(*logits) != reads_yaku
+
+
+def test_numbers_that_are_no_observation_are_described_safely():
+    noise = np.random.default_rng(0).normal(0, 3, (200, 533)).astype("f4")
+    assert len(Described(noise, Rules.load()).summary()) == 200
+
+
+def test_the_inputs_never_change():
+    """Stored weights depend on them."""
+    env, sums = BatchEnv(32, "house", seed=0), 0
+    step = env.reset()
+    for _ in range(20):
+        inputs = Described(step.observation, env.rules)
+        summary, moves, *_ = inputs.features()
+        parts = summary, moves, inputs.secrets(opponent_hands(env.games.states))
+        sums += np.array([part.sum(0) @ np.cos(np.arange(part.shape[1])) for part in parts])
+        step = env.step(step.action_mask.argmax(1))
+    assert sums.tolist() == pytest.approx([-4663.285, -4873.180, -493.979], abs=0.02)

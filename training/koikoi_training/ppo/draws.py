@@ -1,0 +1,72 @@
+"""The luck of the draw, which self-play takes out of its rewards.
+
+A move is judged by the mean over the card that was drawn and a few that might have been. The real
+card is any one of them with equal chance, so this leaves no bias, whatever the critic is worth.
+"""
+
+import numpy as np
+
+from koikoi_agents.network.features import opponent_hands
+from koikoi_env.arrays import Floats, Ints
+from koikoi_env.game.batch import GameBatch
+from koikoi_env.game.view import observe_batch
+from koikoi_env.kernels import at, copy_state, deal_on, draw, kernel, opt, place_card
+from koikoi_training.config import SelfPlayConfig
+from koikoi_training.learner.learner import Positions
+from koikoi_training.ppo.evaluators import Evaluator
+
+
+def other_draws(
+    games: GameBatch,
+    actions: Ints,
+    config: SelfPlayConfig,
+    evaluator: Evaluator,
+    rng: np.random.Generator,
+) -> tuple[Floats, Floats]:
+    """Before `actions` are taken: their draws' luck for seat 0, as `share * value + rest`.
+
+    `value` is the critic's, of the position that really follows, which the next decision finds.
+    """
+    size = len(actions)
+    outcomes = np.empty((size * config.draws, at.STATE_SIZE), np.int64)
+    sizes, starts = np.zeros(size, np.int64), rng.integers(2**31, size=size)
+    _list_draws(games.states, games.rules.packed, actions, config.draws, starts, outcomes, sizes)
+    owners = np.repeat(np.arange(size), sizes)
+    outcomes, is_real = outcomes[: len(owners)], np.diff(owners, prepend=-1) != 0
+
+    scores, is_over = outcomes[:, at.SCORE], outcomes[:, at.PHASE] == at.MATCH_OVER
+    results = (np.sign(scores) * is_over if config.objective == "win" else scores).astype(float)
+    results /= config.reward_scale
+    if (unjudged := ~is_over & ~is_real).any():
+        others = outcomes[unjudged]
+        players = others[:, at.PLAYER].copy()
+        positions = Positions(*observe_batch(others, games.rules, players), opponent_hands(others))
+        results[unjudged] += evaluator.values(positions) * (1 - 2 * players)
+
+    weights = is_real - 1 / sizes[owners]
+    share, rest = (np.bincount(owners, weights * part, size) for part in (is_real, results))
+    return share.astype(np.float32), rest.astype(np.float32)
+
+
+@kernel
+def _list_draws(
+    states: Ints, rules: Ints, actions: Ints, most: int, starts: Ints, outcomes: Ints, sizes: Ints
+) -> None:
+    """List `sizes[i]` outcomes for each game in turn, the real one first; none if it draws none."""
+    listed = 0
+    for i in range(len(states)):
+        state, real = states[i], outcomes[listed]
+        copy_state(state, real)
+        if state[at.PHASE] > at.PICKING_FOR_PLAYED or not place_card(real, actions[i]):
+            continue
+        top = rules[opt.STOCK_START] + state[at.TURN]
+        below = at.STATE_SIZE - top - 1
+        sizes[i] = min(most, below + 1)
+        for other in range(1, sizes[i]):
+            outcome, place = outcomes[listed + other], top + 1 + (starts[i] + other) % below
+            copy_state(real, outcome)
+            outcome[top], outcome[place] = state[place], state[top]
+        for _ in range(sizes[i]):
+            draw(outcomes[listed], rules)
+            deal_on(outcomes[listed], rules)
+            listed += 1
