@@ -51,6 +51,21 @@ def test_with_every_draw_a_move_is_judged_alike_whichever_card_is_on_top(rules, 
     assert lucky > 200
 
 
+def test_the_luck_among_a_few_draws_averages_to_nothing():
+    config, rng = load_config("selfplay", draws=3), np.random.default_rng(0)
+    network = Network.from_arrays(load("champion-v1").weights(config.rules).arrays)
+    evaluator, env, luck = CpuEvaluator(network, Threads()), BatchEnv(1000, seed=0), []
+    step = env.reset()
+    for _ in range(12):
+        actions, signs = step.action_mask.argmax(1), 1 - 2 * step.player
+        share, rest = other_draws(env.games, actions, config, evaluator, rng)
+        step = env.step(actions)
+        positions = Positions(step.observation, step.action_mask, opponent_hands(env.games.states))
+        value = evaluator.values(positions) * (1 - 2 * step.player) * ~step.done
+        luck.append((share * value + rest) * signs)
+    assert abs(np.mean(luck)) < 3 * np.std(luck) / np.size(luck) ** 0.5 < 0.02
+
+
 @pytest.mark.parametrize("opponent", [None, "greedy"])
 def test_four_draws_leave_less_than_half_the_variance(opponent):
     advantages = []

@@ -22,6 +22,7 @@ from koikoi_training import exploit, train
 from koikoi_training.config import load_config
 from koikoi_training.runs.evaluation import Evaluation
 from koikoi_training.runs.folder import RunFolder
+from koikoi_training.runs.start import starting_network
 from support import random_house_rules
 from tiny_runs import after_iteration, flags, metrics, tiny_run
 
@@ -143,6 +144,17 @@ def test_a_run_can_start_by_imitating_records(tmp_path):
         "selfplay", tmp_path / "run", imitate=tmp_path / "games.jsonl", width=64, learning_rate=1e-9
     )
     assert duel(run.folder, "random", deals=500, workers=1).points_ci95[0] > 1.5
+
+
+def test_records_are_imitated_under_their_own_yaku_table(tmp_path):
+    duel("greedy", "random", rules="nintendo", deals=2, record=tmp_path / "games.jsonl", workers=1)
+    config = load_config("selfplay", imitate=tmp_path / "games.jsonl", width=16)
+    first, second = (
+        starting_network(load_config(config, rules=rules), None, torch.device("cpu"))
+        for rules in ("standard", "nintendo")
+    )
+    assert first.rules == config.rules
+    assert first.agent(config, "").weights_sha256(None) == config.weights(second.arrays()).sha256
 
 
 def test_an_exploiter_finds_greedys_weakness(tmp_path):

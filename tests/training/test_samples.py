@@ -8,6 +8,7 @@ from koikoi_agents import duel
 from koikoi_agents.loading.run_sets import RunSet
 from koikoi_agents.network.weights import Weights
 from koikoi_training import train, train_seeds
+from koikoi_training.config import load_config
 from koikoi_training.own_network.stored import StoredModule
 
 SAMPLES = Path(__file__).parent.parent / "samples"
@@ -25,6 +26,11 @@ def test_a_stored_run_opens_whole_and_trains_on(tmp_path, sample, caplog):
     assert ("carries on with today's learner" in caplog.text) == (sample == "selfplay-v1")
     kept = (folder / "metrics.jsonl").read_text().splitlines()[: len(metrics)]
     assert list(map(json.loads, kept)) == list(map(json.loads, metrics))
+
+
+def test_a_whole_config_of_the_first_release_still_means_plain_ppo():
+    config = load_config(SAMPLES / "run-selfplay-v1" / "config.toml")
+    assert (config.draws, config.entropy_kept, config.kl_weight) == (1, 0, 0)
 
 
 def test_a_version_1_set_of_a_users_own_network_opens_plays_and_gains_a_run(tmp_path):

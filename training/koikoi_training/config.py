@@ -18,6 +18,7 @@ from koikoi_env.game.rewards import REWARDS
 
 ITSELF = "self"
 MAX_ROLLOUT = 2**21  # decisions held in memory at once, at about 2 KB each
+_PLAIN_PPO = {"entropy_kept": 0, "kl_weight": 0, "draws": 1}
 _FILE_AND_CLASS = re.compile(r"(.+\.py)\s*:\s*([^\W\d]\w*)", re.IGNORECASE)
 
 
@@ -136,7 +137,14 @@ def load_config(source: PathLike | Config, /, **overrides: Any) -> Config:
 
 def stored_config(table: dict[str, Any]) -> Config:
     """The config whose `to_dict` this is."""
-    return _changed(load_config(settings.choice("trainer", table.get("trainer"), _CONFIGS)), table)
+    base = load_config(settings.choice("trainer", table.get("trainer"), _CONFIGS))
+    return _changed(base, _as_written(table))
+
+
+def _as_written(table: dict[str, Any]) -> dict[str, Any]:
+    """A whole self-play config from before these settings existed means plain PPO."""
+    is_whole = {field.name for field in dataclasses.fields(Config)} <= table.keys()
+    return _PLAIN_PPO | table if is_whole and table["trainer"] == "selfplay" else table
 
 
 def file_and_class(network: str) -> tuple[str, str]:
@@ -163,7 +171,7 @@ def _resolve(table: dict[str, Any], folder: Path, is_root: bool) -> Config:
         file, class_name = file_and_class(table["network"])
         if (folder / file).is_file() and not Path(file).is_absolute():
             table["network"] = f"{(folder / file).resolve()}:{class_name}"
-    return _changed(config, table)
+    return _changed(config, _as_written(table))
 
 
 def _changed(config: Config, changes: dict[str, Any]) -> Config:

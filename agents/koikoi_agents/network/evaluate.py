@@ -53,7 +53,7 @@ def expected_results(weights: Weights, rules: Rules, states: Ints) -> Floats:
 
 def _described(weights: Weights, observations: Floats, rules: Rules | None) -> Described:
     table = (rules or weights.rules) if reads_yaku(weights.arrays) else None
-    return Described(_as_trained(weights, observations), table)
+    return Described(_as_trained(weights, observations), table, real=observations)
 
 
 def _as_trained(weights: Weights, observations: Floats) -> Floats:

@@ -43,14 +43,20 @@ class Features(NamedTuple):
 
 
 class Described:
-    """Observations, read once for whichever inputs are wanted."""
+    """Observations, read once for whichever inputs are wanted.
 
-    def __init__(self, observations: Floats, rules: Rules | None) -> None:
-        self._observations = observations = np.require(observations, np.float32, ["C", "W"])
+    If they were altered to suit the network, the yaku table is read for the `real` ones.
+    """
+
+    def __init__(
+        self, observations: Floats, rules: Rules | None, real: Floats | None = None
+    ) -> None:
+        self._observations = observations = _packed(observations)
         self._rules = _NO_RULES if rules is None else rules.packed.copy()
         self._sizes = input_sizes(rules is not None)
         self._places = np.empty((len(observations), PLACES + yaku.FACTS), np.int64)
-        self._legal = _read_all(observations, self._rules, self._places)
+        real = observations if real is None else _packed(real)
+        self._legal = _read_all(observations, real, self._rules, self._places)
 
     def summary(self) -> Floats:
         return self._describe(0, 0).summary
@@ -76,6 +82,10 @@ class Described:
         return found
 
 
+def _packed(observations: Floats) -> Floats:
+    return np.require(observations, np.float32, ["C", "W"])
+
+
 def opponent_hands(states: Ints) -> Ints:
     """In each whole game, the hand that the player cannot see."""
     hands: Ints = states[np.arange(len(states)), at.HAND + 1 - states[:, at.PLAYER]]
@@ -83,12 +93,12 @@ def opponent_hands(states: Ints) -> Ints:
 
 
 @kernel
-def _read_all(observations: Floats, rules: Ints, places: Ints) -> int:
+def _read_all(observations: Floats, real: Floats, rules: Ints, places: Ints) -> int:
     moves = 0
     for i in range(len(observations)):
         read_places(observations[i], places[i])
         if len(rules):
-            yaku.read_facts(observations[i], rules, places[i])
+            yaku.read_facts(real[i], rules, places[i])
         moves += count(places[i, LEGAL])
     return moves
 

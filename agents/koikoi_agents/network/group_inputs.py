@@ -6,7 +6,7 @@ Weights depend on every value here.
 import numpy as np
 
 from koikoi_agents.network import places as place
-from koikoi_agents.network.places import outcome, put, unsquashed
+from koikoi_agents.network.places import outcome, put
 from koikoi_env.arrays import Floats, Ints
 from koikoi_env.kernels import NUM_CARDS, at, count, kernel, month_of, months_of, obs, sets
 
@@ -44,7 +44,7 @@ def _put_groups(out: Floats, cursor: int, cards: int, month: int) -> int:
 @kernel
 def _points(squashed: float) -> float:
     """Undo `observation.squash`, into tens of points. Beyond a hundred, all are alike."""
-    return min(max(unsquashed(squashed) / 10, -10), 10)
+    return min(max(squashed * obs.HALF_SCALE / (1.000001 - abs(squashed)) / 10, -10), 10)
 
 
 @kernel

@@ -20,7 +20,7 @@ _BELIEF_WIDTH = 24
 SCORE_SCALE = 0.125
 
 
-def weight_shapes(width: int, reads_yaku: bool = False) -> dict[str, tuple[int, ...]]:
+def weight_shapes(width: int, reads_yaku: bool) -> dict[str, tuple[int, ...]]:
     """The name and shape of every weight in a network whose trunk is `width` wide."""
     move, critic = width * 3 // 8, width // 2
     inputs = input_sizes(reads_yaku)

@@ -50,11 +50,6 @@ def outcome(places: Ints, action: int) -> tuple[int, int, int, int]:
 
 
 @kernel
-def unsquashed(value: float) -> float:
-    return value * obs.HALF_SCALE / (1.000001 - abs(value))
-
-
-@kernel
 def put(out: Floats, cursor: int, value: float) -> int:
     """As every `put` kernel does, write from `out[cursor]` on, and return the next free place."""
     out[cursor] = value

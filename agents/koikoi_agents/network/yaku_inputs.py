@@ -1,14 +1,14 @@
 """The inputs that are read from the yaku table, and so mean the same under any rules.
 
-Some are exact: what a capture would pay, and how many cards would bring one that pays. The others
-weigh each card by rough odds on the yaku that it serves. Side 0 is the player and side 1 the
-opponent, and points are in tens. Weights depend on every value here.
+Some come from the scoring itself: what a move's `outcome` would pay, and how many cards would bring
+a capture that pays. The others weigh each card by rough odds on the yaku that it serves. Side 0 is
+the player and side 1 the opponent, and points are in tens. Weights depend on every value here.
 """
 
 import numpy as np
 
 from koikoi_agents.network import places as place
-from koikoi_agents.network.places import outcome, put, unsquashed
+from koikoi_agents.network.places import outcome, put
 from koikoi_env.arrays import Floats, Ints
 from koikoi_env.kernels import (
     NUM_CARDS,
@@ -30,9 +30,9 @@ SUMMARY_SIZE = 48
 MOVE_SIZE = 24
 SECRET_SIZE = 48
 
-# What follows a position's card sets in `places`, by side.
-FACTS = 6
-_CALLS, _TOTAL, _TURNS = range(place.PLACES, place.PLACES + FACTS, 2)
+# What follows a position's card sets in `places`: two slots for each but the last.
+FACTS = 7
+_CALLS, _TOTAL, _TURNS, _MONTH = range(place.PLACES, place.PLACES + FACTS, 2)
 
 _CHANNELS = 4  # by side, the points that hang on a card and the chance that a yaku does
 _MOST_POINTS = 100
@@ -62,18 +62,18 @@ def workspace() -> Floats:
 
 
 @kernel
-def _month(places: Ints) -> int:
-    return min(lowest(places[place.MONTH]) // 4, 11) + 1
-
-
-@kernel
 def read_facts(observation: Floats, rules: Ints, places: Ints) -> None:
     for side in range(2):
         places[_CALLS + side] = round(observation[obs.CALLS + side] * obs.MOST_CALLS)
-        places[_TOTAL + side] = round(unsquashed(observation[obs.TOTALS + side]))
+        squashed = observation[obs.TOTALS + side]
+        places[_TOTAL + side] = round(obs.HALF_SCALE * squashed / max(1.0 - squashed, 1e-9))
         turns = round(observation[obs.HAND_SIZES + side] * at.MAX_HAND)
         places[_TURNS + side] = min(max(turns, 0), at.MAX_HAND)  # It leads to an index.
     places[_TURNS] += places[place.PENDING] != 0
+    places[_MONTH] = 1
+    for month in range(12):
+        if observation[obs.MONTH + month] > 0:
+            places[_MONTH] = month + 1
 
 
 @kernel
@@ -86,7 +86,7 @@ def _paid(places: Ints, rules: Ints, side: int, total: int) -> float:
 def _pays(places: Ints, rules: Ints, side: int, gained: int) -> float:
     """What a side could stop for after capturing these cards, or 0 if its total would not rise."""
     pile = places[place.PILE + side] | gained
-    total = best_total(rules, pile, _month(places), places[_CALLS + side])[0]
+    total = best_total(rules, pile, places[_MONTH], places[_CALLS + side])[0]
     return _paid(places, rules, side, total) if total > places[_TOTAL + side] else 0.0
 
 
@@ -135,7 +135,7 @@ def _put_prospects(
     """The points that a side can hope for, and its chance of any. Adds its channels to `worth`."""
     near_step = int(min(near_chance, 1.0) * _STEPS + 0.5)
     far_step = int(min(far_chance, 1.0) * _STEPS + 0.5)
-    in_play, month = _in_play(places), _month(places)
+    in_play, month = _in_play(places), places[_MONTH]
     hoped, none = 0.0, 1.0
     for yaku in range(rules[opt.ROWS]):
         cards = yaku_cards(rules, yaku, month) & in_play
@@ -145,7 +145,7 @@ def _put_prospects(
         paid = _paid(places, rules, side, places[_TOTAL + side] + points)
         near, far = count(cards & near_cards), count(cards & ~near_cards)
         chance = _at_least(missing, near, near_step, far, far_step)
-        hoped, none = hoped + chance * paid, none * (1 - chance)
+        hoped, none = hoped + float(chance) * paid, none * (1 - float(chance))
         for is_near in range(2):
             alike = cards & near_cards if is_near else cards & ~near_cards
             if not alike:
@@ -176,7 +176,7 @@ def _put_worth(out: Floats, cursor: int, worth: Floats, cards: int) -> int:
         their_points, their_chance = their_points + card[2], their_chance + card[3]
         cards &= cards - 1
     for total in (points, chance, their_points, their_chance):
-        cursor = put(out, cursor, min(total, np.float32(10)))
+        cursor = put(out, cursor, min(float(total), 10.0))
     return cursor
 
 

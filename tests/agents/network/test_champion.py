@@ -16,14 +16,12 @@ from koikoi_env.game.batch import GameBatch
 from koikoi_env.game.view import view_of
 from koikoi_training.config import load_config
 
-CHAMPIONS = sorted(path.name for path in FIRST_FOLDER.glob("*.safetensors"))
+FILES = sorted([*FIRST_FOLDER.glob("*.safetensors"), *SECOND_FOLDER.glob("*.safetensors")])
 
 
-@pytest.mark.parametrize("name", CHAMPIONS)
-def test_each_champion_is_small_has_a_config_and_beats_greedy(name):
-    preset, objective, _ = name.split(".")
-    is_second = (SECOND_FOLDER / name).exists()
-    path = (SECOND_FOLDER if is_second else FIRST_FOLDER) / name
+@pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_each_champion_is_small_has_a_config_and_beats_greedy(path):
+    (preset, objective), is_second = path.stem.split("."), path.parent == SECOND_FOLDER
     weights = Weights.load(path)
     config = load_config(f"champion{'-v2' * is_second}-{preset}" + "-win" * (objective == "win"))
     assert path.stat().st_size <= 2_000_000
@@ -32,7 +30,7 @@ def test_each_champion_is_small_has_a_config_and_beats_greedy(name):
 
     deals = 1000 // weights.rules.rounds
     with warnings.catch_warnings(action="error"):
-        spec = f"champion:objective={objective}"
+        spec = f"{'champion' if is_second else 'champion-v1'}:objective={objective}"
         result = duel(spec, "greedy", rules=preset, deals=deals, chunk=deals, workers=1)
     assert result.points_ci95[0] > 0
     assert result.to_dict()["settings"]["agents"][0]["fingerprint"] == weights.sha256

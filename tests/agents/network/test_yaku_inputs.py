@@ -7,15 +7,17 @@ import pytest
 
 from koikoi_agents.network import group_inputs, yaku_inputs
 from koikoi_agents.network.agent import TrainedAgent
+from koikoi_agents.network.evaluate import _described
 from koikoi_agents.network.features import Described, opponent_hands
 from koikoi_env import BatchEnv, Game, Rules
 from support import random_weights
 
 OWN_YAKU = {"yaku": {"pines": {"cards": [0, 1, 2, 3], "needed": 2}}, "points": {"pines": 7}}
+HUGE = {"points": dict.fromkeys(("animals", "ribbons", "chaff", "drinking_party"), 1000)}
 PAID = group_inputs.MOVE_SIZE + 13  # the input that says what a move's capture would pay
 
 
-@pytest.mark.parametrize("rules", ["standard", "house", "koikoi-japan", "medium", OWN_YAKU])
+@pytest.mark.parametrize("rules", ["standard", "house", "koikoi-japan", "medium", OWN_YAKU, HUGE])
 def test_a_move_shows_what_its_capture_would_pay(rules):
     rules, rng, paying = Rules.load(rules), random.Random(0), 0
     for seed in range(40):
@@ -57,9 +59,20 @@ def test_an_agent_reads_the_table_in_force_and_not_the_one_that_it_was_trained_o
     assert np.array_equal(*logits) != reads_yaku
 
 
+def test_the_table_is_read_for_the_real_month_by_weights_that_never_heeded_one():
+    rules = Rules.load({"first_month": 5, "points": {"month_cards": 4}})
+    observations = BatchEnv(16, rules, seed=0).reset().observation
+    shown = _described(random_weights(), observations, rules).summary()
+    real = Described(observations, rules).summary()
+    own = group_inputs.SUMMARY_SIZE
+    assert np.array_equal(shown[:, own:], real[:, own:])
+    assert not np.array_equal(shown[:, :own], real[:, :own])
+
+
 def test_numbers_that_are_no_observation_are_described_safely():
     noise = np.random.default_rng(0).normal(0, 3, (200, 533)).astype("f4")
-    assert len(Described(noise, Rules.load()).summary()) == 200
+    inputs = Described(noise, Rules.load())  # CI has the kernels check their indices.
+    assert len(inputs.features().summary) == len(inputs.secrets(np.arange(200))) == 200
 
 
 def test_the_inputs_never_change():

@@ -67,7 +67,8 @@ def within_memory(config: Config) -> Iterator[None]:
     needed += config.batch_size * config.width * _LEAST_BYTES_A_UNIT
     if isinstance(config, SB3Config) and config.opponent == ITSELF:
         advice = "lower pool_size, num_envs, horizon, batch_size or width"
-        needed += config.pool_size * 4 * sum(map(math.prod, weight_shapes(config.width).values()))
+        shapes = weight_shapes(config.width, reads_yaku=True).values()
+        needed += config.pool_size * 4 * sum(map(math.prod, shapes))
     if needed > (total := psutil.virtual_memory().total):
         raise KoiKoiError(
             f"these settings need more than {needed / 2**30:,.0f} GB of memory, "

@@ -56,13 +56,15 @@ def ppo_losses(
     )
     log_chances = logits.log_softmax(1)
     chances, log_ratios = logits.softmax(1), log_chances - old_log_chances
-    ratio = log_ratios.gather(1, choices)[:, 0].exp()
+    log_ratio = log_ratios.gather(1, choices)[:, 0]
+    ratio = log_ratio.exp()
     clipped = ratio.clamp(1 - clip, 1 + clip)
     by_row = {
         "policy_loss": -torch.min(ratio * advantages, clipped * advantages),
         "value_loss": (values - returns).square(),
         "entropy": -(chances * log_chances).sum(1),
-        "kl": (chances * log_ratios).sum(1),
+        "kl": ratio - 1 - log_ratio,  # from the old policy to the new, which shows a collapse
+        "reverse_kl": (chances * log_ratios).sum(1),
     }
     return {name: (terms * shares).sum() for name, terms in by_row.items()}
 

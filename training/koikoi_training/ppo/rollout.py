@@ -74,6 +74,7 @@ class Rollouts:
             started = time.perf_counter()
             self._move(t)
             self.env_seconds += time.perf_counter() - started
+        log_chances = np.concatenate(self._log_chances or [np.empty(0, "f4")])
         self._decide(horizon, evaluator, rng)  # only for the values where the stretch breaks off
 
         share, rest = self._luck
@@ -87,7 +88,7 @@ class Rollouts:
         return Experience(
             inputs[0].joined(inputs) if inputs else None,
             self._choices[:horizon][learnt],
-            np.concatenate(self._log_chances[: len(inputs)] or [np.empty(0, "f4")]),
+            log_chances,
             returns - self._values[:horizon][learnt],
             returns,
             np.flatnonzero(~np.isnan(returns)),
@@ -116,7 +117,7 @@ class Rollouts:
         cumulative = chances.cumsum(1)
         drawn = rng.random((len(chances), 1), np.float32) * cumulative[:, -1:]
         if not np.isfinite(drawn).all() or logits.amax(1).min() < ILLEGAL_LOGIT / 2:
-            raise FloatingPointError("the policy is no longer finite")
+            raise FloatingPointError("the policy's logits have run away")
         self._choices[t, rows] = choices = (cumulative > drawn).argmax(1)
         self._log_chances.append(logits.log_softmax(1).cpu().numpy())
         self._actions[rows], self._values[t, rows] = inputs.actions(choices), values.cpu().numpy()

@@ -100,7 +100,8 @@ class SelfPlayTrainer:
         batch = thinned(experience, rows, config.skip_below, rng)
         report = ppo_losses(self._evaluator, experience, batch, config.clip)
         loss = report["policy_loss"] - entropy_weight * report["entropy"]
-        loss += config.value_weight * report["value_loss"] + config.kl_weight * report["kl"]
+        loss += config.value_weight * report["value_loss"]
+        loss += config.kl_weight * report.pop("reverse_kl")
         if isinstance(network, Network):
             sample = rng.permutation(len(experience.sample.masks))[:BELIEF_SAMPLES]
             report["belief_loss"] = belief_loss(network, experience.sample.take(sample))

@@ -1,6 +1,9 @@
 """The network that a run starts from: random, loaded, or taught by recorded games."""
 
 import logging
+from collections.abc import Iterator
+from itertools import groupby
+from operator import attrgetter
 
 import numpy as np
 import torch
@@ -13,7 +16,8 @@ from koikoi_agents.network.features import Described, opponent_hands
 from koikoi_agents.network.weights import Weights
 from koikoi_env import BatchEnv, KoiKoiError
 from koikoi_env.config.files import user_path
-from koikoi_env.records import read_decisions
+from koikoi_env.records import Decisions, read_decisions
+from koikoi_env.records.reader import read_sources
 from koikoi_training.config import Config
 from koikoi_training.learner.learner import Learner, Positions
 from koikoi_training.learner.network import Network
@@ -87,6 +91,16 @@ def _stop_expecting_hands(network: Network, config: Config, expects_them: bool |
     bias.zero_()
 
 
+def _windows(network: Learner, config: Config) -> Iterator[Decisions]:
+    """The recorded decisions. Meanwhile our network reads the table that each was made under."""
+    for rules, records in groupby(read_sources(config.imitate, None), attrgetter("rules")):
+        if isinstance(network, Network):
+            network.rules = rules
+        yield from read_decisions(records, _SHUFFLE_WINDOW, config.objective)
+    if isinstance(network, Network):
+        network.rules = config.rules
+
+
 def _imitate(network: Learner, config: Config) -> None:
     """Fit the policy to the recorded actions, and the critic to the recorded returns."""
     network.train()
@@ -94,8 +108,7 @@ def _imitate(network: Learner, config: Config) -> None:
     rng = np.random.default_rng(config.seed)
     for epoch in range(1, config.imitation_epochs + 1):
         agreed = seen = 0
-        windows = read_decisions(config.imitate, _SHUFFLE_WINDOW, config.objective)
-        for observations, masks, actions, returns in windows:
+        for observations, masks, actions, returns in _windows(network, config):
             batches = -(-len(actions) // _IMITATION_BATCH)
             for rows in np.array_split(rng.permutation(len(actions)), batches):
                 logits, values = network.evaluate(Positions(observations[rows], masks[rows]))

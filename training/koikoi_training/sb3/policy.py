@@ -10,7 +10,8 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
 from koikoi_env import OBSERVATION_LAYOUT, KoiKoiError, Rules
-from koikoi_env.game.rules import RulesLike, stored_rules
+from koikoi_env.errors import shown
+from koikoi_env.game.rules import stored_rules
 from koikoi_training.learner.network import Network
 
 _OBSERVATION_SIZE = max(part.stop for part in OBSERVATION_LAYOUT.values())
@@ -20,7 +21,7 @@ class CardScoringPolicy(MaskableActorCriticPolicy):
     """Use as `MaskablePPO(CardScoringPolicy, env)`, on observations that are not normalised.
 
     `policy_kwargs` may set the trunk's `width`, and `reward_scale`, the size of a typical return.
-    Give it the environment's `rules` too, and the network reads their yaku table.
+    With `rules`, a preset's name or `Rules.to_dict()`, the network reads their yaku table.
     """
 
     def __init__(
@@ -29,7 +30,7 @@ class CardScoringPolicy(MaskableActorCriticPolicy):
         *args: Any,
         width: int = 128,
         reward_scale: float = 6.0,
-        rules: "RulesLike | None" = None,
+        rules: str | dict[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
         is_dict = isinstance(observation_space, spaces.Dict)
@@ -38,7 +39,13 @@ class CardScoringPolicy(MaskableActorCriticPolicy):
             raise KoiKoiError(f"CardScoringPolicy reads Koi-Koi observations, not {inner}")
         if "net_arch" in kwargs and kwargs["net_arch"] != []:
             raise KoiKoiError("CardScoringPolicy takes a width, not a net_arch")
-        table = None if rules is None else Rules.load(rules).to_dict()  # saved as plain data
+        if not (rules is None or isinstance(rules, dict) or rules in Rules.presets()):
+            # A saved model keeps this argument as it is, and must not depend on a file.
+            raise KoiKoiError(
+                "CardScoringPolicy takes rules as a preset's name or as Rules.load(...).to_dict(), "
+                f"not {shown(rules)}"
+            )
+        table = None if rules is None else Rules.load(rules).to_dict()
         self._settings = {"width": width, "reward_scale": reward_scale, "rules": table}
         kwargs |= {"features_extractor_class": _Observation, "net_arch": []}
         super().__init__(observation_space, *args, **kwargs)

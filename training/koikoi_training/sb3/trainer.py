@@ -38,7 +38,7 @@ class SB3Trainer:
             policy_kwargs={
                 "width": start.width,
                 "reward_scale": config.reward_scale,
-                "rules": start.rules,
+                "rules": start.rules and start.rules.to_dict(),
             },
             seed=config.seed % 2**32,
             device=processes.device,
