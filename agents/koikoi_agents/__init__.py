@@ -3,9 +3,9 @@
 import importlib
 from typing import TYPE_CHECKING
 
+from koikoi_agents.adapters.function import from_policy
 from koikoi_agents.arena import duel, tournament
-from koikoi_agents.loading.policies import from_policy
-from koikoi_agents.loading.specs import load
+from koikoi_agents.specs import load
 
 if TYPE_CHECKING:
     from koikoi_agents.analysis.advice import advise

@@ -11,7 +11,7 @@ import pytest
 
 import koikoi_agents
 import tiny_runs
-from koikoi_agents.loading.run_sets import RunSet
+from koikoi_agents.specs.run_sets import RunSet
 from koikoi_training import exploit
 from koikoi_training.config import load_config
 from koikoi_training.runs.folder import RunFolder

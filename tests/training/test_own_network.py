@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from koikoi_agents import duel, load
-from koikoi_agents.loading.fingerprints import fingerprint
+from koikoi_agents.identity import fingerprint
 from koikoi_agents.policy import sees_later_rounds
 from koikoi_env import BatchEnv, KoiKoiError, Rules
 from koikoi_training.own_network.stored import StoredModule

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from koikoi_agents import duel
-from koikoi_agents.loading.run_sets import RunSet
 from koikoi_agents.network.weights import Weights
+from koikoi_agents.specs.run_sets import RunSet
 from koikoi_training import train, train_seeds
 from koikoi_training.config import load_config
 from koikoi_training.own_network.stored import StoredModule

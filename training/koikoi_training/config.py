@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
-from koikoi_agents.loading.specs import spec_of
 from koikoi_agents.network.weights import Weights
+from koikoi_agents.specs import spec_of
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.arrays import Floats
 from koikoi_env.config import settings, toml_files

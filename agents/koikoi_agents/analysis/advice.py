@@ -5,11 +5,11 @@ import os
 from contextlib import ExitStack
 from typing import Any, NamedTuple
 
-from koikoi_agents.loading.closing import close_agent
-from koikoi_agents.loading.specs import load
+from koikoi_agents.hosting.closing import close_agent
 from koikoi_agents.network.evaluator import NetworkEvaluator
 from koikoi_agents.policy import Doubles
 from koikoi_agents.search.evaluator import MAX_WORLDS, Unit, evaluator_of, moves_to_make
+from koikoi_agents.specs import load
 from koikoi_env import Agent, KoiKoiError, View
 from koikoi_env.config.settings import whole_number
 from koikoi_env.errors import shown

@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from koikoi_agents import spec_text, specs
 from koikoi_agents.arena.matches.entrants import Entrant, enter
 from koikoi_agents.arena.tournaments.lineup import check_name
-from koikoi_agents.loading import kinds, run_sets, spec_text, specs
 from koikoi_agents.network.weights import RUN_WEIGHTS
+from koikoi_agents.specs import kinds, run_sets
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config.files import user_path
 

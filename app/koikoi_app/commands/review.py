@@ -13,8 +13,8 @@ from koikoi_agents import load
 from koikoi_agents.analysis.advice import UNITS, WORLDS, Loss, checked_worlds, is_clear
 from koikoi_agents.analysis.agreement import agreement
 from koikoi_agents.analysis.review import Verdict, review
-from koikoi_agents.loading.agent_errors import naming_faults
-from koikoi_agents.loading.closing import close_agent
+from koikoi_agents.hosting.closing import close_agent
+from koikoi_agents.hosting.faults import naming_faults
 from koikoi_agents.search.evaluator import Unit, evaluator_of
 from koikoi_app.commands.recorded import heading, player_labels, replayed_rounds, score_line
 from koikoi_env import Agent, KoiKoiError, Record, RecordError, read_records

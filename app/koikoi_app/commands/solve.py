@@ -7,7 +7,7 @@ import sys
 
 from koikoi_agents import solve
 from koikoi_agents.exact.cfr import DEFAULT_EXPLOITABILITY
-from koikoi_agents.loading.specs import spec_of
+from koikoi_agents.specs import spec_of
 from koikoi_app.commands.common import add_rules_arguments, rules_from
 from koikoi_env.config.files import user_path
 

@@ -12,7 +12,7 @@ from typing import Any
 from koikoi_agents import tournament
 from koikoi_agents.arena.tournaments.lineup import options_of
 from koikoi_agents.arena.workers.pools import DEFAULT_TIME_LIMIT
-from koikoi_agents.loading.specs import BUILT_IN
+from koikoi_agents.specs import BUILT_IN
 from koikoi_app.commands.common import rules_from
 from koikoi_app.commands.duel import SPEC_HELP, add_arena_arguments
 from koikoi_env import KoiKoiError

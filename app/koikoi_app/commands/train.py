@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from koikoi_agents.loading.run_sets import is_run_set
-from koikoi_agents.loading.specs import spec_of
+from koikoi_agents.specs import spec_of
+from koikoi_agents.specs.run_sets import is_run_set
 from koikoi_app.commands.common import add_rules_arguments, assignments, rules_from
 from koikoi_env import KoiKoiError
 from koikoi_env.config.settings import check_keys, normal, normal_keys, whole_number

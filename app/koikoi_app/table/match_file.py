@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock
 
-from koikoi_agents.loading.specs import BUILT_IN
+from koikoi_agents.specs import BUILT_IN
 from koikoi_app.table.match import Match, Setup
 from koikoi_env import Game, KoiKoiError
 from koikoi_env.config.files import atomic_write, check_version, read_text

@@ -2,9 +2,9 @@
 
 from koikoi_agents import load
 from koikoi_agents.analysis.advice import WORLDS, Advice, advise
-from koikoi_agents.loading.closing import close_agent
-from koikoi_agents.loading.specs import BUILT_IN
+from koikoi_agents.hosting.closing import close_agent
 from koikoi_agents.policy import has_policy
+from koikoi_agents.specs import BUILT_IN
 from koikoi_app.table.match import Match, Setup
 from koikoi_app.table.record_folder import RecordFolder
 from koikoi_env import Agent, Game, Rules

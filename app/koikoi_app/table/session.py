@@ -10,7 +10,7 @@ from http import HTTPStatus
 
 from starlette.exceptions import HTTPException
 
-from koikoi_agents.loading.closing import close_agent
+from koikoi_agents.hosting.closing import close_agent
 from koikoi_app.table import replies
 from koikoi_app.table.match import Match, Setup, Waiting
 from koikoi_app.table.match_file import MatchFile

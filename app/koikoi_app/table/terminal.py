@@ -5,8 +5,8 @@ import sys
 from contextlib import suppress
 
 from koikoi_agents.analysis.advice import UNITS
-from koikoi_agents.loading.agent_errors import naming_faults
-from koikoi_agents.loading.closing import close_agent
+from koikoi_agents.hosting.closing import close_agent
+from koikoi_agents.hosting.faults import naming_faults
 from koikoi_app.table.match import OPPONENT, Match, Waiting
 from koikoi_app.table.match_maker import MatchMaker
 from koikoi_app.table.record_folder import RecordFolder

@@ -7,8 +7,8 @@ import pytest
 from scipy import stats
 
 from koikoi_agents import benchmark, duel, exact_exploitability, load, search_exploitability
-from koikoi_agents.loading.run_sets import RunSet
 from koikoi_agents.network.champion import FIRST_FOLDER
+from koikoi_agents.specs.run_sets import RunSet
 from koikoi_env import KoiKoiError
 from support import random_weights
 

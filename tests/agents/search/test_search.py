@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from koikoi_agents import advise, duel, load
-from koikoi_agents.loading.stopping import WithStopPolicy
 from koikoi_agents.search import Evaluator, SearchAgent
 from koikoi_agents.search.agent import searched_action, surest_gain
 from koikoi_agents.search.evaluator import Candidates
+from koikoi_agents.specs.stopping import WithStopPolicy
 from koikoi_env import KOIKOI, STOP, Deal, Game, KoiKoiError, Rules
 from support import game_in_phase
 

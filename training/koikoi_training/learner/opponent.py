@@ -1,8 +1,8 @@
 """The frozen agent that a run learns against, which may be a user's code."""
 
 import koikoi_agents
-from koikoi_agents.loading.agent_errors import naming_faults
-from koikoi_agents.loading.closing import close_agent
+from koikoi_agents.hosting.closing import close_agent
+from koikoi_agents.hosting.faults import naming_faults
 from koikoi_env.arrays import Ints
 from koikoi_env.game.agent import BatchAgent, act_on_batch
 from koikoi_env.game.view import ViewBatch

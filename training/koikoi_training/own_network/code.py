@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from koikoi_agents.loading.neighbours import SOURCE_LIMIT
-from koikoi_agents.loading.user_code import class_from_file, source_files
+from koikoi_agents.adapters.python.neighbours import SOURCE_LIMIT
+from koikoi_agents.adapters.python.user_code import class_from_file, source_files
 from koikoi_env.config.files import atomic_write, read_bytes, user_path
 from koikoi_training.config import file_and_class
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from torch import Tensor
 
-from koikoi_agents.loading.agent_errors import naming_faults
+from koikoi_agents.hosting.faults import naming_faults
 from koikoi_env import Agent
 from koikoi_training.config import Config
 from koikoi_training.learner.learner import ILLEGAL_LOGIT, Learner, Positions

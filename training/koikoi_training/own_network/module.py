@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from koikoi_agents.loading.agent_errors import naming_faults
+from koikoi_agents.hosting.faults import naming_faults
 from koikoi_env import BatchEnv, KoiKoiError, Rules
 from koikoi_env.errors import shown
 from koikoi_env.game.actions import NUM_ACTIONS

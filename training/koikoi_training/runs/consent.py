@@ -4,7 +4,7 @@ import logging
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from koikoi_agents.loading.specs import runs_code, runs_foreign_code
+from koikoi_agents.specs import runs_code, runs_foreign_code
 from koikoi_env import KoiKoiError
 from koikoi_training.config import Config, SelfPlayConfig
 from koikoi_training.own_network.code import Code

@@ -17,7 +17,7 @@ from typing import Any, Self
 import filelock
 import torch
 
-from koikoi_agents.loading.run_sets import is_run_set
+from koikoi_agents.specs.run_sets import is_run_set
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config.files import PathLike, atomic_write, check_version, read_text, user_path
 from koikoi_env.config.toml_files import read_toml

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import koikoi_agents
-from koikoi_agents.loading.closing import close_agent
+from koikoi_agents.hosting.closing import close_agent
 from koikoi_agents.network.model import reads_yaku
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import PathLike

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 from torch.utils.tensorboard.writer import SummaryWriter
 
 from koikoi_agents.arena.results.duel import DuelResult
-from koikoi_agents.loading.specs import spec_of
+from koikoi_agents.specs import spec_of
 from koikoi_env import KoiKoiError
 from koikoi_env.config.seeds import spawn_seeds
 from koikoi_training.config import Config

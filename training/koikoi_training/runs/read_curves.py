@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from koikoi_agents.loading.run_sets import RunSet, is_run_set
+from koikoi_agents.specs.run_sets import RunSet, is_run_set
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import PathLike, atomic_write, user_path
 from koikoi_training.runs.folder import RunFolder

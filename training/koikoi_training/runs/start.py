@@ -9,11 +9,11 @@ import numpy as np
 import torch
 
 import koikoi_agents
-from koikoi_agents.loading.closing import close_agent
-from koikoi_agents.loading.spec_text import split
+from koikoi_agents.hosting.closing import close_agent
 from koikoi_agents.network.agent import NetworkAgent
 from koikoi_agents.network.features import Described, opponent_hands
 from koikoi_agents.network.weights import Weights
+from koikoi_agents.spec_text import split
 from koikoi_env import BatchEnv, KoiKoiError
 from koikoi_env.config.files import user_path
 from koikoi_env.records import Decisions, read_decisions

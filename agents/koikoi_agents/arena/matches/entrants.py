@@ -10,9 +10,10 @@ from typing import Any
 
 import cloudpickle
 
+from koikoi_agents import identity, specs
+from koikoi_agents.adapters.bot import command as bot_commands
 from koikoi_agents.arena.matches.sharing import borrowing_the_process, printing_to_stderr
-from koikoi_agents.loading import bot_commands, fingerprints, specs
-from koikoi_agents.loading.closing import close_agent, guarding_new_processes
+from koikoi_agents.hosting.closing import close_agent, guarding_new_processes
 from koikoi_env import Agent, KoiKoiError, Rules
 
 
@@ -41,7 +42,7 @@ class Entrant:
 
     def check(self, agent: Agent, rules: Rules) -> None:
         """Refuse an instance whose files have changed, as those of a run in training do."""
-        if self.spec and (change := fingerprints.changed_file(self.files, agent, rules, True)):
+        if self.spec and (change := identity.changed_file(self.files, agent, rules, True)):
             raise KoiKoiError(f"its files are not those that play started with: {change}")
 
     def change_since(self, files: dict[str, str], rules: Rules) -> str | None:
@@ -49,9 +50,9 @@ class Entrant:
         if files == self.files:
             return None
         if self.spec is None:
-            return fingerprints.changed_between(files, self.files)
+            return identity.changed_between(files, self.files)
         with _trying(self.spec) as agent:
-            return fingerprints.changed_file(files, agent, rules)
+            return identity.changed_file(files, agent, rules)
 
     @property
     def is_bot(self) -> bool:
@@ -79,17 +80,17 @@ class Entrant:
 def enter(source: Any, rules: Rules, name: str | None = None) -> Entrant:
     """Load a spec or an object once, so that a mistake in it shows before play starts."""
     with _trying(source) as agent:
-        identity = fingerprints.fingerprint(agent, rules), fingerprints.file_hashes(agent, rules)
+        hashes = identity.fingerprint(agent, rules), identity.file_hashes(agent, rules)
         if isinstance(source, str | os.PathLike):
             spec = specs.spec_of(source)
-            return Entrant(name or spec, *identity, spec=spec)
+            return Entrant(name or spec, *hashes, spec=spec)
         name = name or getattr(source, "__name__", type(source).__name__)
         try:
             pickled = cloudpickle.dumps(agent)
             close_quietly(pickle.loads(pickled))
         except Exception:  # Pickling runs the object's own code, which may raise anything.
-            return Entrant(name, *identity, uncopyable=agent)
-        return Entrant(name, *identity, pickled=pickled)
+            return Entrant(name, *hashes, uncopyable=agent)
+        return Entrant(name, *hashes, pickled=pickled)
 
 
 @contextmanager

@@ -22,8 +22,8 @@ from koikoi_agents.arena.matches.failures import Failure
 from koikoi_agents.arena.matches.move_log import ANSWERING, CLOSING, LOADING, NOBODY, MoveLog
 from koikoi_agents.arena.matches.plan import Plan
 from koikoi_agents.arena.matches.sharing import borrowing_the_process, hearing_warnings
-from koikoi_agents.loading.agent_errors import what_it_did
-from koikoi_agents.loading.closing import close_agent
+from koikoi_agents.hosting.closing import close_agent
+from koikoi_agents.hosting.faults import what_it_did
 from koikoi_env import Agent
 from koikoi_env.arrays import Ints
 

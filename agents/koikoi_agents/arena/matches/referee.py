@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from koikoi_agents.adapters.bot.agent import Bot
 from koikoi_agents.arena.matches.jobs import Job, thinking_time
 from koikoi_agents.arena.matches.move_log import NOBODY, MoveLog
 from koikoi_agents.arena.matches.seeding import Purpose, seeds_by_deal
 from koikoi_agents.arena.statistics import style
-from koikoi_agents.loading.bots import Bot
 from koikoi_env import Agent, BatchAgent, IllegalMoveError
 from koikoi_env.arrays import Ints
 from koikoi_env.game.actions import as_action

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from koikoi_agents.adapters.bot.command import PREFIX
 from koikoi_agents.arena.matches.entrants import Entrant, enter
 from koikoi_agents.arena.matches.plan import Plan
 from koikoi_agents.arena.workers.pools import checked_time_limit
-from koikoi_agents.loading.bot_commands import PREFIX
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config import settings, toml_files
 from koikoi_env.config.files import PathLike, user_path

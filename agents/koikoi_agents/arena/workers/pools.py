@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from pathlib import Path
 from typing import Any
 
+from koikoi_agents.adapters.bot.agent import TIME_LIMIT, BotPool
 from koikoi_agents.arena.matches.entrants import Entrant
 from koikoi_agents.arena.matches.failures import Failure
 from koikoi_agents.arena.matches.jobs import Done, Job
@@ -15,7 +16,6 @@ from koikoi_agents.arena.matches.move_log import Interrupt, MoveLog, never
 from koikoi_agents.arena.workers.attempts import Attempt, settled
 from koikoi_agents.arena.workers.pool import Pool
 from koikoi_agents.arena.workers.supervisor import Worker
-from koikoi_agents.loading.bots import TIME_LIMIT, BotPool
 from koikoi_env import KoiKoiError
 from koikoi_env.config.settings import number, whole_number
 from koikoi_env.envs.batch import available_cores

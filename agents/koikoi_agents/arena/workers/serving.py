@@ -10,11 +10,11 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import IO, Any, NoReturn
 
+from koikoi_agents.adapters.bot.agent import BotPool
 from koikoi_agents.arena.matches.jobs import Job
 from koikoi_agents.arena.matches.move_log import MoveLog
 from koikoi_agents.arena.matches.plan import MOST_ROUNDS_A_CHUNK
-from koikoi_agents.loading import guard
-from koikoi_agents.loading.bots import BotPool
+from koikoi_agents.hosting import guard
 from koikoi_env import KoiKoiError
 
 # The shared memory holds the largest log, and then a byte by which the supervisor ends a job.

@@ -23,7 +23,7 @@ from koikoi_agents.arena.matches.jobs import Done, Job
 from koikoi_agents.arena.matches.move_log import CLOSING, LOADING, NOBODY, MoveLog
 from koikoi_agents.arena.workers import serving
 from koikoi_agents.arena.workers.attempts import Attempt, WorkerLostError, settled
-from koikoi_agents.loading import guard
+from koikoi_agents.hosting import guard
 from koikoi_env import KoiKoiError
 
 LOADING_LIMIT = 300.0

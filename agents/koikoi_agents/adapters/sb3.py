@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from koikoi_agents.loading.file_hashes import Hashed
-from koikoi_agents.loading.fingerprints import note_files
+from koikoi_agents.adapters.file_hashes import Hashed
+from koikoi_agents.identity import note_files
 from koikoi_agents.policy import Doubles, one_hot, softmax
 from koikoi_env import KoiKoiError
 from koikoi_env.arrays import Floats, Ints, Masks

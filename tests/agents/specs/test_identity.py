@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from koikoi_agents import from_policy, load
-from koikoi_agents.loading import file_hashes as hashing
-from koikoi_agents.loading.fingerprints import changed_file, file_hashes, fingerprint
+from koikoi_agents.adapters import file_hashes as hashing
+from koikoi_agents.identity import changed_file, file_hashes, fingerprint
 from koikoi_env import Rules
 from support import random_weights
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from koikoi_agents import load
-from koikoi_agents.loading.fingerprints import fingerprint
+from koikoi_agents.identity import fingerprint
 from koikoi_agents.policy import checked_policy, checked_value, has_policy, has_value, objective_of
 from koikoi_env import KOIKOI, KoiKoiError, Rules
 from koikoi_env.game.view import ViewBatch

@@ -24,9 +24,9 @@ from typing import Any
 
 import numba
 
-from koikoi_agents.loading import plain_names
-from koikoi_agents.loading.file_hashes import file_sha256
-from koikoi_agents.loading.neighbours import (
+from koikoi_agents.adapters.file_hashes import file_sha256
+from koikoi_agents.adapters.python import plain_names
+from koikoi_agents.adapters.python.neighbours import (
     SOURCE_LIMIT,
     Neighbourhood,
     Sources,

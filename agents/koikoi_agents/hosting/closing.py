@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-from koikoi_agents.loading import guard
+from koikoi_agents.hosting import guard
 
 
 def close_agent(agent: object) -> None:

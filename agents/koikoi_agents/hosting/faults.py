@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from koikoi_agents.loading.neighbours import OUR_PACKAGES, is_library_folder
+from koikoi_agents.adapters.python.neighbours import OUR_PACKAGES, is_library_folder
 from koikoi_env import IllegalMoveError, KoiKoiError
 
 

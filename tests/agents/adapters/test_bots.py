@@ -15,11 +15,11 @@ import psutil
 import pytest
 
 from koikoi_agents import duel, load
-from koikoi_agents.loading import bot_process
-from koikoi_agents.loading.agent_errors import BotError, naming_faults
-from koikoi_agents.loading.bot_commands import split_command, words
-from koikoi_agents.loading.bot_lines import json_lines
-from koikoi_agents.loading.bots import BotPool
+from koikoi_agents.adapters.bot import process as bot_process
+from koikoi_agents.adapters.bot.agent import BotPool
+from koikoi_agents.adapters.bot.command import split_command, words
+from koikoi_agents.adapters.bot.lines import json_lines
+from koikoi_agents.hosting.faults import BotError, naming_faults
 from koikoi_env import CARDS, Game, IllegalMoveError, KoiKoiError, read_position
 from koikoi_env.game.view import ViewBatch
 from support import positions, random_house_rules

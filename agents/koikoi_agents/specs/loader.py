@@ -8,12 +8,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from koikoi_agents.loading import bot_commands, kinds
-from koikoi_agents.loading.bots import Bot, BotOptions
-from koikoi_agents.loading.neighbours import Neighbourhood
-from koikoi_agents.loading.spec_text import Option, by_normal_key, checked_spec, exists, split
-from koikoi_agents.loading.user_code import UserClass
-from koikoi_agents.loading.wrapping import WRAPPER_KEYS, wrapped
+from koikoi_agents.adapters.bot import command as bot_commands
+from koikoi_agents.adapters.bot.agent import Bot, BotOptions
+from koikoi_agents.adapters.python.neighbours import Neighbourhood
+from koikoi_agents.adapters.python.user_code import UserClass
+from koikoi_agents.spec_text import Option, by_normal_key, checked_spec, exists, split
+from koikoi_agents.specs import kinds
+from koikoi_agents.specs.wrapping import WRAPPER_KEYS, wrapped
 from koikoi_env import Agent, KoiKoiError
 from koikoi_env.config.files import PathLike, user_path
 from koikoi_env.config.settings import Settings, check_keys, normal, whole_number

@@ -13,20 +13,20 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from koikoi_agents.loading import user_files
-from koikoi_agents.loading.arguments import Constructor
-from koikoi_agents.loading.file_hashes import (
+from koikoi_agents.adapters.file_hashes import (
     add_file,
     code_files,
     named_files,
     telling_inputs_from_outputs,
     weights_named_in,
 )
-from koikoi_agents.loading.fingerprints import changed_between, note_files
-from koikoi_agents.loading.neighbours import SOURCE_LIMIT, Neighbourhood, Sources
-from koikoi_agents.loading.spec_text import Option
-from koikoi_agents.loading.user_files import UserPackage
+from koikoi_agents.adapters.python import user_files
+from koikoi_agents.adapters.python.arguments import Constructor
+from koikoi_agents.adapters.python.neighbours import SOURCE_LIMIT, Neighbourhood, Sources
+from koikoi_agents.adapters.python.user_files import UserPackage
+from koikoi_agents.identity import changed_between, note_files
 from koikoi_agents.policy import has_policy
+from koikoi_agents.spec_text import Option
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import read_bytes
 from koikoi_env.errors import unknown

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from koikoi_agents import load
-from koikoi_agents.loading.fingerprints import fingerprint
-from koikoi_agents.loading.specs import BUILT_IN, runs_code, runs_foreign_code, spec_of
+from koikoi_agents.identity import fingerprint
+from koikoi_agents.specs import BUILT_IN, runs_code, runs_foreign_code, spec_of
 from koikoi_env import Game, KoiKoiError, Rules
 from support import random_weights
 

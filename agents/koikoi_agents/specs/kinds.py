@@ -8,8 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from koikoi_agents.adapters.sb3 import ModelAgent, from_zip
 from koikoi_agents.exact.solution import Solution, is_solution
-from koikoi_agents.loading.sb3_models import ModelAgent, from_zip
 from koikoi_agents.policy import has_policy
 from koikoi_env import KoiKoiError
 from koikoi_env.config.settings import Settings, setting
@@ -71,13 +71,13 @@ def _is_zip(path: Path) -> bool:
 def _is_openspiel(thing: Any) -> bool:
     if "pyspiel" not in sys.modules:  # Then nothing is OpenSpiel's, and it stays unimported.
         return False
-    from koikoi_agents.loading.openspiel_agents import is_openspiel
+    from koikoi_agents.adapters.openspiel import is_openspiel
 
     return is_openspiel(thing)
 
 
 def _openspiel(thing: Any, seed: int) -> Any:
-    from koikoi_agents.loading.openspiel_agents import from_openspiel
+    from koikoi_agents.adapters.openspiel import from_openspiel
 
     return from_openspiel(thing, seed)
 

@@ -11,8 +11,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from koikoi_agents.loading import guard
-from koikoi_agents.loading.agent_errors import BotError
+from koikoi_agents.hosting import guard
+from koikoi_agents.hosting.faults import BotError
 from koikoi_env.errors import shown
 
 LINE_LIMIT = 64 * 1024

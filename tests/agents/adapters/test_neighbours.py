@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from koikoi_agents import duel, load
-from koikoi_agents.loading.fingerprints import file_hashes
-from koikoi_agents.loading.user_code import class_from_file, source_files
+from koikoi_agents.adapters.python.user_code import class_from_file, source_files
+from koikoi_agents.identity import file_hashes
 from koikoi_env import KoiKoiError, Rules
 
 SHARED = {

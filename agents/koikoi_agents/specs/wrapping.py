@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from koikoi_agents.loading.stopping import WithStopPolicy
 from koikoi_agents.policy import WithSampling
+from koikoi_agents.specs.stopping import WithStopPolicy
 from koikoi_env import Agent
 from koikoi_env.config.settings import switch, whole_number
 

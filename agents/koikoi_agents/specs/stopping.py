@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from koikoi_agents import policy as optional
-from koikoi_agents.loading.closing import close_agent
+from koikoi_agents.hosting.closing import close_agent
 from koikoi_agents.policy import Doubles
 from koikoi_env import KOIKOI, STOP, Agent, KoiKoiError, View
 from koikoi_env.arrays import Flags, Ints

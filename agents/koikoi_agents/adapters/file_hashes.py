@@ -16,7 +16,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from koikoi_agents.loading.neighbours import Sources, quoted_names
+from koikoi_agents.adapters.python.neighbours import Sources, quoted_names
 from koikoi_env.config.files import user_path
 
 FOLDER_LIMIT = 1000

@@ -9,10 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from koikoi_agents.loading.file_hashes import Files, Hashed, add_file, code_files
-from koikoi_agents.loading.neighbours import OUR_PACKAGES, Neighbourhood
-from koikoi_agents.loading.policies import PolicyAgent
-from koikoi_agents.loading.user_files import package_of
+from koikoi_agents.adapters.file_hashes import Files, Hashed, add_file, code_files
+from koikoi_agents.adapters.function import PolicyAgent
+from koikoi_agents.adapters.python.neighbours import OUR_PACKAGES, Neighbourhood
+from koikoi_agents.adapters.python.user_files import package_of
 from koikoi_env import KoiKoiError, Rules
 
 # Kept apart from the agents, which are users' objects and may be frozen or unhashable.

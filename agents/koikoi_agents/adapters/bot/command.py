@@ -8,7 +8,7 @@ import sys
 from collections.abc import Collection
 from pathlib import Path
 
-from koikoi_agents.loading.file_hashes import (
+from koikoi_agents.adapters.file_hashes import (
     Files,
     Hashed,
     add_file,
@@ -17,8 +17,8 @@ from koikoi_agents.loading.file_hashes import (
     named_files,
     weights_named_in,
 )
-from koikoi_agents.loading.neighbours import Neighbourhood
-from koikoi_agents.loading.spec_text import KEY, Option, exists, parse_options
+from koikoi_agents.adapters.python.neighbours import Neighbourhood
+from koikoi_agents.spec_text import KEY, Option, exists, parse_options
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import user_path
 from koikoi_env.config.settings import check_keys, normal

@@ -10,7 +10,7 @@ import pytest
 from gymnasium.wrappers import FilterObservation, FlattenObservation
 
 from koikoi_agents import load
-from koikoi_agents.loading.fingerprints import fingerprint
+from koikoi_agents.identity import fingerprint
 from koikoi_agents.policy import checked_policy, checked_value, has_soft_policy, has_value
 from koikoi_env import Game, KoiKoiError, Rules
 from koikoi_env.envs.common import observation_space

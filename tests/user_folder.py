@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from koikoi_agents.loading import plain_names
+from koikoi_agents.adapters.python import plain_names
 from koikoi_env import Game
 from support import positions
 

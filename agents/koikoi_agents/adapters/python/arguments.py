@@ -11,7 +11,7 @@ from inspect import Parameter
 from pathlib import Path
 from typing import Any
 
-from koikoi_agents.loading.spec_text import Option
+from koikoi_agents.spec_text import Option
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import user_path
 from koikoi_env.config.settings import normal, switch

@@ -1,0 +1,1 @@
+"""`cmd:` agents: programs in any language."""

@@ -1,0 +1,1 @@
+"""Agents from a user's Python file or module."""

@@ -1,0 +1,1 @@
+"""Hosting agents that others wrote: naming their faults, and freeing what they hold."""

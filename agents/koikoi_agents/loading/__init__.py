@@ -1,1 +1,0 @@
-"""Turning specs, files and objects into agents."""

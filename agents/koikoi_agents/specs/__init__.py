@@ -1,0 +1,12 @@
+"""Text to an agent, through the one table of kinds in `kinds.py`."""
+
+from koikoi_agents.specs.loader import (
+    BUILT_IN,
+    is_built_in,
+    load,
+    runs_code,
+    runs_foreign_code,
+    spec_of,
+)
+
+__all__ = ["BUILT_IN", "is_built_in", "load", "runs_code", "runs_foreign_code", "spec_of"]

@@ -1,0 +1,1 @@
+from user_folder import folder, views, write  # noqa: F401
