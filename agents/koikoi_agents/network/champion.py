@@ -10,8 +10,9 @@ from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config.settings import Settings, setting
 from koikoi_env.game.rewards import REWARDS
 
-FIRST_FOLDER = Path(__file__).parent / "champions"  # No file is added, changed or removed.
-SECOND_FOLDER = Path(__file__).parent / "champions-v2"  # Each beats the first of its name.
+# In the released folders no file is added, changed or removed. Each beats its earlier namesake.
+FIRST_FOLDER = Path(__file__).parent / "champions"
+SECOND_FOLDER = Path(__file__).parent / "champions-v2"
 NEAREST = "nearest"
 
 
@@ -46,6 +47,12 @@ class FirstChampion(Champion):
     """The first champions, kept as a yardstick whatever `champion` comes to be."""
 
     spec, folders = "champion-v1", (FIRST_FOLDER,)
+
+
+class SecondChampion(Champion):
+    """The champions of release 0.2.0, kept likewise."""
+
+    spec, folders = "champion-v2", (FIRST_FOLDER, SECOND_FOLDER)
 
 
 @lru_cache(maxsize=64)

@@ -29,6 +29,7 @@ BUILT_IN = {
     "montecarlo": ("koikoi_agents.baselines.montecarlo", "MonteCarloAgent", "MonteCarloOptions"),
     "ismcts": ("koikoi_agents.baselines.ismcts", "IsmctsAgent", "IsmctsOptions"),
     "champion-v1": ("koikoi_agents.network.champion", "FirstChampion", "ChampionOptions"),
+    "champion-v2": ("koikoi_agents.network.champion", "SecondChampion", "ChampionOptions"),
     "champion": ("koikoi_agents.network.champion", "Champion", "ChampionOptions"),
 }
 
