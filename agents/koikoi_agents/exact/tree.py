@@ -103,6 +103,14 @@ class GameTree:
         return index
 
 
+def is_small_enough(rules: Rules, merge_twins: bool = False, most_sets: int = MAX_SETS) -> bool:
+    """Whether the tree can be built, with about `most_sets` information sets at most."""
+    try:
+        return GameTree.checked_size(rules, merge_twins) <= most_sets
+    except KoiKoiError:
+        return False
+
+
 def _twins(rules: Rules, merged: bool) -> Twins:
     return rules.twins if merged else tuple((card,) for card in rules.deck)
 

@@ -120,6 +120,49 @@ def test_a_solution_is_as_good_as_it_says_even_against_one_who_tells_twins_apart
     assert found.points == pytest.approx(solution.exploitability, abs=1e-7)
 
 
+class Plain:
+    """Likes cards by their month and by its seat, so it treats twins alike."""
+
+    def __init__(self, by_seat):
+        self.by_seat = by_seat
+
+    def policy(self, views):
+        seats = np.array([[view.seat] for view in views])
+        weights = views.action_masks() * (1.5 + self.by_seat * seats) ** (np.arange(50) // 4)
+        return weights / weights.sum(1, keepdims=True)
+
+
+@pytest.mark.parametrize("by_seat", [0, -1])
+def test_merging_twins_changes_nothing_for_an_agent_that_treats_them_alike(by_seat):
+    whole, merged = (
+        exact_exploitability(Plain(by_seat), rules="tiny", merge_twins=merge)
+        for merge in (False, True)
+    )
+    assert merged.points == pytest.approx(whole.points, abs=1e-9)
+    assert (whole.to_dict()["merge_twins"], merged.to_dict()["merge_twins"]) == (False, True)
+    assert "Plain with twins merged" in str(merged)
+    assert "Twin cards" in merged.assumption
+    assert "twins" not in str(whole)
+    assert ("from either seat" in merged.assumption) == (not by_seat)
+
+
+def test_a_repeated_call_with_twins_merged_builds_no_tree(monkeypatch):
+    first = exact_exploitability("greedy", rules="tiny", merge_twins=True)
+    monkeypatch.setattr(GameTree, "__init__", None)
+    assert exact_exploitability("greedy", rules="tiny", merge_twins=True) == first
+
+
+@pytest.mark.parametrize(
+    ("agent", "words"),
+    [(Uniform(), "mixes moves"), ("greedy", "one sure move"), (Moody(), "always in the same way")],
+)
+def test_the_figure_says_what_it_assumed(agent, words):
+    found = exact_exploitability(agent, rules="tiny")
+    for text in str(found), found.to_dict()["assumption"]:
+        assert words in text
+        assert "no memory between calls" in text
+
+
 def test_the_tables_grow_when_the_estimate_is_too_low(monkeypatch):
     monkeypatch.setattr(GameTree, "checked_size", staticmethod(lambda *_: 1))
     assert exact_exploitability(Uniform(), rules="tiny").points == pytest.approx(0.945238, abs=1e-6)
