@@ -16,7 +16,7 @@ from koikoi_agents.arena.matches.plan import DEFAULT_DEALS, Plan
 from koikoi_agents.arena.results.duel import DuelResult
 from koikoi_agents.arena.results.recording import Recording
 from koikoi_agents.arena.statistics import estimates
-from koikoi_agents.arena.workers.pools import open_pool
+from koikoi_agents.arena.workers.pool import open_pool
 from koikoi_env import Rules
 from koikoi_env.config.files import PathLike
 from koikoi_env.game.rules import RulesLike

@@ -25,14 +25,9 @@ class NamedSet:
     runs: list[Any]
 
 
-class Run(NamedTuple):
-    source: Any  # a spec or an object, as it was given
-    entrant: Entrant
-
-
 class Candidate(NamedTuple):
     name: str
-    runs: list[Run]
+    runs: list[Entrant]
     warnings: list[str]
 
 
@@ -48,7 +43,7 @@ def candidates_of(agents: Any, rules: Rules) -> list[Candidate]:
             raise KoiKoiError(f"{name or 'a list among the agents'} has no runs")
         if len(entered) + len(sources) > MAX_RUNS:
             raise KoiKoiError(f"a benchmark takes at most {MAX_RUNS:,} agents and runs in all")
-        runs = [Run(source, _enter(source, name, rules, entered)) for source in sources]
+        runs = [_enter(source, name, rules, entered) for source in sources]
         is_folder = not is_list and sources[0] is not given
         name = name or (specs.spec_of(given) if is_folder else _name_of(runs))
         if name in found:
@@ -83,8 +78,8 @@ def _enter(source: Any, name: str | None, rules: Rules, entered: list[Entrant]) 
     return entered[-1]
 
 
-def _name_of(runs: list[Run]) -> str:
-    return runs[0].entrant.name + f" and {len(runs) - 1} more" * (len(runs) > 1)
+def _name_of(runs: list[Entrant]) -> str:
+    return runs[0].name + f" and {len(runs) - 1} more" * (len(runs) > 1)
 
 
 def _named(agents: Any) -> list[tuple[str | None, Any]]:
@@ -142,12 +137,12 @@ def _is_spec(given: Any) -> bool:
     return isinstance(given, str | os.PathLike)
 
 
-def _doubts(name: str, runs: list[Run]) -> list[str]:
+def _doubts(name: str, runs: list[Entrant]) -> list[str]:
     """About a set, whose interval takes its runs for independent trainings."""
     if len(runs) == 1:
         return [f"{name} has one run, so its interval says nothing of other seeds."]
     by_files: dict[str | None, list[Entrant]] = {}
-    for _, entrant in runs:
+    for entrant in runs:
         earlier = by_files.setdefault(entrant.fingerprint, [])
         for twin in (other for other in earlier if plays_as(entrant, other)):
             return [

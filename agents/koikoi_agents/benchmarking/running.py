@@ -9,8 +9,8 @@ from koikoi_agents.arena.matches.failures import AgentFailedError
 from koikoi_agents.arena.results.pairings import Pairing
 from koikoi_agents.arena.tournaments.journal import Journal
 from koikoi_agents.arena.tournaments.playing import play_pairings
-from koikoi_agents.arena.workers.pools import checked_time_limit, open_pool
-from koikoi_agents.benchmarking.candidates import Run, candidates_of
+from koikoi_agents.arena.workers.pool import checked_time_limit, checked_workers, open_pool
+from koikoi_agents.benchmarking.candidates import candidates_of
 from koikoi_agents.benchmarking.duels import enter_opponents, pairings_of
 from koikoi_agents.benchmarking.entries import Measured, entry_of
 from koikoi_agents.benchmarking.exact_jobs import measure_exactly
@@ -53,12 +53,12 @@ def benchmark(
         raise KoiKoiError(f"{chosen.name} has no column for the search exploiter")
     folder = None if out is None else Folder(out, chosen)
     candidates = candidates_of(agents, chosen.rules)
-    runs = {run.entrant.name: run for candidate in candidates for run in candidate.runs}
+    runs = {run.name: run for candidate in candidates for run in candidate.runs}
     where = _Workers(workers=workers, ray=ray, time_limit=time_limit)
     work = _Work(chosen, folder, where, progress)
     measured = work.measure(list(runs.values()), search)
     entries = [
-        entry_of(name, [measured[run.entrant.name] for run in its_runs], warnings, chosen)
+        entry_of(name, [measured[run.name] for run in its_runs], warnings, chosen)
         for name, its_runs, warnings in candidates
     ]
     result = BenchmarkResult(chosen, work.opponents, entries)
@@ -72,23 +72,21 @@ class _Work:
         self._suite, self._folder, self._workers, self._progress = suite, folder, workers, progress
         self.opponents = enter_opponents(suite)
 
-    def measure(self, runs: Sequence[Run], search: bool) -> dict[str, Measured]:
+    def measure(self, entrants: Sequence[Entrant], search: bool) -> dict[str, Measured]:
         """By each run's name. Whatever can be refused is refused before anything is written."""
-        measured = {run.entrant.name: self._take_up(run.entrant, search) for run in runs}
-        for _, entrant in runs:
-            open_pool([entrant], **self._workers)  # This only checks the options.
+        measured = {entrant.name: self._take_up(entrant, search) for entrant in entrants}
+        checked_workers(entrants, **self._workers)
         if self._folder:
             self._folder.start()
         if not self.opponents:
             self._respond_exactly([each for each in measured.values() if not each.exploited])
             return measured
-        for number, (source, entrant) in enumerate(runs, 1):
-            if self._progress and len(runs) > 1:
-                logging.getLogger("koikoi").info(f"{entrant.name} ({number} of {len(runs)})")
-            run = measured[entrant.name]
+        for number, (name, run) in enumerate(measured.items(), 1):
+            if self._progress and len(measured) > 1:
+                logging.getLogger("koikoi").info(f"{name} ({number} of {len(measured)})")
             self._play(run)
             if search and not (run.failure or run.exploited):
-                self._search(run, source)
+                self._search(run)
         return measured
 
     def _take_up(self, entrant: Entrant, search: bool) -> Measured:
@@ -118,11 +116,11 @@ class _Work:
         )
         run.failure = next((str(each.failure) for each in run.pairings if each.failure), None)
 
-    def _search(self, run: Measured, source: Any) -> None:
+    def _search(self, run: Measured) -> None:
         suite, name = self._suite, run.entrant.name
         try:
             found = search_exploitability(
-                source,
+                run.entrant,
                 rules=suite.rules,
                 deals=suite.search_deals,
                 seed=suite.seed,
@@ -131,9 +129,6 @@ class _Work:
             )
         except AgentFailedError as error:
             run.warnings.append(f"Search has no figure for {name}: it {error.failure.problem}.")
-            return
-        if change := found.target.change_since(run.entrant.files, suite.rules):
-            run.warnings.append(f"Search has no figure for {name}: {change}.")
         else:
             low, high = found.points_ci95
             self._keep(run, Exploited(found.points, low, high, found.warnings))

@@ -8,7 +8,7 @@ import json
 import sys
 
 from koikoi_agents import benchmark
-from koikoi_agents.arena.workers.pools import DEFAULT_TIME_LIMIT
+from koikoi_agents.arena.workers.pool import DEFAULT_TIME_LIMIT
 from koikoi_agents.benchmarking.candidates import NamedSet
 from koikoi_agents.benchmarking.suite import DEFAULT_SUITE
 from koikoi_app.commands.duel import SPEC_HELP, add_worker_arguments

@@ -6,7 +6,7 @@ import sys
 
 from koikoi_agents import duel
 from koikoi_agents.arena.matches.plan import DEFAULT_DEALS, ON_ILLEGAL
-from koikoi_agents.arena.workers.pools import DEFAULT_TIME_LIMIT
+from koikoi_agents.arena.workers.pool import DEFAULT_TIME_LIMIT
 from koikoi_app.commands.common import add_rules_arguments, rules_from
 
 SPEC_HELP = (

@@ -10,25 +10,24 @@ from pathlib import Path
 from typing import Any
 
 from koikoi_agents import tournament
-from koikoi_agents.arena.tournaments.lineup import options_of
-from koikoi_agents.arena.workers.pools import DEFAULT_TIME_LIMIT
-from koikoi_agents.specs import BUILT_IN
+from koikoi_agents.arena.tournaments.lineup import is_tournament_file, options_of
+from koikoi_agents.arena.workers.pool import DEFAULT_TIME_LIMIT
 from koikoi_app.commands.common import rules_from
 from koikoi_app.commands.duel import SPEC_HELP, add_arena_arguments
 from koikoi_env import KoiKoiError
 from koikoi_env.config import toml_files
 
+_SHIPPED = ", ".join(toml_files.shipped("tournaments"))
 _OVER_A_FILE = "deals", "seed", "correct_luck", "on_illegal", "time_limit", "chunk"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    shipped = ", ".join(toml_files.shipped("tournaments"))
     parser.add_argument(
         "agents",
         nargs="+",
         metavar="AGENT",
         help=f"two or more of: {SPEC_HELP}. The first may be a tournament file or one of: "
-        f"{shipped}; the others then join that tournament",
+        f"{_SHIPPED}; the others then join that tournament",
     )
     parser.add_argument(
         "--out", metavar="DIR", help="write the report here; run the same command again to resume"
@@ -53,8 +52,10 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _options(agents: list[str]) -> dict[str, Any]:
-    if len(agents) > 1:
-        return options_of(agents)
-    if ".py" in agents[0] or agents[0].partition(":")[0] in (*BUILT_IN, "cmd"):
-        raise KoiKoiError(f"{agents[0]} needs an opponent: name two agents or more")
-    return options_of(agents[0])
+    """One word alone must name a tournament."""
+    try:
+        return options_of(agents if len(agents) > 1 else agents[0])
+    except KoiKoiError as error:
+        if len(agents) > 1 or is_tournament_file(agents[0]):
+            raise
+        raise KoiKoiError(f"an agent needs an opponent, and as a tournament: {error}") from None

@@ -1,4 +1,4 @@
-"""Intervals against known truths. Simulated duels draw their deals from a pool of real ones."""
+"""Intervals against known truths. Simulated duels draw their deals from many real ones."""
 
 import itertools
 import math
@@ -29,7 +29,7 @@ SIDES = [enter(spec, PLAN.rules) for spec in SPECS]
 
 
 @pytest.fixture(scope="module")
-def pools():
+def populations():
     def play(sides):
         chunks = [Chunk(PLAN, sides, PLAN.deals_from(first)) for first in PLAN.chunks()]
         return np.concatenate([chunk.play(MoveLog(*chunk.log_shape)).pairs for chunk in chunks])
@@ -63,10 +63,10 @@ def test_only_the_side_of_the_long_tail_is_widened():
 
 @pytest.mark.parametrize("pairing", range(3))
 @pytest.mark.parametrize("deals", [30, 100, 1000])
-def test_intervals_cover_the_truth(pools, pairing, deals):
-    pool, rng = pools[pairing], np.random.default_rng(deals)
-    truth = result_of(pool)
-    duels = [result_of(pool[rng.integers(len(pool), size=deals)]) for _ in range(1500)]
+def test_intervals_cover_the_truth(populations, pairing, deals):
+    population, rng = populations[pairing], np.random.default_rng(deals)
+    truth = result_of(population)
+    duels = [result_of(population[rng.integers(len(population), size=deals)]) for _ in range(1500)]
     assert 0.93 <= np.mean([covers(duel.points_estimate, truth.points) for duel in duels]) <= 0.97
     most = 0.97 if deals >= 100 else 1  # The two added deals make a small sample's rates cautious.
     assert 0.93 <= np.mean([covers(duel.win_estimate, truth.win_rate) for duel in duels]) <= most
@@ -99,8 +99,8 @@ def test_the_sequential_boundary_is_where_the_likelihood_ratio_reaches_twenty(co
 
 
 @pytest.mark.parametrize("pairing", range(3))
-def test_early_stopping_keeps_its_error_rate_where_peeking_does_not(pools, pairing):
-    points, rng = pools[pairing]["points"], np.random.default_rng(pairing)
+def test_early_stopping_keeps_its_error_rate_where_peeking_does_not(populations, pairing):
+    points, rng = populations[pairing]["points"], np.random.default_rng(pairing)
     even = points - points.mean(dtype=float)
     critical_values = estimates.sequential_critical_value, critical_value
     looks = [[value(deals) for value in critical_values] for deals in range(100, 4001, 100)]
@@ -116,18 +116,18 @@ def test_early_stopping_keeps_its_error_rate_where_peeking_does_not(pools, pairi
     assert sequential <= 0.05 < 0.2 < peeking
 
 
-def test_a_duel_that_may_stop_early_reports_the_wider_interval(pools):
-    once, always = (result_of(pools[0][:500], stop_early) for stop_early in (False, True))
+def test_a_duel_that_may_stop_early_reports_the_wider_interval(populations):
+    once, always = (result_of(populations[0][:500], stop_early) for stop_early in (False, True))
     assert always.points_estimate.low < once.points_estimate.low
     assert always.win_estimate.high > once.win_estimate.high
 
 
-def test_ratings_cover_the_truth_although_pairings_share_deals(pools):
-    truth, rng = rate(4, pools, 999), np.random.default_rng(0)
+def test_ratings_cover_the_truth_although_pairings_share_deals(populations):
+    truth, rng = rate(4, populations, 999), np.random.default_rng(0)
     covered = []
     for _ in range(800):
         deals = rng.integers(PLAN.deals, size=300)
-        ratings = rate(4, [pool[deals] for pool in pools], 999)
+        ratings = rate(4, [population[deals] for population in populations], 999)
         covered += [
             [
                 [covers(rating.points, true.points.value), covers(rating.elo, true.elo.value)]

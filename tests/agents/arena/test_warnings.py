@@ -27,7 +27,7 @@ RARE = {
 
 
 @pytest.fixture(scope="module", params=RARE)
-def pools(request):
+def populations(request):
     """Three pairings on the same deals. Their means are the truth for samples drawn from them."""
     plan = Plan(rules=RARE[request.param], deals=20_000, chunk=2000)
     sides = [enter(spec, plan.rules) for spec in ("greedy:stop=never", "random", "greedy")]
@@ -43,10 +43,14 @@ def result_of(pairing, deals, stop_early=False):
 
 
 @pytest.mark.parametrize("size", [100, 1000, 5000])
-def test_points_and_ratings_cover_the_truth_or_warn(pools, size):
+def test_points_and_ratings_cover_the_truth_or_warn(populations, size):
     def estimates(deals):
-        ratings = rate(3, [pool.pairs[deals] for pool in pools], pools[0].plan.max_points)
-        duels = [result_of(pool, deals) for pool in pools]
+        ratings = rate(
+            3,
+            [population.pairs[deals] for population in populations],
+            populations[0].plan.max_points,
+        )
+        duels = [result_of(population, deals) for population in populations]
         warned = [bool(duel.warnings) for duel in duels]
         figures = [duel.points_estimate for duel in duels] + [each.points for each in ratings]
         return np.array(figures).T, np.array(warned + [any(warned)] * 3)
@@ -57,18 +61,18 @@ def test_points_and_ratings_cover_the_truth_or_warn(pools, size):
     assert np.mean(misled) <= 0.07
 
 
-def test_enough_deals_end_the_warning(pools):
-    assert not pools[0].result.warnings
+def test_enough_deals_end_the_warning(populations):
+    assert not populations[0].result.warnings
 
 
-def test_early_stopping_rarely_settles_on_a_false_interval(pools):
-    pool, rng, misled = pools[0], np.random.default_rng(0), 0
+def test_early_stopping_rarely_settles_on_a_false_interval(populations):
+    population, rng, misled = populations[0], np.random.default_rng(0), 0
     for _ in range(100):
-        result = result_of(pool, rng.integers(20_000, size=100), stop_early=True)
+        result = result_of(population, rng.integers(20_000, size=100), stop_early=True)
         while not result.is_settled and result.deals < 2000:
-            result.add(rng.choice(pool.pairs, 100))
+            result.add(rng.choice(population.pairs, 100))
         low, high = result.points_ci95
-        misled += result.is_settled and not low <= pool.result.points <= high
+        misled += result.is_settled and not low <= population.result.points <= high
     assert misled <= 5
 
 

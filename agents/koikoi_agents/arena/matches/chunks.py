@@ -12,7 +12,7 @@ from koikoi_agents.arena.matches.failures import Failure
 from koikoi_agents.arena.matches.jobs import Done, Job
 from koikoi_agents.arena.matches.luck import LuckBatch
 from koikoi_agents.arena.matches.move_log import NOBODY, MoveLog
-from koikoi_agents.arena.matches.referee import Referee, UnreadableBatchError
+from koikoi_agents.arena.matches.referee import Referee
 from koikoi_agents.arena.statistics import style
 from koikoi_agents.network.champion import FirstChampion, champion_weights
 from koikoi_agents.network.weights import Weights
@@ -48,12 +48,7 @@ class Chunk(Job[Played]):
         else:
             games = GameBatch(rules, self.seeds)
         referee = Referee(self, games, log)
-        try:
-            referee.play()
-        except UnreadableBatchError:
-            log.wait_for_nobody()
-            log.forget_moves()
-            return dataclasses.replace(self, singly=True).play(log)
+        referee.play()
 
         seats = np.repeat([0, 1], len(self.deals))  # side 0's
         finished = referee.forfeited_by == NOBODY

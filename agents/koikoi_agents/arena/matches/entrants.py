@@ -79,6 +79,8 @@ class Entrant:
 
 def enter(source: Any, rules: Rules, name: str | None = None) -> Entrant:
     """Load a spec or an object once, so that a mistake in it shows before play starts."""
+    if isinstance(source, Entrant):
+        return source
     with _trying(source) as agent:
         hashes = identity.fingerprint(agent, rules), identity.file_hashes(agent, rules)
         if isinstance(source, str | os.PathLike):

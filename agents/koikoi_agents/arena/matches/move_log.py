@@ -51,9 +51,6 @@ class MoveLog:
         self.actions[rows, lengths] = actions
         self._lengths[rows] = lengths + 1
 
-    def forget_moves(self) -> None:
-        self._lengths[:] = 0
-
     def actions_of(self, row: int) -> tuple[int, ...]:
         return tuple(self.actions[row, : self._lengths[row]].tolist())
 

@@ -18,14 +18,11 @@ from koikoi_env.game.batch import GameBatch
 _ILLEGAL = -1
 
 
-class UnreadableBatchError(Exception):
-    """A batch of answers is wrong as a whole, which does not say in which games."""
-
-
 class Referee:
     def __init__(self, job: Job[Any], games: GameBatch, log: MoveLog) -> None:
         self._job, self._games, self._log = job, games, log
         self._lenient = job.plan.on_illegal != "fail"
+        self._singly = [job.singly] * 2
         self.tallies = style.Tally(), style.Tally()
         self.illegal_answers = [0, 0]
         self.forfeited_by = np.full(len(job.seeds), NOBODY)
@@ -59,7 +56,7 @@ class Referee:
         started = thinking_time()
         if isinstance(agent, Bot):
             actions = self._ask_bot(side, agent, rows)
-        elif isinstance(agent, BatchAgent) and not self._job.singly:
+        elif isinstance(agent, BatchAgent) and not self._singly[side]:
             actions = self._ask_together(side, agent, rows, streams)
         else:
             actions = self._ask_singly(side, agent, rows, streams)
@@ -79,15 +76,16 @@ class Referee:
 
     def _ask_together(self, side: int, agent: Agent, rows: Ints, streams: Ints) -> Ints:
         self._log.wait_for(side, len(rows), rows[0])
-        answers = None
+        answers, before = None, streams[rows]
         try:
             answers = self._games.ask(agent, rows, streams)
             return self._games.checked(rows, answers)
         except IllegalMoveError:
             if not self._lenient:
                 raise
-        if getattr(answers, "shape", None) != rows.shape:
-            raise UnreadableBatchError
+        if getattr(answers, "shape", None) != rows.shape:  # It is unclear which games are wrong.
+            self._singly[side], streams[rows] = True, before
+            return self._ask_singly(side, agent, rows, streams)
         actions = map(as_action, np.asarray(answers).tolist())
         return np.array(
             [

@@ -1,14 +1,14 @@
 """Who plays in a tournament, from a list, a table of names, or a tournament file."""
 
+import dataclasses
 import os
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from koikoi_agents.adapters.bot.command import PREFIX
 from koikoi_agents.arena.matches.entrants import Entrant, enter
 from koikoi_agents.arena.matches.plan import Plan
-from koikoi_agents.arena.workers.pools import checked_time_limit
+from koikoi_agents.arena.workers.pool import checked_time_limit
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config import settings, toml_files
 from koikoi_env.config.files import PathLike, user_path
@@ -17,16 +17,7 @@ from koikoi_env.errors import shown
 MAX_AGENTS = 64
 NAME_LIMIT = 200
 _NAME = re.compile(rf"(?=.*\S)[^\x00-\x1f\x7f-\x9f]{{1,{NAME_LIMIT}}}")
-_FILE_KEYS = (
-    "agents",
-    "deals",
-    "seed",
-    "rules",
-    "correct_luck",
-    "on_illegal",
-    "time_limit",
-    "chunk",
-)
+_FILE_KEYS = "agents", "time_limit", *(field.name for field in dataclasses.fields(Plan))
 
 Lineup = list[tuple[str | None, Any]]  # a name, if one was given, and a spec or an object
 
@@ -75,24 +66,22 @@ def options_of(agents: Any) -> dict[str, Any]:
     if isinstance(agents, Mapping) or not isinstance(agents, Iterable):
         return {"agents": agents}
     agents = list(agents)
-    if agents and _is_tournament_file(agents[0]):
+    if agents and is_tournament_file(agents[0]):
         options = read_file(agents[0], joining=agents[1:])
     else:
         options = {"agents": agents}
-    for misplaced in filter(_is_tournament_file, agents[1:]):
+    for misplaced in filter(is_tournament_file, agents[1:]):
         raise KoiKoiError(f"{misplaced} is a tournament file: name one only, before the agents")
     return options
 
 
-def _is_tournament_file(item: Any) -> bool:
+def is_tournament_file(item: Any) -> bool:
     if not isinstance(item, str | os.PathLike):
         return False
     path = user_path(item)
     if isinstance(item, str) and settings.normal(item) in toml_files.shipped("tournaments"):
         return not any(path.glob("*.safetensors"))  # A run may have that name too.
-    # A spec may end in such a file too, as an option or as a bot's argument.
-    is_spec = isinstance(item, str) and (PREFIX.match(item) or re.search("[:：,].*[=＝]", item))
-    return path.suffix.lower() == ".toml" and (not is_spec or os.path.isfile(path))  # noqa: PTH113
+    return path.suffix.lower() == ".toml" and os.path.isfile(path)  # noqa: PTH113
 
 
 def read_file(source: PathLike, joining: Iterable[Any] = ()) -> dict[str, Any]:

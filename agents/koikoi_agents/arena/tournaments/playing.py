@@ -10,8 +10,7 @@ from koikoi_agents.arena.results.pairings import Pairing
 from koikoi_agents.arena.results.wording import counted
 from koikoi_agents.arena.tournaments.journal import Journal
 from koikoi_agents.arena.tournaments.journal_lines import Pairings
-from koikoi_agents.arena.workers.pool import Pool
-from koikoi_agents.arena.workers.pools import checked_time_limit, open_pool
+from koikoi_agents.arena.workers.pool import Pool, checked_time_limit, open_pool
 from koikoi_env.config.files import PathLike, user_path
 
 

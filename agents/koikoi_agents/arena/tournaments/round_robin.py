@@ -10,7 +10,7 @@ from koikoi_agents.arena.results.pairings import Pairing
 from koikoi_agents.arena.results.standings import TournamentResult
 from koikoi_agents.arena.tournaments.lineup import enter_all, lineup_of, options_of
 from koikoi_agents.arena.tournaments.playing import play_pairings
-from koikoi_agents.arena.workers.pools import checked_time_limit
+from koikoi_agents.arena.workers.pool import checked_time_limit
 from koikoi_env import Rules
 from koikoi_env.config.files import PathLike, user_path
 from koikoi_env.game.rules import RulesLike

@@ -3,6 +3,7 @@
 import dataclasses
 import logging
 from collections.abc import Callable
+from concurrent.futures import Future
 from typing import Any, NamedTuple
 
 from koikoi_agents.arena.matches.failures import Failure
@@ -10,6 +11,7 @@ from koikoi_agents.arena.matches.jobs import Done, Job
 from koikoi_agents.arena.matches.move_log import NOBODY, MoveLog
 from koikoi_env import KoiKoiError
 
+Submit = Callable[[Job[Any]], Future[Done[Any] | Failure]]
 _MOST_DEATHS = 4
 
 

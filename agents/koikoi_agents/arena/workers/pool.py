@@ -1,22 +1,33 @@
 """`Pool`: jobs go in, and their outcomes come out in the same order."""
 
+import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
+from koikoi_agents.adapters.bot.agent import TIME_LIMIT
+from koikoi_agents.arena.matches.entrants import Entrant
 from koikoi_agents.arena.matches.failures import Failure
 from koikoi_agents.arena.matches.jobs import Done, Job
 from koikoi_agents.arena.matches.move_log import Interrupt, never
+from koikoi_agents.arena.workers.attempts import Submit
+from koikoi_agents.arena.workers.local import local_workers, this_process
+from koikoi_env import KoiKoiError
+from koikoi_env.config.settings import number, whole_number
+from koikoi_env.envs.batch import available_cores
 
+DEFAULT_TIME_LIMIT = TIME_LIMIT
 AnyJob = TypeVar("AnyJob", bound=Job[Any])
+_UNCOPYABLE = "cannot be pickled, so it can only play in this process"
 _WAKE_SECONDS = 0.1  # Windows delivers no Ctrl-C to a wait that has no end.
 
 
 class Pool(NamedTuple):
-    submit: Callable[[Job[Any]], Future[Done[Any] | Failure]]
+    submit: Submit
     ahead: int  # how many jobs to keep submitted
-    interrupt: Interrupt = never
+    interrupt: Interrupt
 
     def play(
         self, jobs: Iterable[AnyJob], wanted: Callable[[AnyJob], bool] = lambda _: True
@@ -43,3 +54,49 @@ class Pool(NamedTuple):
             if wait([future], _WAKE_SECONDS).done:
                 return future.result()
         raise InterruptedError("play was interrupted")
+
+
+@contextmanager
+def open_pool(
+    entrants: Sequence[Entrant],
+    workers: int | None,
+    time_limit: float | None,
+    ray: str | None,
+    interrupt: Interrupt = never,
+) -> Iterator[Pool]:
+    """Once `interrupt()` is true, play ends with an `InterruptedError`."""
+    workers = checked_workers(entrants, workers, time_limit, ray)
+    for name in (each.name for each in entrants if each.uncopyable is not None):
+        warnings.warn(f"{name} {_UNCOPYABLE}, where one instance plays both seats", stacklevel=1)
+    limit = checked_time_limit(time_limit)
+    if ray is not None:
+        from koikoi_agents.arena.workers.cluster import cluster_workers
+
+        place = cluster_workers(ray, workers, limit)
+    elif workers == 1 and time_limit is None:
+        place = this_process(interrupt)
+    else:
+        place = local_workers(workers or available_cores(), limit)
+    with place as (submit, ahead):
+        yield Pool(submit, ahead, interrupt)
+
+
+def checked_workers(
+    entrants: Sequence[Entrant], workers: int | None, time_limit: float | None, ray: str | None
+) -> int | None:
+    """How many workers these entrants get. None is as many as there are cores."""
+    checked_time_limit(time_limit)
+    if workers is not None:
+        workers = whole_number("workers", workers, 1, 4096)
+    for name in (each.name for each in entrants if each.uncopyable is not None):
+        if time_limit is not None or ray is not None or workers not in (None, 1):
+            raise KoiKoiError(
+                f"{name} {_UNCOPYABLE}: pass workers=1 and no time_limit, "
+                "or name it as file.py:Class"
+            )
+        workers = 1
+    return workers
+
+
+def checked_time_limit(seconds: float | None) -> float:
+    return DEFAULT_TIME_LIMIT if seconds is None else number("time_limit", seconds, 0.01)

@@ -1,4 +1,4 @@
-"""Playing on a Ray cluster. Each task hands its job to a watched worker, as a local pool does."""
+"""Playing on a Ray cluster. Each task hands its job to a watched worker on its node."""
 
 import logging
 import os
@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,18 +15,17 @@ import ray
 
 from koikoi_agents.arena.matches.failures import Failure
 from koikoi_agents.arena.matches.jobs import Done, Job
-from koikoi_agents.arena.matches.move_log import Interrupt
 from koikoi_agents.arena.matches.plan import release
-from koikoi_agents.arena.workers.pool import Pool
+from koikoi_agents.arena.workers.attempts import Submit
 from koikoi_agents.arena.workers.supervisor import Worker
 from koikoi_env import KoiKoiError
 from koikoi_env.errors import shown
 
 
 @contextmanager
-def cluster_pool(
-    address: str, workers: int | None, time_limit: float, interrupt: Interrupt
-) -> Iterator[Pool]:
+def cluster_workers(
+    address: str, workers: int | None, time_limit: float
+) -> Iterator[tuple[Submit, int]]:
     remote, lock = ray.remote(num_cpus=1)(_play_on_node), threading.Lock()
     running: set[Any] = set()
     closing = False
@@ -50,7 +49,7 @@ def cluster_pool(
         size = workers or max(int(ray.cluster_resources().get("CPU", 0)), 1)
         with ThreadPoolExecutor(2 * size if workers is None else size) as threads:
             try:
-                yield Pool(lambda job: threads.submit(play, job), 3 * size, interrupt)
+                yield partial(threads.submit, play), 3 * size
             finally:
                 with lock:
                     closing = True
