@@ -45,7 +45,7 @@ class NetworkAgent(LogitAgent):
         return self.weights(rules).trained_for(rules)
 
     def logits(self, views: ViewBatch) -> Floats:
-        return policy_logits(self._playing_weights(views.rules), views.observe()[0], views.rules)
+        return policy_logits(self._playing_weights(views.rules), views)
 
     @property
     def value(self) -> Callable[[ViewBatch], Doubles] | None:

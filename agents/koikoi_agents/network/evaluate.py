@@ -1,29 +1,28 @@
-"""Running weights on NumPy: the policy on observations, and the critic on whole games."""
+"""Running weights on NumPy: the policy on views, and the critic on whole games."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from koikoi_agents.network.features import Described, opponent_hands
+from koikoi_agents.network import places as place
+from koikoi_agents.network.features import Inputs, opponent_hands
 from koikoi_agents.network.model import Model, reads_yaku
 from koikoi_agents.network.weights import Weights
-from koikoi_env import OBSERVATION_LAYOUT, Rules
+from koikoi_env import Rules
 from koikoi_env.arrays import Floats, Ints
-from koikoi_env.game.view import observe_batch
-from koikoi_env.kernels import at
+from koikoi_env.game.view import ViewBatch
+from koikoi_env.kernels import at, sets
 
 _ROWS_AT_ONCE = 256  # keeps the layers in the processor's cache
 
 
-def policy_logits(weights: Weights, observations: Floats, rules: Rules | None = None) -> Floats:
-    """A row of 50 logits for each observation; an illegal action has minus infinity.
-
-    `rules` are those in force, by default the weights' own.
-    """
+def policy_logits(weights: Weights, views: ViewBatch) -> Floats:
+    """A row of 50 logits for each view; an illegal action has minus infinity."""
     model = Model(weights.arrays)
-    logits = np.full((len(observations), at.NUM_ACTIONS), -np.inf, np.float32)
-    for rows in _slices(len(observations)):
-        summary, moves, owners, actions = _described(weights, observations[rows], rules).features()
+    logits = np.full((len(views), at.NUM_ACTIONS), -np.inf, np.float32)
+    for rows in _slices(len(views)):
+        inputs = _inputs(weights, views.rules, views.packed[rows])
+        summary, moves, owners, actions = inputs.features()
         logits[rows][owners, actions] = model.move_scores(model.context(summary), moves, owners)
     return logits
 
@@ -43,31 +42,24 @@ def expected_results(weights: Weights, rules: Rules, states: Ints) -> Floats:
     model = Model(weights.arrays)
     for rows in _slices(len(live)):
         games = states[live[rows]]
-        players = games[:, at.PLAYER].copy()
-        inputs = _described(weights, observe_batch(games, rules, players)[0], rules)
+        inputs = _inputs(weights, rules, games)
         secrets = inputs.secrets(opponent_hands(games)) if weights.critic_sees_hands else None
         values = model.value(model.context(inputs.summary()), secrets)
-        results[live[rows]] += values * weights.reward_scale * (1 - 2 * players)
+        results[live[rows]] += values * weights.reward_scale * (1 - 2 * games[:, at.PLAYER])
     return results
 
 
-def _described(weights: Weights, observations: Floats, rules: Rules | None) -> Described:
-    table = (rules or weights.rules) if reads_yaku(weights.arrays) else None
-    return Described(_as_trained(weights, observations), table, real=observations)
-
-
-def _as_trained(weights: Weights, observations: Floats) -> Floats:
-    """Show a network that knows only single rounds each round of a match as if it were one."""
-    rules = weights.rules
-    if rules.rounds > 1:
-        return observations
-    observations, field = observations.copy(), OBSERVATION_LAYOUT
-    observations[:, field["rounds_left"]] = observations[:, field["lead"]] = 0
-    if not rules.starting_points:
-        observations[:, field["points_left"]] = 1
-    if not weights.heeds_month:
-        observations[:, field["month"]] = np.arange(1, 13) == rules.first_month
-    return observations
+def _inputs(weights: Weights, rules: Rules, states: Ints) -> Inputs:
+    """A network that knows only single rounds is shown each round of a match as if it were one."""
+    inputs = Inputs.of_games(states, rules, reads_yaku(weights.arrays))
+    places, trained = inputs.places, weights.rules
+    if trained.rounds == 1:
+        places[:, place.ROUNDS_LEFT] = places[:, place.LEAD] = 0
+        if not trained.starting_points:
+            places[:, place.POINTS_LEFT : place.POINTS_LEFT + 2] = place.UNLIMITED
+        if not weights.heeds_month:  # The yaku table is still read for the real month.
+            places[:, place.MONTH_CARDS] = sets.whole_month(trained.first_month)
+    return inputs
 
 
 def _slices(size: int) -> Iterator[slice]:

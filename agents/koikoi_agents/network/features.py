@@ -1,22 +1,23 @@
-"""The network's inputs, worked out from an observation.
+"""The network's inputs, for many positions at once.
 
 Cards are described by the yaku that they serve and never by their ids, so that what is learnt about
 one month carries over to the others. Every network has the inputs of `group_inputs`. One that reads
 the yaku table is given the `rules`, and has those of `yaku_inputs` after them.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from koikoi_agents.network import group_inputs as groups
+from koikoi_agents.network import places as place
 from koikoi_agents.network import yaku_inputs as yaku
-from koikoi_agents.network.places import LEGAL, PLACES, read_places
 from koikoi_env import Rules
 from koikoi_env.arrays import Floats, Ints
-from koikoi_env.kernels import NUM_CARDS, at, count, kernel, lowest
+from koikoi_env.kernels import NUM_CARDS, at, kernel, lowest
 
-_NO_RULES = np.empty(0, np.int64)
+_NO_TABLE = np.empty(0, np.int64)
+_NO_TABLE.flags.writeable = False  # like `Rules.packed`, so that one compiled kernel serves both
 
 
 class Sizes(NamedTuple):
@@ -42,48 +43,53 @@ class Features(NamedTuple):
     actions: Ints  # the action of each move. Rows of `moves` beyond these are padding.
 
 
-class Described:
-    """Observations, read once for whichever inputs are wanted.
+class Inputs:
+    """Positions, read once for whichever inputs are wanted. `table` is what rules to read."""
 
-    If they were altered to suit the network, the yaku table is read for the `real` ones.
-    """
+    def __init__(self, places: Ints, table: Rules | None) -> None:
+        self.places = places
+        self._table = _NO_TABLE if table is None else table.packed
+        self._sizes = input_sizes(table is not None)
 
-    def __init__(
-        self, observations: Floats, rules: Rules | None, real: Floats | None = None
-    ) -> None:
-        self._observations = observations = _packed(observations)
-        self._rules = _NO_RULES if rules is None else rules.packed.copy()
-        self._sizes = input_sizes(rules is not None)
-        self._places = np.empty((len(observations), PLACES + yaku.FACTS), np.int64)
-        real = observations if real is None else _packed(real)
-        self._legal = _read_all(observations, real, self._rules, self._places)
+    @classmethod
+    def of_games(cls, states: Ints, rules: Rules, reads_yaku: bool) -> Self:
+        """From whole games, or from the packed views of the seats to move."""
+        places = np.empty((len(states), place.SIZE), np.int64)
+        _read_games(states, rules.packed, places)
+        return cls(places, rules if reads_yaku else None)
+
+    @classmethod
+    def of_observations(cls, observations: Floats, table: Rules | None) -> Self:
+        places = np.empty((len(observations), place.SIZE), np.int64)
+        _read_observations(np.require(observations, np.float32, ["C", "W"]), places)
+        return cls(places, table)
 
     def summary(self) -> Floats:
         return self._describe(0, 0).summary
 
     def features(self, row_multiple: int = 1) -> Features:
         """`moves` is padded to a multiple of `row_multiple` rows."""
-        return self._describe(self._legal, -self._legal % row_multiple)
+        moves = int(np.bitwise_count(self.places[:, place.LEGAL]).sum())
+        return self._describe(moves, -moves % row_multiple)
 
     def secrets(self, opponent_hands: Ints) -> Floats:
-        """What the critic is told beyond the observation: the opponent's hand."""
-        secrets = np.zeros((len(self._places), self._sizes.secret), np.float32)
-        _describe_secrets(self._places, self._rules, opponent_hands, yaku.workspace(), secrets)
+        """What the critic is told beyond what the player sees: the opponent's hand."""
+        secrets = np.zeros((len(self.places), self._sizes.secret), np.float32)
+        _describe_secrets(self.places, self._table, opponent_hands, yaku.workspace(), secrets)
         return secrets
 
     def _describe(self, moves: int, padding: int) -> Features:
         found = Features(
-            np.zeros((len(self._places), self._sizes.summary), np.float32),
+            np.zeros((len(self.places), self._sizes.summary), np.float32),
             np.zeros((moves + padding, self._sizes.move), np.float32),
             np.zeros(moves + padding, np.int64),
             np.empty(moves, np.int64),
         )
-        _describe_all(self._observations, self._places, self._rules, yaku.workspace(), *found)
+        _describe_all(self.places, self._table, yaku.workspace(), *found)
         return found
 
 
-def _packed(observations: Floats) -> Floats:
-    return np.require(observations, np.float32, ["C", "W"])
+Described = Inputs.of_observations
 
 
 def opponent_hands(states: Ints) -> Ints:
@@ -93,27 +99,28 @@ def opponent_hands(states: Ints) -> Ints:
 
 
 @kernel
-def _read_all(observations: Floats, real: Floats, rules: Ints, places: Ints) -> int:
-    moves = 0
+def _read_games(states: Ints, rules: Ints, places: Ints) -> None:
+    for i in range(len(states)):
+        place.read_game(states[i], rules, places[i])
+
+
+@kernel
+def _read_observations(observations: Floats, places: Ints) -> None:
     for i in range(len(observations)):
-        read_places(observations[i], places[i])
-        if len(rules):
-            yaku.read_facts(real[i], rules, places[i])
-        moves += count(places[i, LEGAL])
-    return moves
+        place.read_observation(observations[i], places[i])
 
 
 @kernel
 def _describe_all(
-    observations: Floats, places: Ints, rules: Ints, worth: Floats,
+    places: Ints, rules: Ints, worth: Floats,
     summaries: Floats, moves: Floats, owners: Ints, actions: Ints,
 ) -> None:  # fmt: skip
     row = 0
     for i in range(len(places)):
-        groups.summarise(observations[i], places[i], summaries[i])
+        groups.summarise(places[i], summaries[i])
         if len(rules):
             yaku.summarise(places[i], rules, worth, summaries[i][groups.SUMMARY_SIZE :])
-        legal = places[i, LEGAL] if len(actions) else 0
+        legal = places[i, place.LEGAL] if len(actions) else 0
         while legal:
             action = lowest(legal)
             owners[row], actions[row] = i, action

@@ -42,13 +42,19 @@ def _put_groups(out: Floats, cursor: int, cards: int, month: int) -> int:
 
 
 @kernel
-def _points(squashed: float) -> float:
-    """Undo `observation.squash`, into tens of points. Beyond a hundred, all are alike."""
-    return min(max(squashed * obs.HALF_SCALE / (1.000001 - abs(squashed)) / 10, -10), 10)
+def _squashed(value: int) -> np.float32:
+    return np.float32(obs.squash(value))
 
 
 @kernel
-def summarise(observation: Floats, places: Ints, out: Floats) -> None:
+def _points(points: int) -> float:
+    """In tens, up to a hundred, and rounded as by way of the observation that weights learnt on."""
+    squashed = _squashed(points)
+    return min(max(float(squashed * obs.HALF_SCALE / (1.000001 - abs(squashed)) / 10), -10), 10)
+
+
+@kernel
+def summarise(places: Ints, out: Floats) -> None:
     hand, field, unseen = (
         places[place.HAND] | places[place.PENDING],
         places[place.FIELD],
@@ -71,30 +77,30 @@ def summarise(observation: Floats, places: Ints, out: Floats) -> None:
         unseen & declined,
         unseen & passed & ~declined,
     ):
-        cursor = _put_groups(out, cursor, cards, places[place.MONTH])
+        cursor = _put_groups(out, cursor, cards, places[place.MONTH_CARDS])
 
     for side in range(2):
         pile = places[place.PILE + side]
         for group in range(NUM_GROUPS):
-            members = GROUPS[group] or places[place.MONTH]
+            members = GROUPS[group] or places[place.MONTH_CARDS]
             cursor = _put_steps(out, cursor, count(pile & members), _DEPTHS[group])
-        cursor = _put_steps(out, cursor, round(observation[obs.CALLS + side] * obs.MOST_CALLS), 4)
-        cursor = put(out, cursor, observation[obs.TOTALS + side] > 0)
-        cursor = put(out, cursor, _points(observation[obs.TOTALS + side]))
-        cursor = put(out, cursor, _points(observation[obs.STAKES + side]))
-        cursor = put(out, cursor, 1 - observation[obs.POINTS_LEFT + side])
+        cursor = _put_steps(out, cursor, places[place.CALLS + side], 4)
+        cursor = put(out, cursor, places[place.TOTAL + side] > 0)
+        cursor = put(out, cursor, _points(places[place.TOTAL + side]))
+        cursor = put(out, cursor, _points(places[place.STAKE + side]))
+        cursor = put(out, cursor, 1 - _squashed(places[place.POINTS_LEFT + side]))
 
     cursor = _put_steps(out, cursor, count(places[place.HAND]), at.MAX_HAND)
     for phase in range(at.ROUND_OVER):
-        cursor = put(out, cursor, observation[obs.PHASE + phase])
-    cursor = put(out, cursor, observation[obs.IS_DEALER])
+        cursor = put(out, cursor, places[place.PHASE] == phase)
+    cursor = put(out, cursor, places[place.IS_DEALER])
     cursor = put(out, cursor, count(hand & ~lying) / 4)
     cursor = put(out, cursor, count(hand & lying) / 4)
 
-    rounds_left = _points(observation[obs.ROUNDS_LEFT]) * 10
+    rounds_left = _points(places[place.ROUNDS_LEFT]) * 10
     cursor = _put_steps(out, cursor, round(rounds_left), 11)
-    lead, stake = _points(observation[obs.LEAD]), _points(observation[obs.STAKES])
-    cursor = put(out, cursor, 2 * observation[obs.LEAD])
+    lead, stake = _points(places[place.LEAD]), _points(places[place.STAKE])
+    cursor = put(out, cursor, 2 * _squashed(places[place.LEAD]))
     # How safe the lead is now, and how safe it would be after stopping.
     cursor = put(out, cursor, np.tanh(lead / np.sqrt(rounds_left + 0.5)))
     cursor = put(out, cursor, np.tanh((lead + stake) / np.sqrt(rounds_left + 0.01)))
@@ -114,7 +120,7 @@ def describe_move(places: Ints, action: int, out: Floats) -> None:
 
     cursor = 2
     for cards in (card, gained, left, kept, unseen):
-        cursor = _put_groups(out, cursor, cards, places[place.MONTH])
+        cursor = _put_groups(out, cursor, cards, places[place.MONTH_CARDS])
     for cards in (matches, kept, unseen, places[place.PASSED] & month):
         cursor = _put_steps(out, cursor, count(cards), 3)
     cursor = put(out, cursor, places[place.PENDING] != 0)
@@ -146,5 +152,5 @@ def describe_secret(places: Ints, theirs: int, out: Floats) -> None:
         stock & held,
         stock & lying,
     ):
-        cursor = _put_groups(out, cursor, cards, places[place.MONTH])
+        cursor = _put_groups(out, cursor, cards, places[place.MONTH_CARDS])
     _put_steps(out, cursor, count(theirs & lying), at.MAX_HAND)

@@ -1,35 +1,121 @@
-"""An observation read back into card sets, which the kernels that describe a position share."""
+"""A position as its player sees it, in a row of whole numbers that every input comes from.
+
+It is read from a game or a view, or from an observation where a library hands over nothing else.
+"""
+
+import numpy as np
 
 from koikoi_env.arrays import Floats, Ints
-from koikoi_env.kernels import NUM_CARDS, at, count, kernel, month_of, months_of, obs, whole_month
+from koikoi_env.kernels import (
+    NUM_CARDS,
+    at,
+    count,
+    hand_size,
+    kernel,
+    legal_actions,
+    month_of,
+    months_of,
+    obs,
+    opt,
+    stake,
+    unseen_cards,
+    whole_month,
+)
 
-# The observation's planes, in their order, then two more sets.
-PLACES = 12
-(
-    HAND, FIELD, PILE, OPPONENT_PILE, UNSEEN, PENDING,
-    PLAYED, DISCARDED, PASSED, DECLINED, MONTH, LEGAL,
-) = range(PLACES)  # fmt: skip
+_layout = at.Layout()
+_field = _layout.field
+
+# Sets of cards, in the order of the observation's planes. A pair is the player's, then the other's.
+HAND, FIELD, PILE, UNSEEN, PENDING = _field(), _field(), _field(2), _field(), _field()
+PLAYED, DISCARDED, PASSED, DECLINED = _field(), _field(), _field(), _field()  # by the opponent
+_PLANES = _layout.size
+MONTH_CARDS, LEGAL = _field(), _field()
+
+MONTH, PHASE, IS_DEALER, ROUNDS_LEFT, LEAD = _field(), _field(), _field(), _field(), _field()
+TURNS, CALLS, TOTAL, STAKE, POINTS_LEFT = _field(2), _field(2), _field(2), _field(2), _field(2)
+SIZE = _layout.size
+
+UNLIMITED = 2**40  # the points left, under rules in which nobody can run out
+_COLLECT = 1 << at.STOP  # the action that collects the result of a finished match
 
 
 @kernel
-def read_places(observation: Floats, places: Ints) -> None:
-    for plane in range(MONTH):
+def read_game(state: Ints, rules: Ints, places: Ints) -> None:
+    """From a whole game, or from the view of the seat to move. The other hand is not read."""
+    seat = state[at.PLAYER] & 1
+    places[HAND], places[FIELD] = state[at.HAND + seat], state[at.FIELD]
+    places[UNSEEN] = unseen_cards(state, rules, seat)
+    places[PENDING] = int(state[at.PENDING] != at.NO_CARD) << (state[at.PENDING] & 63)
+    places[PLAYED] = state[at.PLAYED + 1 - seat]
+    places[DISCARDED] = state[at.DISCARDED + 1 - seat]
+    places[PASSED] = state[at.PASSED + 1 - seat]
+    places[DECLINED] = state[at.DECLINED + 1 - seat]
+    places[LEGAL] = legal_actions(state) or _COLLECT
+    places[MONTH], places[PHASE] = state[at.MONTH], state[at.PHASE]
+    places[IS_DEALER] = state[at.DEALER] == seat
+    places[ROUNDS_LEFT] = rules[opt.ROUNDS] - state[at.ROUND]
+    places[LEAD] = state[at.SCORE + seat]
+    for side in range(2):
+        owner = seat ^ side
+        places[PILE + side] = state[at.PILE + owner]
+        places[TURNS + side] = hand_size(state, rules, owner)
+        places[CALLS + side] = state[at.CALLS + owner]
+        places[TOTAL + side] = state[at.TOTAL + owner]
+        places[STAKE + side] = stake(state, rules, owner)
+        left = max(rules[opt.STARTING_POINTS] + state[at.SCORE + owner], 0)
+        places[POINTS_LEFT + side] = left if rules[opt.STARTING_POINTS] else UNLIMITED
+    _finish(places)
+
+
+@kernel
+def read_observation(observation: Floats, places: Ints) -> None:
+    """Any numbers at all give a row that is safe to describe."""
+    for plane in range(_PLANES):
         cards = 0
         for card, value in enumerate(observation[plane * NUM_CARDS : (plane + 1) * NUM_CARDS]):
             cards |= (value > 0) << card
         places[plane] = cards
-    places[MONTH] = 0
-    for month in range(12):
-        places[MONTH] |= whole_month(month + 1) * (observation[obs.MONTH + month] > 0)
+    places[MONTH] = 1 + np.argmax(observation[obs.MONTH : obs.MONTH + 12])
+    places[PHASE] = at.MATCH_OVER
+    for phase in range(at.ROUND_OVER):
+        if observation[obs.PHASE + phase] > 0:
+            places[PHASE] = phase
+    places[IS_DEALER] = observation[obs.IS_DEALER] > 0
+    places[ROUNDS_LEFT] = max(_unsquashed(observation[obs.ROUNDS_LEFT]), 0)
+    places[LEAD] = _unsquashed(observation[obs.LEAD])
+    for side in range(2):
+        places[TURNS + side] = _counted(observation[obs.HAND_SIZES + side], at.MAX_HAND)
+        places[CALLS + side] = _counted(observation[obs.CALLS + side], obs.MOST_CALLS)
+        places[TOTAL + side] = _unsquashed(observation[obs.TOTALS + side])
+        places[STAKE + side] = _unsquashed(observation[obs.STAKES + side])
+        places[POINTS_LEFT + side] = _unsquashed(observation[obs.POINTS_LEFT + side])
 
     if not observation[obs.TO_MOVE]:
-        places[LEGAL] = 1 << at.STOP  # The action that collects the result of a finished match.
-    elif observation[obs.PHASE + at.DECIDING]:
+        places[LEGAL] = _COLLECT
+    elif places[PHASE] == at.DECIDING:
         places[LEGAL] = 1 << at.STOP | 1 << at.KOIKOI
     elif places[PENDING]:
         places[LEGAL] = places[FIELD] & months_of(places[PENDING])
     else:
         places[LEGAL] = places[HAND]
+    _finish(places)
+
+
+@kernel
+def _counted(share: float, most: int) -> int:
+    return min(max(round(share * most), 0), most)
+
+
+@kernel
+def _unsquashed(squashed: float) -> int:
+    room = 1.0 - abs(squashed)
+    return round(obs.HALF_SCALE * squashed / max(room, obs.HALF_SCALE / UNLIMITED))
+
+
+@kernel
+def _finish(places: Ints) -> None:
+    places[MONTH_CARDS] = whole_month(places[MONTH])
+    places[TURNS] += places[PENDING] != 0
 
 
 @kernel

@@ -12,7 +12,6 @@ from koikoi_agents.network.places import outcome, put
 from koikoi_env.arrays import Floats, Ints
 from koikoi_env.kernels import (
     NUM_CARDS,
-    at,
     best_total,
     count,
     kernel,
@@ -20,7 +19,6 @@ from koikoi_env.kernels import (
     month_of,
     months_of,
     next_step,
-    obs,
     opt,
     payment,
     yaku_cards,
@@ -29,10 +27,6 @@ from koikoi_env.kernels import (
 SUMMARY_SIZE = 48
 MOVE_SIZE = 24
 SECRET_SIZE = 48
-
-# What follows a position's card sets in `places`: two slots for each but the last.
-FACTS = 7
-_CALLS, _TOTAL, _TURNS, _MONTH = range(place.PLACES, place.PLACES + FACTS, 2)
 
 _CHANNELS = 4  # by side, the points that hang on a card and the chance that a yaku does
 _MOST_POINTS = 100
@@ -62,23 +56,8 @@ def workspace() -> Floats:
 
 
 @kernel
-def read_facts(observation: Floats, rules: Ints, places: Ints) -> None:
-    for side in range(2):
-        places[_CALLS + side] = round(observation[obs.CALLS + side] * obs.MOST_CALLS)
-        squashed = observation[obs.TOTALS + side]
-        places[_TOTAL + side] = round(obs.HALF_SCALE * squashed / max(1.0 - squashed, 1e-9))
-        turns = round(observation[obs.HAND_SIZES + side] * at.MAX_HAND)
-        places[_TURNS + side] = min(max(turns, 0), at.MAX_HAND)  # It leads to an index.
-    places[_TURNS] += places[place.PENDING] != 0
-    places[_MONTH] = 1
-    for month in range(12):
-        if observation[obs.MONTH + month] > 0:
-            places[_MONTH] = month + 1
-
-
-@kernel
 def _paid(places: Ints, rules: Ints, side: int, total: int) -> float:
-    paid = payment(rules, total, places[_CALLS + side], places[_CALLS + 1 - side])
+    paid = payment(rules, total, places[place.CALLS + side], places[place.CALLS + 1 - side])
     return min(paid, _MOST_POINTS) / 10
 
 
@@ -86,8 +65,8 @@ def _paid(places: Ints, rules: Ints, side: int, total: int) -> float:
 def _pays(places: Ints, rules: Ints, side: int, gained: int) -> float:
     """What a side could stop for after capturing these cards, or 0 if its total would not rise."""
     pile = places[place.PILE + side] | gained
-    total = best_total(rules, pile, places[_MONTH], places[_CALLS + side])[0]
-    return _paid(places, rules, side, total) if total > places[_TOTAL + side] else 0.0
+    total = best_total(rules, pile, places[place.MONTH], places[place.CALLS + side])[0]
+    return _paid(places, rules, side, total) if total > places[place.TOTAL + side] else 0.0
 
 
 @kernel
@@ -135,14 +114,14 @@ def _put_prospects(
     """The points that a side can hope for, and its chance of any. Adds its channels to `worth`."""
     near_step = int(min(near_chance, 1.0) * _STEPS + 0.5)
     far_step = int(min(far_chance, 1.0) * _STEPS + 0.5)
-    in_play, month = _in_play(places), places[_MONTH]
+    in_play, month = _in_play(places), places[place.MONTH]
     hoped, none = 0.0, 1.0
     for yaku in range(rules[opt.ROWS]):
         cards = yaku_cards(rules, yaku, month) & in_play
         missing, points = next_step(rules, yaku, places[place.PILE + side], month)
         if not 0 < missing <= count(cards):
             continue
-        paid = _paid(places, rules, side, places[_TOTAL + side] + points)
+        paid = _paid(places, rules, side, places[place.TOTAL + side] + points)
         near, far = count(cards & near_cards), count(cards & ~near_cards)
         chance = _at_least(missing, near, near_step, far, far_step)
         hoped, none = hoped + float(chance) * paid, none * (1 - float(chance))
@@ -182,12 +161,12 @@ def _put_worth(out: Floats, cursor: int, worth: Floats, cards: int) -> int:
 
 @kernel
 def _draw_chance(places: Ints, side: int) -> float:
-    return float(places[_TURNS + side] / max(count(_in_play(places)), 1))
+    return float(places[place.TURNS + side] / max(count(_in_play(places)), 1))
 
 
 @kernel
 def _reach_chance(places: Ints, side: int, near: int) -> float:
-    return float(_WITHIN_REACH * min(2 * places[_TURNS + side] / max(count(near), 1), 1.0))
+    return float(_WITHIN_REACH * min(2 * places[place.TURNS + side] / max(count(near), 1), 1.0))
 
 
 @kernel

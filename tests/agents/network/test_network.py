@@ -13,7 +13,7 @@ import safetensors.numpy
 from koikoi_agents import load
 from koikoi_agents.network.agent import TrainedAgent
 from koikoi_agents.network.evaluate import policy_logits
-from koikoi_agents.network.features import Described
+from koikoi_agents.network.features import Inputs
 from koikoi_agents.network.weights import Weights
 from koikoi_agents.policy import has_value
 from koikoi_env import KOIKOI, STOP, BatchEnv, Game, KoiKoiError, Rules
@@ -27,7 +27,7 @@ def positions(rules, steps=40, games=64):
     env, rng = BatchEnv(games, rules, seed=1), np.random.default_rng(1)
     step = env.reset()
     for _ in range(steps):
-        yield step
+        yield env.views()
         step = env.step((step.action_mask * (1 + rng.random(step.action_mask.shape))).argmax(1))
 
 
@@ -36,17 +36,17 @@ def positions(rules, steps=40, games=64):
 )
 def test_the_network_scores_exactly_the_legal_actions(rules):
     weights = random_weights(rules=rules)
-    for step in positions(rules):
-        assert (np.isfinite(policy_logits(weights, step.observation)) == step.action_mask).all()
-        summary, moves, *_ = Described(step.observation, weights.rules).features()
+    for views in positions(rules):
+        assert (np.isfinite(policy_logits(weights, views)) == views.observe()[1]).all()
+        summary, moves, *_ = Inputs.of_games(views.packed, views.rules, True).features()
         assert max(np.abs(summary).max(), np.abs(moves).max()) <= 10
 
 
 def test_a_position_is_scored_alike_alone_and_in_a_batch():
-    *_, step = positions("standard", steps=9, games=300)
+    *_, views = positions("standard", steps=9, games=300)
     weights = random_weights()
-    alone = np.concatenate([policy_logits(weights, row[None]) for row in step.observation])
-    np.testing.assert_allclose(policy_logits(weights, step.observation), alone, atol=1e-3)
+    alone = np.concatenate([policy_logits(weights, views[[row]]) for row in range(300)])
+    np.testing.assert_allclose(policy_logits(weights, views), alone, atol=1e-3)
 
 
 @pytest.mark.parametrize("reads_yaku", [False, True])

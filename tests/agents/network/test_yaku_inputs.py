@@ -7,9 +7,10 @@ import pytest
 
 from koikoi_agents.network import group_inputs, yaku_inputs
 from koikoi_agents.network.agent import TrainedAgent
-from koikoi_agents.network.evaluate import _described
-from koikoi_agents.network.features import Described, opponent_hands
+from koikoi_agents.network.evaluate import _inputs
+from koikoi_agents.network.features import Inputs, opponent_hands
 from koikoi_env import BatchEnv, Game, Rules
+from koikoi_env.game.batch import GameBatch
 from support import random_weights
 
 OWN_YAKU = {"yaku": {"pines": {"cards": [0, 1, 2, 3], "needed": 2}}, "points": {"pines": 7}}
@@ -25,7 +26,7 @@ def test_a_move_shows_what_its_capture_would_pay(rules):
         while not game.over and not game.history:
             view = game.view(game.player)
             if view.phase == "play":
-                _, moves, _, actions = Described(view.observe()[0][None], rules).features()
+                _, moves, _, actions = Inputs.of_games(view.packed[None], rules, True).features()
                 own, other = view.calls[view.seat], view.calls[1 - view.seat]
                 for move, card in zip(moves, actions.tolist(), strict=True):
                     matches = [lying for lying in view.field if lying // 4 == card // 4]
@@ -61,9 +62,9 @@ def test_an_agent_reads_the_table_in_force_and_not_the_one_that_it_was_trained_o
 
 def test_the_table_is_read_for_the_real_month_by_weights_that_never_heeded_one():
     rules = Rules.load({"first_month": 5, "points": {"month_cards": 4}})
-    observations = BatchEnv(16, rules, seed=0).reset().observation
-    shown = _described(random_weights(), observations, rules).summary()
-    real = Described(observations, rules).summary()
+    states = GameBatch(rules, np.arange(16)).states
+    shown = _inputs(random_weights(), rules, states).summary()
+    real = Inputs.of_games(states, rules, True).summary()
     own = group_inputs.SUMMARY_SIZE
     assert np.array_equal(shown[:, own:], real[:, own:])
     assert not np.array_equal(shown[:, :own], real[:, :own])
@@ -71,8 +72,20 @@ def test_the_table_is_read_for_the_real_month_by_weights_that_never_heeded_one()
 
 def test_numbers_that_are_no_observation_are_described_safely():
     noise = np.random.default_rng(0).normal(0, 3, (200, 533)).astype("f4")
-    inputs = Described(noise, Rules.load())  # CI has the kernels check their indices.
+    inputs = Inputs.of_observations(noise, Rules.load())  # CI has the kernels check their indices.
     assert len(inputs.features().summary) == len(inputs.secrets(np.arange(200))) == 200
+
+
+@pytest.mark.parametrize("rules", ["nintendo", "koikoi-japan", HUGE | {"rounds": 12}])
+def test_a_game_its_view_and_its_observation_give_the_same_inputs(rules):
+    env = BatchEnv(32, rules, seed=0)
+    step = env.reset()
+    for _ in range(60):
+        expected = Inputs.of_observations(step.observation, env.rules).features()
+        for packed in env.games.states, env.views().packed:
+            found = Inputs.of_games(packed, env.rules, True).features()
+            assert all(map(np.array_equal, found, expected))
+        step = env.step(step.action_mask.argmax(1))
 
 
 def test_the_inputs_never_change():
@@ -80,7 +93,7 @@ def test_the_inputs_never_change():
     env, sums = BatchEnv(32, "house", seed=0), 0
     step = env.reset()
     for _ in range(20):
-        inputs = Described(step.observation, env.rules)
+        inputs = Inputs.of_observations(step.observation, env.rules)
         summary, moves, *_ = inputs.features()
         parts = summary, moves, inputs.secrets(opponent_hands(env.games.states))
         sums += np.array([part.sum(0) @ np.cos(np.arange(part.shape[1])) for part in parts])
