@@ -69,7 +69,7 @@ def test_numpy_and_torch_agree_on_the_policy_the_critic_and_the_belief(env, spec
         logits, values = (part.numpy() for part in network.evaluate(positions))
         beliefs = network.belief(torch.tensor(positions.observations)).numpy()
     for got, expected in (
-        (logits[legal], policy_logits(weights, positions.observations)[legal]),
+        (logits[legal], policy_logits(weights, env.views())[legal]),
         (beliefs, Model(weights.arrays).belief(positions.observations)),
         (
             values * weights.reward_scale * (1 - 2 * env.last.player),

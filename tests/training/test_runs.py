@@ -199,7 +199,7 @@ def test_a_critic_that_loses_the_other_hand_is_not_left_expecting_it(tmp_path, s
         champion, env = load("champion").weights(Rules.load()), BatchEnv(1000, seed=5)
         step = env.reset()
         for _ in range(8):
-            step = env.step(best_actions(policy_logits(champion, step.observation)))
+            step = env.step(best_actions(policy_logits(champion, env.views())))
         ours, merely_blind, truth = (
             expected_results(each, env.rules, env.games.states) * (1 - 2 * step.player)
             for each in (weights, replace(champion, critic_sees_hands=False), champion)

@@ -27,7 +27,7 @@ def positions(rules, steps=40, games=64):
     env, rng = BatchEnv(games, rules, seed=1), np.random.default_rng(1)
     step = env.reset()
     for _ in range(steps):
-        yield env.views()
+        yield env.views(), step.action_mask
         step = env.step((step.action_mask * (1 + rng.random(step.action_mask.shape))).argmax(1))
 
 
@@ -36,14 +36,14 @@ def positions(rules, steps=40, games=64):
 )
 def test_the_network_scores_exactly_the_legal_actions(rules):
     weights = random_weights(rules=rules)
-    for views in positions(rules):
-        assert (np.isfinite(policy_logits(weights, views)) == views.observe()[1]).all()
+    for views, masks in positions(rules):
+        assert (np.isfinite(policy_logits(weights, views)) == masks).all()
         summary, moves, *_ = Inputs.of_games(views.packed, views.rules, True).features()
         assert max(np.abs(summary).max(), np.abs(moves).max()) <= 10
 
 
 def test_a_position_is_scored_alike_alone_and_in_a_batch():
-    *_, views = positions("standard", steps=9, games=300)
+    *_, (views, _) = positions("standard", steps=9, games=300)
     weights = random_weights()
     alone = np.concatenate([policy_logits(weights, views[[row]]) for row in range(300)])
     np.testing.assert_allclose(policy_logits(weights, views), alone, atol=1e-3)

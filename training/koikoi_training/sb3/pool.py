@@ -23,7 +23,7 @@ class SnapshotPool(BatchAgent):
         self._playing, self._rng = self.snapshots[rng.integers(len(self.snapshots))], rng
 
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
-        logits = policy_logits(self._playing, views.observe()[0])
+        logits = policy_logits(self._playing, views)
         # Sampled as the learner's own moves are, so that it meets some variety.
         actions: Ints = (logits + self._rng.gumbel(size=logits.shape)).argmax(1)
         return actions
