@@ -1,6 +1,8 @@
 """Who learns Koi-Koi: self-play, Stable-Baselines3 and exploiters. Needs the `train` extra."""
 
 from koikoi_training.exploiter import Exploit, exploit
+from koikoi_training.portable.module_agent import from_module
+from koikoi_training.portable.onnx_file import save_onnx
 from koikoi_training.runs.launch import train
 from koikoi_training.runs.loop import Run
 from koikoi_training.runs.read_curves import plot_curves
@@ -14,7 +16,9 @@ __all__ = [
     "KoiKoiVecEnv",
     "Run",
     "exploit",
+    "from_module",
     "plot_curves",
+    "save_onnx",
     "train",
     "train_seeds",
 ]
