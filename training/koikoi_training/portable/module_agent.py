@@ -49,10 +49,13 @@ class TorchAgent(ScoringAgent):
             digest.update(tensor.detach().cpu().double().numpy().tobytes())
         return digest.hexdigest()
 
-    def run(self, observations: Floats) -> list[Floats]:
+    def tensor(self, observations: Floats) -> Tensor:
         device = next((weight.device for weight in self.module.parameters()), "cpu")
-        with torch.no_grad(), _evaluating(self.module):
-            answer = self.module(torch.from_numpy(observations).to(device))
+        return torch.from_numpy(observations).to(device)
+
+    def run(self, observations: Floats) -> list[Floats]:
+        with torch.no_grad(), evaluating(self.module):
+            answer = self.module(self.tensor(observations))
         parts = answer if isinstance(answer, tuple | list) else [answer]
         shapes = [tuple(part.shape) if isinstance(part, Tensor) else shown(part) for part in parts]
         size = len(observations)
@@ -85,7 +88,7 @@ def first_line(error: Exception) -> str:
 
 
 @contextmanager
-def _evaluating(module: nn.Module) -> Iterator[None]:
+def evaluating(module: nn.Module) -> Iterator[None]:
     """Switch off dropout and the like, and then leave each part as it was."""
     modes = [(part, part.training) for part in module.modules()]
     module.eval()

@@ -1,6 +1,5 @@
 """`save_onnx`: a module as a file that any of our tools can play, checked against the module."""
 
-import copy
 import io
 import json
 import logging
@@ -19,7 +18,7 @@ from koikoi_env.config.files import PathLike, atomic_write, user_path
 from koikoi_env.game.agent import checked_batch
 from koikoi_env.game.rules import RulesLike
 from koikoi_training.learner.network import Network
-from koikoi_training.portable.module_agent import TorchAgent, first_line
+from koikoi_training.portable.module_agent import TorchAgent, evaluating, first_line
 from koikoi_training.portable.sb3_module import Sb3Module
 
 _TOLERANCE = 1e-3  # as a share of an output's size
@@ -106,12 +105,12 @@ class _Float32Outputs(nn.Module):
 def _exported(agent: TorchAgent, views: ViewBatch, about: dict[str, Any], dynamo: bool) -> bytes:
     import onnx
 
-    module = _Float32Outputs(copy.deepcopy(agent.module)).cpu().eval()
-    example = (torch.from_numpy(agent.inputs(views[:5])),)
+    module = _Float32Outputs(agent.module)
+    example = (agent.tensor(agent.inputs(views[:5])),)
     outputs = ["logits", "value"][: 1 + agent.has_values]
     options: dict[str, Any] = {"input_names": ["observation"], "output_names": outputs}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore"), torch.no_grad():
+    with warnings.catch_warnings(action="ignore"), torch.no_grad(), evaluating(module):
         if dynamo:
             shapes = ({0: torch.export.Dim("N")},)
             program = torch.onnx.export(
