@@ -1,36 +1,19 @@
 """Actions at the boundary: naming them, and checking them before an unchecked kernel runs."""
 
 import operator
-import re
-import unicodedata
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from koikoi_env.arrays import Ints
 from koikoi_env.cards import CARDS
-from koikoi_env.cards.typed_names import cards_matching
 from koikoi_env.core.batch import first_illegal
 from koikoi_env.core.cardsets import unpack
 from koikoi_env.core.state import KOIKOI, STOP
 from koikoi_env.core.state import NUM_ACTIONS as NUM_ACTIONS
-from koikoi_env.errors import IllegalMoveError, KoiKoiError, shown
+from koikoi_env.errors import IllegalMoveError, shown
 
 _BOOLS = {bool, np.bool_}
-_WORDS = dict.fromkeys(("stop", "shobu", "shoubu", "agari", "勝負", "あがり", "停止", "結束"), STOP)
-_WORDS |= dict.fromkeys(
-    ("koikoi", "call", "callkoikoi", "こいこい", "コイコイ", "來來", "繼續"), KOIKOI
-)
-_ANSWER = re.compile(
-    r"(?:(?:action|move|answer)\s*[:=]?\s*)?(?:(?:i\s+)?(?:play|pick|take|choose)\s+|i\s+)?(.*)",
-    re.DOTALL,
-)
-_NUMBERED = re.compile(r"(\d{1,9})(?:[\s:)]+\(?([^)]*)\)?)?")
-# What the view's text says after an action, which a model may copy with it.
-_EFFECT = re.compile(r": (?:captures|stays on the field|be paid|play on for more)\b.*")
-_AROUND = " \t\r\n\"'`*.!。“”「」[]"
-_LONGEST_ANSWER = 200
 
 
 def action_name(action: int) -> str:
@@ -80,36 +63,6 @@ def checked_actions(actions: Any, legal: Ints, rows: Ints | None = None) -> Ints
     return indices
 
 
-def parsed_action(answer: object, legal: int, twins: Iterable[tuple[int, ...]]) -> int:
-    """The one legal action that some text means. Of cards that are `twins`, any will do."""
-    if not isinstance(answer, str):
-        return checked_action(answer, legal)
-    meant = _meanings(answer) if len(answer) <= _LONGEST_ANSWER else set()
-    allowed = meant.intersection(unpack(legal))
-    if len(allowed) == 1 or (allowed and any(allowed.issubset(group) for group in twins)):
-        return min(allowed)
-    if allowed:
-        names = " or ".join(map(action_name, sorted(allowed)))
-        raise IllegalMoveError(f"{shown(answer)} could be {names}: give the id or the code")
-    if meant or not legal:
-        raise IllegalMoveError(refusal(min(meant, default=answer), legal))
-    raise IllegalMoveError(f"{shown(answer)} names no action; {_legal_in_words(legal)}")
-
-
-def _meanings(answer: str) -> set[int]:
-    text = unicodedata.normalize("NFKC", answer).casefold().strip(_AROUND)
-    text = _EFFECT.sub("", _ANSWER.sub(r"\1", text, count=1)).strip(_AROUND)
-    if numbered := _NUMBERED.fullmatch(text):  # "28", or "28 8.1 moon" as the view lists it
-        number, name = int(numbered[1]), numbered[2]
-        return {number} & _meanings(name) if name else {number}
-    if (word := re.sub(r"[\s_-]", "", text)) in _WORDS:
-        return {_WORDS[word]}
-    try:
-        return set(cards_matching(text))
-    except KoiKoiError:
-        return set()
-
-
 def refusal(action: Any, legal: int) -> str:
     """Why an action is refused, and what is legal instead."""
     if not legal:
@@ -119,9 +72,9 @@ def refusal(action: Any, legal: int) -> str:
         problem = f"action {shown(action)} is not an integer from 0 to {NUM_ACTIONS - 1}"
     else:
         problem = f"action {index} ({action_name(index)}) is not legal now"
-    return f"{problem}; {_legal_in_words(legal)}"
+    return f"{problem}; {legal_in_words(legal)}"
 
 
-def _legal_in_words(legal: int) -> str:
+def legal_in_words(legal: int) -> str:
     choices = unpack(legal)
     return f"the legal actions are {list(choices)} ({', '.join(map(action_name, choices))})"

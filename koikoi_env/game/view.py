@@ -14,7 +14,7 @@ from koikoi_env.core.batch import find_legal, observe_all
 from koikoi_env.core.cardsets import unpack
 from koikoi_env.errors import KoiKoiError, shown
 from koikoi_env.game import shortcuts
-from koikoi_env.game.actions import parsed_action
+from koikoi_env.game.answers import parsed_action
 from koikoi_env.game.rules import Rules
 
 DICT_VERSION = 1
@@ -239,7 +239,8 @@ class View:
     def parse_action(self, text: str | int) -> int:
         """The legal action that an id, a card's code or name, or "stop" or "koi-koi" stands for.
 
-        Raises `IllegalMoveError` for anything else.
+        In a longer reply, reasoning is ignored and the last marked answer counts, as in
+        `<answer>8.1</answer>`. Raises `IllegalMoveError` for anything else.
         """
         legal = worlds.seat_actions(self.packed, self.seat)
         return parsed_action(text, legal, self.rules.twins)
