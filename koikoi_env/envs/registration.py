@@ -4,6 +4,7 @@ import gymnasium
 import pettingzoo
 
 ENV_ID = "KoiKoi-v0"
+TEXT_ENV_ID = "KoiKoiText-v0"
 
 
 def register_envs() -> None:
@@ -13,6 +14,13 @@ def register_envs() -> None:
             entry_point="koikoi_env.envs.single:KoiKoiEnv",
             vector_entry_point="koikoi_env.envs.vector:KoiKoiVectorEnv",
             # The checks are built in, and a wrapper would hide `action_masks`.
+            order_enforce=False,
+            disable_env_checker=True,
+        )
+    if TEXT_ENV_ID not in gymnasium.registry:
+        gymnasium.register(
+            TEXT_ENV_ID,
+            entry_point="koikoi_env.envs.text:KoiKoiTextEnv",
             order_enforce=False,
             disable_env_checker=True,
         )

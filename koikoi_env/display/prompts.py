@@ -1,0 +1,21 @@
+"""What a language model is asked. Scores depend on every word, so change none lightly."""
+
+from koikoi_env.game.view import View
+
+ANSWER_FORM = (
+    "End your reply with the number of one legal action, between <answer> and </answer>. "
+    "Reasoning is ignored, and the last marked answer counts."
+)
+
+
+def question(view: View) -> str:
+    return f"{view.to_text()}\n\n{ANSWER_FORM}"
+
+
+def chat_messages(view: View, instructions: str = "") -> list[dict[str, str]]:
+    """The messages that ask for a move: the rules and any `instructions`, then the position.
+
+    The first is the same for every move, so that a server can cache it.
+    """
+    system = f"{view.rules.to_text()}\n\n{instructions}".rstrip()
+    return [{"role": "system", "content": system}, {"role": "user", "content": question(view)}]
