@@ -22,7 +22,6 @@ from koikoi_env.records import (
     read_records,
     read_rounds,
 )
-from koikoi_env.wiring import connect_shortcuts as _connect_shortcuts
 
 __all__ = [
     "CARDS",
@@ -58,5 +57,4 @@ __all__ = [
     "read_rounds",
 ]
 
-_connect_shortcuts()
 _register_envs()

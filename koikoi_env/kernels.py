@@ -32,7 +32,14 @@ from koikoi_env.core.random_numbers import derive, random_action, random_below
 from koikoi_env.core.state import MAX_TURNS, NUM_ACTIONS
 from koikoi_env.core.turn_log import logged_call, logged_card
 from koikoi_env.core.turns import draw, legal_actions, paid_yaku, place_card, play, stake
-from koikoi_env.core.worlds import conceal, copy_state, hand_size, sample_world, unseen_cards
+from koikoi_env.core.worlds import (
+    conceal,
+    copy_state,
+    hand_size,
+    list_draws,
+    sample_world,
+    unseen_cards,
+)
 from koikoi_env.core.yaku import best_total, growth, next_step, payment, yaku_cards
 
 # fmt: off
@@ -51,6 +58,6 @@ __all__ = [  # noqa: RUF022
     # Scoring.
     "yaku_cards", "best_total", "next_step", "growth", "stake", "payment", "paid_yaku",
     # Hidden cards.
-    "conceal", "copy_state", "sample_world", "unseen_cards", "hand_size",
+    "conceal", "copy_state", "sample_world", "unseen_cards", "hand_size", "list_draws",
 ]
 # fmt: on

@@ -7,6 +7,7 @@ from koikoi_env.core.jit import kernel
 from koikoi_env.core.match import BY_LOT, deal_on, new_match, next_seed
 from koikoi_env.core.observation import SIZE, observe
 from koikoi_env.core.random_numbers import random_action
+from koikoi_env.core.rewards import earned_in_kernel
 from koikoi_env.core.turns import legal_actions, play
 from koikoi_env.core.worlds import conceal
 
@@ -127,7 +128,7 @@ def step_episodes(
             if state[at.PHASE] != at.MATCH_OVER:
                 advance(state, rules, actions[row])
             score, over = state[at.SCORE], state[at.PHASE] == at.MATCH_OVER
-            reward = over * (int(score > 0) - int(score < 0)) if for_wins else score - reported[row]
+            reward = earned_in_kernel(for_wins, score, reported[row], over)
             reported[row] = 0 if over else score
             if over:
                 start_match(state, rules, next_seed(state))

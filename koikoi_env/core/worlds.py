@@ -7,7 +7,7 @@ from koikoi_env.core.cardsets import count, lowest
 from koikoi_env.core.jit import kernel
 from koikoi_env.core.match import is_played_on
 from koikoi_env.core.random_numbers import derive, random_below
-from koikoi_env.core.turns import legal_actions
+from koikoi_env.core.turns import draw, legal_actions, place_card
 
 _DECK_END = at.STATE_SIZE
 
@@ -71,3 +71,26 @@ def sample_world(view: Ints, rules: Ints, streams: Ints, slot: int, world: Ints)
             break
     world[at.HAND + 1 - seat] = hand
     world[at.SEED] = derive(streams[slot], 0)
+
+
+@kernel
+def list_draws(state: Ints, rules: Ints, action: int, skipped: int, outcomes: Ints) -> int:
+    """Fill `outcomes` with the game after an action and its draw, and return how many there are.
+
+    The first has the card that is really drawn. The others have the cards below it, going round
+    the stock from `skipped` cards down. An action that draws no card has no outcomes.
+    """
+    real = outcomes[0]
+    copy_state(state, real)
+    if state[at.PHASE] > at.PICKING_FOR_PLAYED or not place_card(real, action):
+        return 0
+    top = rules[opt.STOCK_START] + state[at.TURN]
+    below = _DECK_END - top - 1
+    listed: int = min(len(outcomes), 1 + below)
+    for other in range(1, listed):
+        outcome, place = outcomes[other], top + 1 + (skipped + other - 1) % below
+        copy_state(real, outcome)
+        outcome[top], outcome[place] = state[place], state[top]
+    for number in range(listed):
+        draw(outcomes[number], rules)
+    return listed

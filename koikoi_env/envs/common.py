@@ -8,14 +8,14 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from koikoi_env.arrays import Floats, Ints, Masks
+from koikoi_env.arrays import Flags, Floats, Ints, Masks
 from koikoi_env.config.settings import choice, switch
 from koikoi_env.core.observation import SIZE
 from koikoi_env.core.state import NUM_ACTIONS
 from koikoi_env.envs.observing import observation_size
 from koikoi_env.envs.spaces import ActionSpace
 from koikoi_env.errors import KoiKoiError
-from koikoi_env.game.rewards import REWARDS
+from koikoi_env.game.rewards import REWARDS, earned
 from koikoi_env.game.rules import Rules
 
 Observation: TypeAlias = Any  # a dict of the array and its mask, or with `mask_in_info` the array
@@ -83,9 +83,15 @@ class Terms:
     def info(self, mask: Masks) -> dict[str, Any]:
         return {"action_mask": mask} if self.mask_in_info else {}
 
-    def forfeit_price(self, current_round: _Count) -> _Count:
-        """No less than playing on could lose, so that forfeiting is no way out."""
-        return self.rules.max_payment * (self.rules.rounds - current_round + 1)
+    def reward(self, score: _Count, reported: _Count, over: bool | Flags) -> _Count:
+        """A seat's reward for a step that took its score from `reported` to `score`."""
+        reward: _Count = earned(self.for_wins, score, reported, over)
+        return reward
+
+    def forfeit_reward(self, score: _Count, reported: _Count, current_round: _Count) -> _Count:
+        """The same for a seat that forfeits. It loses no less than playing on could lose."""
+        price = self.rules.max_payment * (self.rules.rounds - current_round + 1)
+        return self.reward(-price if self.for_wins else score - price, reported, True)
 
     def warn_of_forfeit(self, refusal: str) -> None:
         if not self._warned:

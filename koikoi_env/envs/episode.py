@@ -65,15 +65,13 @@ class Episode:
 
     def settle(self) -> int:
         """End a step, and return seat 0's reward for it."""
-        score = self.game.packed.item(at.SCORE)
-        points, self._reported = score - self._reported, score
-        if self.forfeit is not None:
-            self.done = True
-            sign = 1 if self.forfeit else -1
-            price = self.terms.forfeit_price(self.game.packed.item(at.ROUND))
-            return sign if self.terms.for_wins else points + sign * price
-        self.done = self.game.over
-        return self.done * ((score > 0) - (score < 0)) if self.terms.for_wins else points
+        state, reported = self.game.packed, self._reported
+        self._reported = score = state.item(at.SCORE)
+        if self.forfeit is None:
+            self.done = self.game.over
+            return self.terms.reward(score, reported, self.done)
+        self.done, sign = True, 1 - 2 * self.forfeit
+        return sign * self.terms.forfeit_reward(sign * score, sign * reported, state.item(at.ROUND))
 
 
 def just_ended(game: Game, seat: int) -> tuple[Round, ...]:

@@ -135,11 +135,10 @@ class SeatBatch:
 
         scores = games.scores(self.seats)
         ended = (games.over | forfeited) & ~self.done
-        if self.terms.for_wins:
-            rewards = np.where(forfeited, -1, np.sign(scores) * ended)
-        else:
-            rewards = scores - self._reported
-            rewards[losers] -= self.terms.forfeit_price(games.states[losers, at.ROUND])
+        rewards = self.terms.reward(scores, self._reported, ended)
+        if len(losers):
+            standing = scores[losers], self._reported[losers], games.states[losers, at.ROUND]
+            rewards[losers] = self.terms.forfeit_reward(*standing)
         rewards[self.done] = 0
         self._reported = scores
         self.done |= ended

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,11 +15,13 @@ from koikoi_env.core import match, turns, worlds
 from koikoi_env.core import state as at
 from koikoi_env.core.cardsets import unpack
 from koikoi_env.errors import KoiKoiError, shown
-from koikoi_env.game import shortcuts
 from koikoi_env.game.actions import checked_action
 from koikoi_env.game.deal import Deal, deal_of, misfit
 from koikoi_env.game.rules import Rules, RulesLike
 from koikoi_env.game.view import Phase, View, view_of
+
+if TYPE_CHECKING:
+    from koikoi_env.records import Record
 
 PLAYERS = ("player_0", "player_1")
 
@@ -130,9 +132,11 @@ class Game:
         """What a seat knows now."""
         return view_of(self.packed, self.rules, _seat(seat))
 
-    def record(self, players: Sequence[str] = PLAYERS) -> Any:
+    def record(self, players: Sequence[str] = PLAYERS) -> "Record":
         """The match so far as a `Record`, hidden cards included."""
-        return shortcuts.record(self, players)
+        from koikoi_env.records import Record
+
+        return Record.of(self, players)
 
     def save(
         self,
@@ -143,7 +147,11 @@ class Game:
         append: bool = False,
     ) -> None:
         """Write the record to a JSON Lines file: a new one, unless `overwrite` or `append`."""
-        shortcuts.save(self, path, players, overwrite, append)
+        from koikoi_env.records import RecordWriter
+
+        record = self.record(players)
+        with RecordWriter(path, overwrite, append=append) as writer:
+            writer.write(record)
 
     def copy(self) -> "Game":
         """A game that carries on identically and independently."""

@@ -16,7 +16,6 @@ from koikoi_env.core import yaku as scoring
 from koikoi_env.core.cardsets import pack, unpack
 from koikoi_env.core.state import MAX_HAND
 from koikoi_env.errors import KoiKoiError, shown, unknown
-from koikoi_env.game import shortcuts
 from koikoi_env.game.actions import as_action
 from koikoi_env.game.options import OPTIONS, Options
 from koikoi_env.game.packing import packed_rules
@@ -134,11 +133,15 @@ class Rules(Options):
 
     def to_text(self) -> str:
         """How to play under these rules, in English: enough for a language model's prompt."""
-        return shortcuts.rules_text(self)
+        from koikoi_env.display.rules import rules_text
+
+        return rules_text(self)
 
     def to_toml(self) -> str:
         """A rules file that sets and explains every option."""
-        return shortcuts.rules_toml(self)
+        from koikoi_env.display.rules import rules_toml
+
+        return rules_toml(self)
 
     def score(self, pile: Iterable[int | str], month: int | None = None, calls: int = 0) -> Score:
         """Score captured cards, given as ids, codes or names.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
-from typing import Any, NamedTuple, Self, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, overload
 
 import numpy as np
 
@@ -13,9 +13,11 @@ from koikoi_env.core import state as at
 from koikoi_env.core.batch import find_legal, observe_all
 from koikoi_env.core.cardsets import unpack
 from koikoi_env.errors import KoiKoiError, shown
-from koikoi_env.game import shortcuts
 from koikoi_env.game.answers import parsed_action
 from koikoi_env.game.rules import Rules
+
+if TYPE_CHECKING:
+    from koikoi_env.game.game import Game
 
 DICT_VERSION = 1
 INFORMATION_SIZE = observation.SIZE + history.SIZE
@@ -234,7 +236,9 @@ class View:
 
     def to_text(self) -> str:
         """The table, the round so far and the legal actions, in English."""
-        return shortcuts.view_text(self)
+        from koikoi_env.display.text import render_text
+
+        return render_text(self, all_turns=True)
 
     def parse_action(self, text: str | int) -> int:
         """The legal action that an id, a card's code or name, or "stop" or "koi-koi" stands for.
@@ -245,9 +249,11 @@ class View:
         legal = worlds.seat_actions(self.packed, self.seat)
         return parsed_action(text, legal, self.rules.twins)
 
-    def sample(self, seed: int | None = None) -> Any:
+    def sample(self, seed: int | None = None) -> "Game":
         """A whole `Game` drawn uniformly from those that agree with this view, to play on."""
-        return shortcuts.sample(self, seed)
+        from koikoi_env.game.game import sampled_game
+
+        return sampled_game(self, seed)
 
     def _cards(self, field: int) -> tuple[int, ...]:
         return unpack(self.packed.item(field))
@@ -268,7 +274,9 @@ class View:
 
     def _repr_png_(self) -> bytes:
         """How Jupyter shows a view."""
-        return shortcuts.picture(self)
+        from koikoi_env.pictures.table import draw_table, png
+
+        return png(draw_table(self))
 
 
 class ViewBatch:

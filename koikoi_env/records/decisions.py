@@ -8,7 +8,7 @@ import numpy as np
 
 from koikoi_env.arrays import Floats, Ints, Masks
 from koikoi_env.config.settings import choice, whole_number
-from koikoi_env.game.rewards import REWARDS
+from koikoi_env.game.rewards import REWARDS, earned
 from koikoi_env.game.view import observe
 from koikoi_env.records.errors import RecordError
 from koikoi_env.records.reader import ErrorHandler, Source, read_sources
@@ -58,8 +58,7 @@ def _rows(records: Iterable[Record], for_wins: bool) -> Iterator[_Row]:
     for record in records:
         for game, action in record.steps():
             seat = game.player
-            final = record.scores[seat]
-            outcome = (final > 0) - (final < 0) if for_wins else final - game.scores[seat]
+            outcome = earned(for_wins, record.scores[seat], game.scores[seat], True)
             yield *observe(game.packed, game.rules, seat), action, outcome
 
 

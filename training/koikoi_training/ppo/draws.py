@@ -9,8 +9,9 @@ import numpy as np
 from koikoi_agents.network.features import opponent_hands
 from koikoi_env.arrays import Floats, Ints
 from koikoi_env.game.batch import GameBatch
+from koikoi_env.game.rewards import earned
 from koikoi_env.game.view import observe_batch
-from koikoi_env.kernels import at, copy_state, deal_on, draw, kernel, opt, place_card
+from koikoi_env.kernels import at, deal_on, kernel, list_draws
 from koikoi_training.config import SelfPlayConfig
 from koikoi_training.learner.learner import Positions
 from koikoi_training.ppo.evaluators import Evaluator
@@ -30,12 +31,12 @@ def other_draws(
     size = len(actions)
     outcomes = np.empty((size * config.draws, at.STATE_SIZE), np.int64)
     sizes, starts = np.zeros(size, np.int64), rng.integers(2**31, size=size)
-    _list_draws(games.states, games.rules.packed, actions, config.draws, starts, outcomes, sizes)
+    _look_ahead(games.states, games.rules.packed, actions, config.draws, starts, outcomes, sizes)
     owners = np.repeat(np.arange(size), sizes)
     outcomes, is_real = outcomes[: len(owners)], np.diff(owners, prepend=-1) != 0
 
     scores, is_over = outcomes[:, at.SCORE], outcomes[:, at.PHASE] == at.MATCH_OVER
-    results = (np.sign(scores) * is_over if config.objective == "win" else scores).astype(float)
+    results = earned(config.objective == "win", scores, 0, is_over).astype(float)
     results /= config.reward_scale
     if (unjudged := ~is_over & ~is_real).any():
         others = outcomes[unjudged]
@@ -49,24 +50,14 @@ def other_draws(
 
 
 @kernel
-def _list_draws(
+def _look_ahead(
     states: Ints, rules: Ints, actions: Ints, most: int, starts: Ints, outcomes: Ints, sizes: Ints
 ) -> None:
-    """List `sizes[i]` outcomes for each game in turn, the real one first; none if it draws none."""
+    """List `sizes[i]` outcomes for each game in turn, each dealt on to its next decision."""
     listed = 0
     for i in range(len(states)):
-        state, real = states[i], outcomes[listed]
-        copy_state(state, real)
-        if state[at.PHASE] > at.PICKING_FOR_PLAYED or not place_card(real, actions[i]):
-            continue
-        top = rules[opt.STOCK_START] + state[at.TURN]
-        below = at.STATE_SIZE - top - 1
-        sizes[i] = min(most, below + 1)
-        for other in range(1, sizes[i]):
-            outcome, place = outcomes[listed + other], top + 1 + (starts[i] + other) % below
-            copy_state(real, outcome)
-            outcome[top], outcome[place] = state[place], state[top]
-        for _ in range(sizes[i]):
-            draw(outcomes[listed], rules)
-            deal_on(outcomes[listed], rules)
-            listed += 1
+        own = outcomes[listed : listed + most]
+        sizes[i] = list_draws(states[i], rules, actions[i], starts[i] + 1, own)
+        listed += sizes[i]
+    for number in range(listed):
+        deal_on(outcomes[number], rules)

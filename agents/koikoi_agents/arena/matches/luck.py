@@ -18,11 +18,9 @@ from koikoi_env.kernels import (
     copy_state,
     deal_on,
     derive,
-    draw,
     kernel,
+    list_draws,
     new_match,
-    opt,
-    place_card,
     play,
 )
 
@@ -47,7 +45,7 @@ class LuckBatch(GameBatch):
         outcomes, sizes = _buffers(
             len(rows), len(self.rules.deck) - 2 * self.rules.hand_size - self.rules.field_size
         )
-        _play_listing_draws(self.states, self.rules.packed, rows, actions, outcomes, sizes)
+        _play(self.states, self.rules.packed, rows, actions, outcomes, sizes)
         self._add_luck(rows, outcomes, sizes)
         self._deal(rows[self.states[rows, at.PHASE] == at.ROUND_OVER])
 
@@ -75,24 +73,15 @@ def _seat_players(states: Ints, rows: Ints, seeds: Ints) -> None:
 
 
 @kernel
-def _play_listing_draws(
+def _play(
     states: Ints, rules: Ints, rows: Ints, actions: Ints, outcomes: Ints, sizes: Ints
 ) -> None:
+    """Take the actions, but deal no new round. `outcomes` has room for every card of each stock."""
     listed = 0
     for i, row in enumerate(rows):
-        state = states[row]
-        if state[at.PHASE] > at.PICKING_FOR_PLAYED:  # This turn's card is drawn already.
-            play(state, rules, actions[i])
-        elif place_card(state, actions[i]):
-            top = rules[opt.STOCK_START] + state[at.TURN]
-            sizes[i] = at.STATE_SIZE - top
-            for depth in range(sizes[i]):
-                outcome = outcomes[listed + depth]
-                copy_state(state, outcome)
-                outcome[top], outcome[top + depth] = state[top + depth], state[top]
-                draw(outcome, rules)
-            copy_state(outcomes[listed], state)
-            listed += sizes[i]
+        sizes[i] = list_draws(states[row], rules, actions[i], 0, outcomes[listed:])
+        listed += sizes[i]
+        play(states[row], rules, actions[i])
 
 
 @kernel
