@@ -41,6 +41,7 @@ def batches(schedule: Schedule) -> str:
             "`BatchEnv`": partial(workloads.batch_env, games),
             "`BatchEnv`, `copy=False`": partial(workloads.batch_env, games, copy=False),
             "The same, `threads=1`": partial(workloads.batch_env, games, copy=False, threads=1),
+            "`collect`, with `random` on both seats": partial(workloads.experience, games),
         }
         tables.append(_compare(schedule, f"Batches of {games:,} games", theirs, ours))
     return "\n\n".join(tables)

@@ -96,6 +96,10 @@ def batch_env(games: int, **settings: Any) -> Workload:
     return step
 
 
+def experience(matches: int) -> Workload:
+    return lambda: len(koikoi_agents.collect("random", matches=matches, seed=None))
+
+
 def buffer_fill(games: int) -> Workload:
     """Only writes zeros over a batch's observations, on one core."""
     observations = BatchEnv(games).reset().observation.view(np.uint8)

@@ -20,7 +20,7 @@ SURFACE = {
         Decisions Record RecordError RecordWriter RecordedRound read_decisions read_records
         read_rounds""",
     "koikoi_agents": """
-        SearchAgent advise benchmark duel exact_exploitability from_policy load
+        SearchAgent Trajectories advise benchmark collect duel exact_exploitability from_policy load
         search_exploitability solve tournament""",
     "koikoi_agents.arena": """
         AgentFailedError DuelResult Estimate Failure Standing TournamentResult duel tournament""",

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from koikoi_agents.analysis.advice import advise
     from koikoi_agents.benchmarking.running import benchmark
     from koikoi_agents.exact.cfr import solve
+    from koikoi_agents.experience.collecting import collect
+    from koikoi_agents.experience.trajectories import Trajectories
     from koikoi_agents.exploitability.exact import exact_exploitability
     from koikoi_agents.exploitability.search import search_exploitability
     from koikoi_agents.search import SearchAgent
@@ -18,8 +20,10 @@ else:
     # Imported on first use, since each of the arena's workers imports this package as it starts.
     _MODULES = {
         "SearchAgent": "search",
+        "Trajectories": "experience.trajectories",
         "advise": "analysis.advice",
         "benchmark": "benchmarking.running",
+        "collect": "experience.collecting",
         "exact_exploitability": "exploitability.exact",
         "search_exploitability": "exploitability.search",
         "solve": "exact.cfr",
@@ -36,8 +40,10 @@ else:
 
 __all__ = [
     "SearchAgent",
+    "Trajectories",
     "advise",
     "benchmark",
+    "collect",
     "duel",
     "exact_exploitability",
     "from_policy",

@@ -306,6 +306,17 @@ class ViewBatch:
                 raise KoiKoiError(f"in view {number}, seat {view.seat} has no move to make")
         return cls(rules, np.array([view.packed for view in listed]))
 
+    @classmethod
+    def concatenate(cls, batches: "Iterable[ViewBatch]") -> Self:
+        """One batch of the views of several that share their rules, as for a replay buffer."""
+        listed = list(batches) if isinstance(batches, Iterable) else []
+        if not listed or not all(isinstance(batch, ViewBatch) for batch in listed):
+            raise KoiKoiError(f"expected a list of one batch or more, not {shown(batches)}")
+        for number, batch in enumerate(listed):
+            if batch.rules != listed[0].rules:
+                raise KoiKoiError(f"batch {number} has other rules than batch 0")
+        return cls(listed[0].rules, np.concatenate([batch.packed for batch in listed]))
+
     def __len__(self) -> int:
         return len(self.packed)
 

@@ -40,10 +40,10 @@ def read_decisions(
     """
     batch_size = whole_number("batch_size", batch_size, 1)
     for_wins = choice("reward", reward, REWARDS) == "win"
-    return _batches(_rows(_played_out(read_sources(paths, on_error)), for_wins), batch_size)
+    return _batches(_rows(played_out(read_sources(paths, on_error)), for_wins), batch_size)
 
 
-def _played_out(records: Iterable[Record]) -> Iterator[Record]:
+def played_out(records: Iterable[Record]) -> Iterator[Record]:
     left_out = 0
     for record in records:
         if record.finished and record.forfeit is None:

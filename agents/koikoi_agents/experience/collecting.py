@@ -1,0 +1,106 @@
+"""`collect`: an agent plays many matches at once, and its decisions are kept."""
+
+import os
+from contextlib import ExitStack
+from typing import Any
+
+import numpy as np
+
+from koikoi_agents.arena.matches.seeding import keeping_globals, seed_globals, seeded_generators
+from koikoi_agents.experience.moves import Moves
+from koikoi_agents.experience.trajectories import Trajectories
+from koikoi_agents.hosting.closing import close_agent
+from koikoi_agents.policy import checked_policy, has_policy, sampled_actions
+from koikoi_agents.specs import load
+from koikoi_env import Agent, Rules, ViewBatch
+from koikoi_env.arrays import Ints
+from koikoi_env.config.seeds import match_seed, spawn_seeds
+from koikoi_env.config.settings import choice, whole_number
+from koikoi_env.game.agent import RandomAgent, checked_batch
+from koikoi_env.game.batch import GameBatch
+from koikoi_env.game.rewards import REWARDS
+from koikoi_env.game.rules import RulesLike
+from koikoi_env.kernels import at, find_legal
+
+MAX_ROUNDS = 5_000_000  # in one call; their decisions take about 30 GB
+_MATCHES_AT_ONCE = 1024
+# Apart from each other, and from the purposes of the arena, whose deals must stay unseen.
+_DEALS, _STREAMS, _INSTANCES = 101, 102, 103
+
+
+def collect(
+    agent: Any,
+    opponent: Any = "self",
+    rules: RulesLike = "standard",
+    matches: int = 4096,
+    seed: int | None = 0,
+    reward: str = "points",
+) -> Trajectories:
+    """Play `matches` to their ends, and give the decisions of `agent`. Both are objects or specs.
+
+    Against "self" those are both seats' decisions. Otherwise the agent has seat 0 in the even
+    matches and seat 1 in the odd. An agent that has a `policy` is played by drawing from it. The
+    same `seed` deals the same cards, so give each call its own, or None for a fresh one.
+    """
+    rules, reward = Rules.load(rules), choice("reward", reward, REWARDS)
+    matches = whole_number("matches", matches, 1, MAX_ROUNDS // rules.rounds)
+    seed = match_seed(seed)
+    sources = [agent] if isinstance(opponent, str) and opponent == "self" else [agent, opponent]
+    deals = spawn_seeds(seed, matches, _DEALS)
+    streams = spawn_seeds(seed, 2 * matches, _STREAMS).reshape(matches, 2)
+    pieces: list[Moves] = []
+    scores = np.empty((matches, 2), np.int64)
+    with ExitStack() as stack:
+        players = _seeded_players(sources, seed, stack)
+        for first in range(0, matches, _MATCHES_AT_ONCE):
+            part = slice(first, first + _MATCHES_AT_ONCE)
+            games = GameBatch(rules, deals[part])
+            pieces += _play(players, games, streams[part], first)
+            scores[part] = games.states[:, at.SCORE : at.SCORE + 2]
+    return Trajectories(rules, Moves.by_match(pieces), scores, reward)
+
+
+def _seeded_players(sources: list[Any], seed: int, stack: ExitStack) -> list[Agent]:
+    """Agents' own chance follows the seed too, as in the arena."""
+    shared, *seeds = (spawn_seeds(seed, 1 + len(sources), _INSTANCES) % 2**32).tolist()
+    stack.enter_context(keeping_globals())
+    seed_globals(shared)
+    players = []
+    for source, own in zip(sources, seeds, strict=True):
+        players.append(player := load(source, own))
+        if isinstance(source, str | os.PathLike):
+            stack.callback(close_agent, player)
+        stack.enter_context(seeded_generators(player, own))
+    return players
+
+
+def _play(players: list[Agent], games: GameBatch, streams: Ints, first: int) -> list[Moves]:
+    """The first player's moves, in the order of play. The games are numbered from `first`."""
+    pieces, plays_both = [], len(players) == 1
+    first_seats = (first + np.arange(len(games.states))) % 2
+    while not games.over.all():
+        for side, player in enumerate(players):
+            rows = np.flatnonzero(~games.over) if plays_both else games.waiting(first_seats ^ side)
+            if not len(rows):
+                continue
+            moves, own_streams = Moves.due_in(games.states, rows), streams[rows, side]
+            views = ViewBatch(games.rules, moves.view)
+            moves.action[:], moves.chance[:] = _choose(player, views, own_streams)
+            moves.match[:], streams[rows, side] = first + rows, own_streams
+            games.advance(rows, moves.action)
+            if side == 0:
+                pieces.append(moves)
+    return pieces
+
+
+def _choose(player: Agent, views: ViewBatch, streams: Ints) -> tuple[Ints, Any]:
+    """Legal actions, and their chances."""
+    if type(player) is RandomAgent:  # Spelling out its 50 chances would double the cost of a move.
+        legal = np.empty(len(views), np.int64)
+        find_legal(views.packed, np.arange(len(views)), legal)
+        return player.act_batch(views, streams), 1 / np.bitwise_count(legal)
+    if not has_policy(player):
+        return checked_batch(player, views, streams), np.nan
+    chances = checked_policy(player, views)
+    actions = sampled_actions(chances, streams)
+    return actions, chances[np.arange(len(views)), actions]
