@@ -1,61 +1,34 @@
-"""Turning the bytes of a text file into text, or refusing where that would be a guess.
+"""The bytes of a text file as text. For a file that is not UTF-8, chardet names the encoding."""
 
-Unicode in any form is read. So is Windows-1252, where it looks like Western text. Shift-JIS, GBK,
-Big5 and EUC cannot be told apart in a few words, so they are refused.
-"""
+import logging
+from functools import cache
 
-import codecs
-import re
-
-from koikoi_env.errors import KoiKoiError
-
-NOT_UNICODE = (
-    "the text is not UTF-8 (it may be Shift-JIS, GBK, Big5 or EUC): save the file as UTF-8"
-)
-
-# Those encodings write a character as a byte from 0x80 up, and then one from 0x40 up.
-_LONE_MARK = re.compile(r"(?<![^\0-\x7f])[^\0-\x7f\ufffd](?![^\0-?])")
-_TYPOGRAPHY = re.compile(r"“[ -~]{2,}”|‘[ -~]{2,}’|(?<=[A-Za-z])’(?=[a-z])|(?<=[=,:])\xa0")
-_WORD = re.compile(r"[A-Za-zÀ-ÖØ-öø-ÿŠšŽžŒœ]+")
-_BEFORE_COMMENT = re.compile(rb"""(?:[^#"']+|"[^"]*"?|'[^']*'?)*""")
+# Unicode, and what editors save in English, Japanese and Chinese.
+_ENCODINGS = (
+    "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
+    "cp1252", "cp932", "euc_jp", "gb18030", "big5",
+)  # fmt: skip
 
 
-def detect_encoding(head: bytes) -> str:
-    """The codec for a text file that starts with these bytes. It strips any byte-order mark."""
-    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if b"\0" in head[:2]:
-        return "utf-16-be" if head[0] == 0 else "utf-16-le"
-    return "utf-8-sig"
+def detect_encoding(data: bytes) -> str:
+    if b"\0" not in data and data.decode(errors="ignore").encode() == data:
+        return "utf-8-sig"
+    import chardet  # It takes a fifth of a second to start.
+
+    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data))
+    return (found["encoding"] or "utf-8-sig").lower()
 
 
-def decoded(data: bytes) -> str:
-    """A whole file, with plain newlines. Its `#` comments may be in any encoding."""
+def decoded(data: bytes, source: str) -> str:
+    """The text, with plain newlines. A few words leave an encoding in doubt, so it is reported."""
     encoding = detect_encoding(data)
-    try:
-        return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
-    except UnicodeDecodeError:
-        if encoding != "utf-8-sig":
-            raise KoiKoiError("the text is damaged or cut short: save the file as UTF-8") from None
-    data = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    for number, line in enumerate(data.split(b"\n"), 1):
-        if not line.isascii() and western(_BEFORE_COMMENT.findall(line)[0]) is None:
-            raise KoiKoiError(f"line {number}: {NOT_UNICODE}")
-    return data.decode("cp1252", "replace")
+    if not encoding.startswith("utf"):
+        _report(source, encoding)
+    return data.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def western(data: bytes) -> str | None:
-    """The bytes as Windows-1252, if all that is not ASCII is then accents and punctuation."""
-    text = data.decode("cp1252", "replace")
-    rest = _WORD.sub(_without_accents, _TYPOGRAPHY.sub(" ", _LONE_MARK.sub("e", text)))
-    return text if rest.isascii() else None
-
-
-def _without_accents(match: re.Match[str]) -> str:
-    """A word in plain letters if it is spelt as Western words are, and otherwise as it stands."""
-    word = match[0]
-    plain = word.encode("ascii", "ignore").decode()
-    is_western = 2 * len(plain) > len(word) and word[1:].islower() and word[-1].isascii()
-    return plain if is_western else word
+@cache
+def _report(source: str, encoding: str) -> None:
+    logging.getLogger("koikoi").warning(
+        "%s is read as %s: if any of its text comes out wrong, save it as UTF-8", source, encoding
+    )

@@ -41,11 +41,7 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
 
 def read_text(path: PathLike, limit: int) -> str:
     """A whole text file with plain newlines. `encodings` says which encodings are read."""
-    data = read_bytes(path, limit)
-    try:
-        return decoded(data)
-    except KoiKoiError as error:
-        raise KoiKoiError(f"{path}: {error}") from None
+    return decoded(read_bytes(path, limit), str(path))
 
 
 def atomic_write(path: PathLike, data: bytes | str) -> None:

@@ -1,16 +1,16 @@
 """Settings files: finding them, reading TOML as people type it, and writing it."""
 
+import json
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
-from koikoi_env.config.encodings import NOT_UNICODE
 from koikoi_env.config.files import PathLike, check_version, configs_folder, read_text, user_path
 from koikoi_env.config.settings import THOUSANDS, TypedFloat, normal, normal_keys, whole_number
 from koikoi_env.errors import KoiKoiError, shown, unknown
@@ -24,14 +24,10 @@ _BARE_VALUE = re.compile(
     re.MULTILINE,
 )
 _PLAIN_MARKS = str.maketrans("“”‘’＝＃\t\u00a0\u3000", "\"\"''=#   ")
-# The parser's time grows with the square of a dotted key's length.
-_MOST_DOTS_IN_A_KEY = 200
-_STRING_OR_COMMENT = re.compile(
-    r'''"""(?:[^"\\]|\\[\s\S]|"(?!""))*+"{0,5}|"(?:[^"\\\n]|\\.)*+"?|#.*|'''
-    r"""'''(?:[^']|'(?!''))*+'{0,5}|'[^'\n]*+'?"""
-)
-_ERROR_PLACE = re.compile(r"\(at line (\d+), column (\d+)\)")
-_UNQUOTED = re.compile(r"""[^\s,#\[\]{}"'][^,#\[\]{}"']*""")
+_ENDLESS_KEY = re.compile(r"(?:\.[\w-]+){200}")  # The parser takes the square of its length.
+_ESCAPE = re.compile(r"\\.")
+_CONTROLS = {r"\b": "\b", r"\t": "\t", r"\n": "\n", r"\f": "\f", r"\r": "\r"}
+_PATH_REMEDY = "put a path with a backslash in single quotes, or write it with /"
 
 
 def shipped(kind: str) -> dict[str, Path]:
@@ -55,7 +51,8 @@ def read_toml(path: PathLike) -> dict[str, Any]:
     """A settings file as a table with normal keys, less its optional `version`."""
     text = read_text(path, FILE_LIMIT)
     try:
-        table = normal_keys(_parse_toml(text))
+        table = normal_keys(_parsed(text))
+        _check_backslashes(table, text)
         version = whole_number("version", table.pop("version", FILE_VERSION), 1)
     except ValueError as error:
         raise KoiKoiError(f"{path}: {error}") from None
@@ -68,7 +65,7 @@ def read_toml(path: PathLike) -> dict[str, Any]:
 def toml_text(table: Mapping[str, Any]) -> str:
     """A table as TOML, less its None values. What `read_toml` would refuse is refused here."""
     try:
-        text = tomli_w.dumps(_plain(table))
+        text = _ESCAPE.sub(_by_number, tomli_w.dumps(_plain(table)))
         size = len(text.encode())
     except UnicodeEncodeError as error:
         name = error.object[: error.end].rpartition('"')[2]
@@ -87,41 +84,41 @@ def _plain(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
-def _parse_toml(text: str) -> dict[str, Any]:
+def _by_number(escape: re.Match[str]) -> str:
+    """A control character that is meant is written by number, as no path is by accident."""
+    return rf"\u{ord(_CONTROLS[escape[0]]):04x}" if escape[0] in _CONTROLS else escape[0]
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    """TOML as it stands, or else with plain quotes and spaces, and with its bare values quoted."""
+    if _ENDLESS_KEY.search(text):
+        raise RecursionError
     with suppress(tomllib.TOMLDecodeError):
-        return _parse_strictly(text)
+        return tomllib.loads(text, parse_float=TypedFloat)
     mended = _BARE_VALUE.sub(r'\1"\2"', text.translate(_PLAIN_MARKS))
-    try:
-        return _parse_strictly(mended + "\n")  # So that an error in the last line gets its number.
+    try:  # With a last newline, every error has a line's number.
+        return tomllib.loads(mended + "\n", parse_float=TypedFloat)
     except tomllib.TOMLDecodeError as error:
-        raise KoiKoiError(_with_remedy(str(error), mended)) from None
+        place = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1].strip() if place else ""
+        remedy = _PATH_REMEDY if "\\" in line else 'write key = value, with text in "quotes"'
+        raise KoiKoiError(f"{error}: {line and shown(line) + '; '}{remedy}") from None
 
 
-def _parse_strictly(text: str) -> dict[str, Any]:
-    bare = _STRING_OR_COMMENT.sub(lambda found: "\n" * found[0].count("\n"), text)
-    for number, line in enumerate(bare.split("\n"), 1):
-        if "." in line and max(part.count(".") for part in line.split(",")) > _MOST_DOTS_IN_A_KEY:
-            raise KoiKoiError(f"line {number} is nested too deeply")
-    return tomllib.loads(text, parse_float=TypedFloat)
+def _check_backslashes(table: dict[str, Any], text: str) -> None:
+    r"""In double quotes, TOML reads the \f of "runs\first" as a form feed."""
+    for value in _texts(table):
+        escape = next((typed for typed, read in _CONTROLS.items() if read in value), None)
+        if escape and (typed := json.dumps(value, ensure_ascii=False)[1:-1]) in text:
+            raise KoiKoiError(
+                f'in "{typed[:200]}", the backslash makes {escape} a control character: '
+                + _PATH_REMEDY
+            )
 
 
-def _with_remedy(problem: str, text: str) -> str:
-    """The parser's complaint, or what to do about it where the cause is a usual one."""
-    if not (place := _ERROR_PLACE.search(problem)):
-        return problem
-    number, column = int(place[1]), int(place[2])
-    line = text.split("\n")[number - 1]
-    if "\\" in line and problem.startswith(("Unescaped", "Invalid hex", "Escaped")):
-        return f"line {number}: put a path with \\ in single quotes, or write it with /"
-    if "\x1b" in line:  # ISO-2022-JP, which is all ASCII
-        return f"line {number}: {NOT_UNICODE}"
-    # The parser stops inside a value that starts as a number or a switch does, such as 2024.toml.
-    start = max(line.rfind(mark, 0, column - 1) for mark in "=[,") + 1
-    in_value = problem.startswith(("Invalid value", "Expected newline", "Unclosed"))
-    value = _UNQUOTED.match(line[start:].strip())
-    if in_value and value and (start or problem.startswith("Invalid value")):
-        typed = value[0].strip()[:80]
-        if re.search(r"[^\W\d_]|[/\\]", typed):
-            quoted = f"'{typed}'" if "\\" in typed else f'"{typed}"'
-            return f"line {number}: text needs quotes around it: write {quoted}"
-    return f"{problem}: {shown(line.strip())}"
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)

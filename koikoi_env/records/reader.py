@@ -3,13 +3,12 @@
 import io
 import json
 import os
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from koikoi_env.config.encodings import NOT_UNICODE, detect_encoding, western
+from koikoi_env.config.encodings import decoded, detect_encoding
 from koikoi_env.config.files import PathLike, user_path
 from koikoi_env.errors import KoiKoiError, shown
 from koikoi_env.records.errors import RecordError, placed
@@ -22,8 +21,6 @@ SUFFIXES = (".json", ".jsonl")
 
 Source = PathLike | Record
 ErrorHandler = Callable[[RecordError], object]
-
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")  # as "surrogateescape" keeps them
 
 
 def read_records(path: PathLike, *, on_error: ErrorHandler | None = None) -> Iterator[Record]:
@@ -73,11 +70,14 @@ def record_files(path: PathLike) -> list[Path]:
 def _outcomes(path: Path) -> Iterator[Record | RecordError]:
     try:
         with path.open("rb") as raw:
-            encoding = detect_encoding(raw.peek(4)[:4])
-            errors = "surrogateescape" if encoding == "utf-8-sig" else "replace"
-            with io.TextIOWrapper(raw, encoding, errors) as file:
+            encoding = detect_encoding(raw.peek())
+            # Unless the file is UTF-16 or UTF-32, each game may have been saved in its own way.
+            is_wide = encoding.startswith(("utf-16", "utf-32"))
+            reading = (encoding, "replace") if is_wide else ("utf-8-sig", "surrogateescape")
+            with io.TextIOWrapper(raw, *reading) as file:
                 for line, text in _documents(file):
                     try:
+                        text = decoded(text.encode(errors="surrogateescape"), str(path))
                         yield _checked_record(text, line)
                     except KoiKoiError as error:
                         yield placed(error, path=str(path), line=line)
@@ -127,7 +127,7 @@ def _check_size(size: int, line: int) -> None:
 
 def _checked_record(text: str, line: int) -> Record:
     try:
-        data = _parse(_without_stray_bytes(text), line)
+        data = _parse(text, line)
         if not isinstance(data, dict):
             raise RecordError(f"a record must be a JSON object, not {shown(data)}")
         record = from_koikoi_ai(data) if is_koikoi_ai(data) else from_native(data)
@@ -135,14 +135,6 @@ def _checked_record(text: str, line: int) -> Record:
         raise RecordError("the JSON is nested too deeply to be a record") from None
     record.replay()
     return record
-
-
-def _without_stray_bytes(text: str) -> str:
-    if text.isascii() or not _STRAY_BYTE.search(text):
-        return text
-    if (read := western(text.encode(errors="surrogateescape"))) is None:
-        raise RecordError(NOT_UNICODE)
-    return read
 
 
 def _parse(text: str, line: int) -> object:

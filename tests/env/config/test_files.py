@@ -14,8 +14,6 @@ from koikoi_env.config.files import atomic_write
 from koikoi_env.config.settings import number, whole_number
 from koikoi_env.config.toml_files import read_toml, toml_text
 
-EAST_ASIAN = ["cp932", "euc_jp", "iso2022_jp", "gbk", "gb18030", "big5", "euc_kr"]
-
 
 @pytest.fixture
 def read(tmp_path):
@@ -26,23 +24,22 @@ def read(tmp_path):
     return read_saved
 
 
-@pytest.mark.parametrize("encoding", EAST_ASIAN)
-def test_east_asian_text_is_never_misread(read, encoding):
-    names = {name for card in CARDS for name in card.name[1:]}
-    refused = 0
-    for name in sorted({*names, *"".join(names), "bot鶴", "AI月", "花子2"}):
-        try:
-            saved = name.encode(encoding)
-        except UnicodeEncodeError:
-            continue
-        if b"\x1b" in saved or "\ufffd" in saved.decode(errors="replace"):  # else it is UTF-8 too
-            with pytest.raises(KoiKoiError, match=r"ours\.toml: line 2: .* as UTF-8"):
-                read(f'a = "#"\nname = "{name}"', encoding)
-            refused += 1
-    assert refused > 30
+@pytest.mark.parametrize("encoding", ["cp932", "euc_jp", "gbk", "big5"])
+def test_east_asian_text_is_read_and_its_encoding_reported(read, encoding, caplog):
+    name = {"gbk": "我们家的规则", "big5": "我們家的規則"}.get(encoding, "わが家のルールです")
+    assert read(f'name = "{name}"', encoding) == {"name": name}
+    [report] = caplog.messages
+    assert "ours.toml is read as" in report
 
 
-@pytest.mark.parametrize("encoding", sorted({*EAST_ASIAN} - {"iso2022_jp"}))
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+def test_unicode_is_read_without_a_word(read, encoding, caplog):
+    for name in sorted({name for card in CARDS for name in card.name}):
+        assert read(f'name = "{name}"', encoding) == {"name": name}
+    assert not caplog.messages
+
+
+@pytest.mark.parametrize("encoding", ["cp932", "euc_jp", "gbk", "gb18030", "big5", "euc_kr"])
 def test_comments_may_be_in_any_encoding(read, encoding):
     assert read("# 花札 能\nrounds = 3  # 十二月", encoding) == {"rounds": 3}
 
@@ -78,14 +75,11 @@ def test_a_float_keeps_its_typed_text(read):
 @pytest.mark.parametrize(
     ("line", "remedy"),
     [
-        ("rules = my.toml", 'quotes around it: write "my.toml"'),
-        ("rules = ../my rules.toml  # ours", 'write "../my rules.toml"'),
-        ("rules = 2024.toml", 'write "2024.toml"'),
-        ("rules = true.toml", 'write "true.toml"'),
-        ('agents = ["random", bot.py:Bot]', 'write "bot.py:Bot"'),
-        ("hand = [月, 鶴]", 'write "月"'),
-        (r"rules = C:\rules\my.toml", r"write 'C:\rules\my.toml'"),
-        (r'rules = "C:\Users\my.toml"', "single quotes"),
+        ("rules = my.toml", """'rules = my.toml'; write key = value, with text in "quotes\""""),
+        ('agents = ["random", bot.py:Bot]', 'text in "quotes"'),
+        (r"rules = C:\rules\my.toml", "backslash in single quotes"),
+        (r'rules = "C:\Users\my.toml"', "backslash in single quotes"),
+        (r'out = "runs\"', "backslash in single quotes"),
         ("rounds = 1,5", "'rounds = 1,5'"),
     ],
 )
@@ -93,6 +87,35 @@ def test_a_line_that_is_not_toml_is_told_its_remedy(read, line, remedy):
     with pytest.raises(KoiKoiError, match="line 2") as error:
         read(f"seed = 1\n{line}")
     assert remedy in str(error.value)
+
+
+@pytest.mark.parametrize(
+    "path", [r"runs\first", r"a\new", r"a\best", r"a\tiny.toml", r"..\runs", r"C:\\a\b", r"棋譜\n"]
+)
+@pytest.mark.parametrize(
+    "form",
+    [
+        'a = "{}"',
+        'a = ["greedy", "{}"]',
+        '[[a]]\nb.c = "x:path={}"',
+        "a = “{}”",
+        'a = """{}"""',
+    ],
+)
+def test_a_backslash_that_garbles_a_path_is_named(read, form, path):
+    with pytest.raises(KoiKoiError, match=r"the backslash makes .* in single quotes") as error:
+        read(form.format(path))
+    assert path in str(error.value)
+
+
+def test_backslashes_that_are_meant_are_read(read):
+    text = r"""# runs\first
+        a = 'runs\first'
+        b = "runs\\first"
+        c = "\u0009"
+    """
+    assert read(text) == {"a": r"runs\first", "b": r"runs\first", "c": "\t"}
+    assert read('lines = """\none\ntwo"""') == {"lines": "one\ntwo"}
 
 
 @pytest.mark.parametrize("count", [201, 5000])

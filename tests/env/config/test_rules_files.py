@@ -103,7 +103,7 @@ def test_a_file_reads_the_same_however_it_was_typed(load, clean, typed):
         ("version = 0", "version must be"),
         ("#" * 5_000_000, "larger than the limit"),
         ("rounds = " + "[" * 30_000, "nested too deeply"),
-        ("a." * 30_000 + "a = 1", "line 1 is nested too deeply"),
+        ("a." * 30_000 + "a = 1", "is nested too deeply"),
         ("\n" * 60_000 + "?", "line 60001"),
     ],
     ids=lambda text: ascii(text[:30]),

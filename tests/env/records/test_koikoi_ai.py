@@ -49,11 +49,13 @@ def test_keys_that_we_do_not_know_are_no_error(data, tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["cp932", "gbk", "big5", "euc_jp"])
-def test_east_asian_names_are_not_misread(data, tmp_path, encoding):
+def test_a_name_in_doubt_is_reported_and_leaves_the_game_whole(data, tmp_path, encoding, caplog):
+    clean = opened(data, tmp_path)
     text = json.dumps(data).replace("first", "花子")
-    (tmp_path / "1.json").write_bytes(text.encode(encoding))
-    with pytest.raises(RecordError, match=r"1\.json, line 1: .*save the file as UTF-8"):
-        list(read_records(tmp_path))
+    (tmp_path / "named.json").write_bytes(text.encode(encoding))
+    [record] = read_records(tmp_path / "named.json")
+    assert (record.rounds, record.scores) == (clean.rounds, clean.scores)
+    assert "named.json is read as" in caplog.text
 
 
 def test_our_games_come_back_from_their_format(tmp_path):
