@@ -3,7 +3,6 @@ from pathlib import Path
 
 import pytest
 
-from koikoi_agents.adapters.python import plain_names
 from koikoi_env import Game
 from support import positions
 
@@ -13,13 +12,10 @@ def folder(tmp_path, monkeypatch):
     """Each test works in a folder of its own, and leaves none of its modules behind."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path.copy())
-    monkeypatch.setattr(plain_names._LAST_RESORT, "packages", [])
     before = set(sys.modules)
     yield
     for name in set(sys.modules) - before:
-        module = sys.modules[name]
-        is_ours = str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(tmp_path))
-        if is_ours or isinstance(module, plain_names._StandIn):
+        if tmp_path.name in str(getattr(sys.modules[name], "__dict__", {}).get("__spec__")):
             del sys.modules[name]
 
 

@@ -6,7 +6,9 @@ chances as `soft_policy(views)`, which `sample=true` plays and search takes its 
 
 import functools
 import inspect
+import sys
 from abc import abstractmethod
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,7 @@ from koikoi_env.kernels import kernel, legal_actions, random_below
 
 Doubles = NDArray[np.float64]
 
+OUR_PACKAGES = ("koikoi_env", "koikoi_agents", "koikoi_training", "koikoi_app")
 _SUM_TOLERANCE = 1e-2  # bfloat16 rounds this much
 _NEGLIGIBLE = 1e-6  # what masking with a large negative logit may leave on an illegal action
 _ROUNDING = 1e-4
@@ -46,10 +49,30 @@ def _has_method(agent: object, name: str) -> bool:
     if not (inspect.isroutine(method) or isinstance(method, functools.partial)):
         return False
     try:
-        inspect.signature(method).bind("views")
+        signature(method).bind("views")
     except (TypeError, ValueError):
         return False
     return True
+
+
+def signature(function: Callable[..., Any]) -> inspect.Signature:
+    """Of a user's function, whose annotations may name what only a type checker imports."""
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format
+
+        return inspect.signature(function, annotation_format=Format.FORWARDREF)
+    return inspect.signature(function)
+
+
+def is_ours(kind: type) -> bool:
+    return str(kind.__module__).partition(".")[0] in OUR_PACKAGES
+
+
+def layers(agent: Any) -> Iterator[Any]:
+    """An agent, and whatever our wrappers hold."""
+    yield agent
+    if is_ours(type(agent)) and hasattr(agent, "agent"):
+        yield from layers(agent.agent)
 
 
 def objective_of(agent: object) -> str:

@@ -12,6 +12,7 @@ from koikoi_env.config.settings import normal
 from koikoi_env.errors import shown
 
 SPEC_LIMIT = 4096
+WRAPPER_KEYS = ("sample", "search", "stop")  # the options that every spec takes
 KEY = r"[\w\s\-－]+[=＝]"
 
 _OPTIONS_START = re.compile(rf"[:：,](?={KEY})")

@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import importlib
-import inspect
 import io
 import json
 import pickle
@@ -14,9 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from koikoi_agents.adapters.file_hashes import Hashed
-from koikoi_agents.identity import note_files
-from koikoi_agents.policy import Doubles, one_hot, softmax
+from koikoi_agents.identity import Hashed, note_files
+from koikoi_agents.policy import Doubles, one_hot, signature, softmax
 from koikoi_env import KoiKoiError
 from koikoi_env.arrays import Floats, Ints, Masks
 from koikoi_env.config.files import read_bytes
@@ -47,7 +45,7 @@ class ModelAgent(BatchAgent):
         self.model = model
         if hasattr(self._network, "lstm_actor"):
             raise KoiKoiError("a recurrent model needs an agent of its own, to keep its state")
-        self._masked = "action_masks" in inspect.signature(model.predict).parameters
+        self._masked = "action_masks" in signature(model.predict).parameters
         self._keys, self._flat, self._size = _input_form(getattr(model, "observation_space", None))
 
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:

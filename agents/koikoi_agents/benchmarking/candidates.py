@@ -3,13 +3,11 @@
 import dataclasses
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from koikoi_agents import spec_text, specs
 from koikoi_agents.arena.matches.entrants import Entrant, enter
 from koikoi_agents.arena.tournaments.lineup import check_name
-from koikoi_agents.network.weights import RUN_WEIGHTS
 from koikoi_agents.specs import kinds, run_sets
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config.files import user_path
@@ -113,11 +111,11 @@ def _runs(given: Any, warnings: list[str]) -> list[Any]:
         return [given]
     if run_sets.is_run_set(folder):
         paths = run_sets.RunSet.read(folder).finished_runs()
-    elif _is_agent(folder):
+    elif kinds.is_saved_agent(folder):
         return [given]
     else:
         inside = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__")))
-        if not (paths := list(filter(_is_agent, inside))):
+        if not (paths := list(filter(kinds.is_saved_agent, inside))):
             raise KoiKoiError(f"{target} is a folder that holds no agent, and no runs")
         warnings += [
             f"{path} holds no agent, so it is left out of the runs."
@@ -125,12 +123,6 @@ def _runs(given: Any, warnings: list[str]) -> list[Any]:
             if path.is_dir() and path not in paths
         ]
     return [specs.spec_of(path) + spec.removeprefix(target) for path in paths]
-
-
-def _is_agent(path: Path) -> bool:
-    if path.is_dir():
-        return any((path / name).is_file() for name in (RUN_WEIGHTS, kinds.MODULE_WEIGHTS))
-    return kinds.file_kind(path) is not None
 
 
 def _is_spec(given: Any) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from koikoi_agents.adapters.python.neighbours import OUR_PACKAGES, is_library_folder
+from koikoi_agents.policy import OUR_PACKAGES
 from koikoi_env import IllegalMoveError, KoiKoiError
 
 
@@ -45,4 +45,9 @@ def _is_users(file: Path) -> bool:
     """Where an error is of use to the user, unlike deep inside a library that they called."""
     if file.is_relative_to(Path(traceback.__file__).parent) or file.name.startswith("<frozen"):
         return False
-    return not any(part in OUR_PACKAGES or is_library_folder(part) for part in file.parts)
+    return not is_library(file) and set(OUR_PACKAGES).isdisjoint(file.parts)
+
+
+def is_library(path: object) -> bool:
+    """Whether a file, or an entry of `sys.path`, is among the installed packages."""
+    return not {"site-packages", "dist-packages"}.isdisjoint(Path(str(path)).parts)

@@ -1,7 +1,7 @@
 """Text to an agent, through the one table of kinds in `kinds.py`."""
 
+from koikoi_agents.specs.kinds import BUILT_IN
 from koikoi_agents.specs.loader import (
-    BUILT_IN,
     is_built_in,
     load,
     runs_code,

@@ -1,21 +1,42 @@
-"""The kinds of file and of object that can be agents. A new kind is a new row in a table here."""
+"""What can be an agent. A new kind of spec is a file in `adapters/` and a row in `KINDS`."""
 
 import dataclasses
 import os
 import pkgutil
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from koikoi_agents.adapters.sb3 import ModelAgent, from_zip
+from koikoi_agents.adapters import onnx, sb3
+from koikoi_agents.adapters.bot import agent as bot
+from koikoi_agents.adapters.bot.command import PREFIX
+from koikoi_agents.adapters.python import user_code
 from koikoi_agents.exact.solution import Solution, is_solution
 from koikoi_agents.policy import has_policy
+from koikoi_agents.spec_text import Option, by_normal_key
+from koikoi_agents.specs.wrapping import wrapped
 from koikoi_env import KoiKoiError
-from koikoi_env.config.settings import Settings, setting
+from koikoi_env.config.files import user_path
+from koikoi_env.config.settings import Settings, normal, setting
 from koikoi_env.errors import shown
 
+# Name: (module, agent class, options class), from the weakest up. Each is made as
+# `Agent(options, seed)`, or as `Agent(seed)` if it has no options, and is imported only then.
+BUILT_IN = {
+    "random": ("koikoi_env.game.agent", "RandomAgent", None),
+    "greedy": ("koikoi_agents.baselines.greedy", "GreedyAgent", None),
+    "heuristic": ("koikoi_agents.baselines.heuristic", "HeuristicAgent", None),
+    "montecarlo": ("koikoi_agents.baselines.montecarlo", "MonteCarloAgent", "MonteCarloOptions"),
+    "ismcts": ("koikoi_agents.baselines.ismcts", "IsmctsAgent", "IsmctsOptions"),
+    "champion-v1": ("koikoi_agents.network.champion", "FirstChampion", "ChampionOptions"),
+    "champion-v2": ("koikoi_agents.network.champion", "SecondChampion", "ChampionOptions"),
+    "champion": ("koikoi_agents.network.champion", "Champion", "ChampionOptions"),
+}
+
 MODULE_WEIGHTS = "module.safetensors"  # in the folder of a run that trained a user's own network
+_CLASS = re.compile(r"(.+?)\s*[:：]\s*([^\W\d]\w*)")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,95 +47,161 @@ class Consent(Settings):
     allow_code: bool = setting(False)
 
 
-class FileKind(NamedTuple):
-    """`load(path, seed)` gives an object with `act` or `policy`."""
+@dataclasses.dataclass(frozen=True)
+class ModelOptions(Consent):
+    vec_normalize: str = setting("")  # the file that `VecNormalize.save` wrote
 
-    matches: Callable[[Path], bool]
-    load: Callable[[Path, int], Any]
-    danger: str = ""  # what it holds that can run code
+
+class Kind(NamedTuple):
+    """`make(target, options, seed)` gives an object with `act` or `policy`.
+
+    The target is the spec without its options. Those come as an instance of `options`, less the
+    ones that every spec takes; or, if that is None, all of them as they were typed.
+    """
+
+    matches: Callable[[str], bool]
+    make: Callable[[str, Any, int], Any]
+    options: type[Settings] | None = Settings
+    runs_code: bool = False
+    danger: str = ""  # what it holds that can run code, if it needs `Consent`
     consent: str = ""  # the option that a refusal suggests
 
 
-class ObjectKind(NamedTuple):
-    """`adapt(thing, seed)` gives an object with `act` or `policy`."""
+def _file(suffix: str, in_run: str = "") -> Callable[[str], bool]:
+    """Matches a file by the end of its name, and a run's folder by the file `in_run`."""
 
-    matches: Callable[[Any], bool]
-    adapt: Callable[[Any, int], Any]
+    def matches(target: str) -> bool:
+        if os.path.isdir(path := user_path(target)):  # noqa: PTH112 (`Path` raises on a long name)
+            return (path / in_run).is_file()
+        return path.name.lower().endswith(suffix)
+
+    return matches
 
 
-def _is_module_run(path: Path) -> bool:
-    return path.name == MODULE_WEIGHTS or os.path.isfile(path / MODULE_WEIGHTS)  # noqa: PTH113 (`Path` raises on a long name)
+def _is_module_run(target: str) -> bool:
+    path = user_path(target)
+    return path.name == MODULE_WEIGHTS or os.path.isfile(path / MODULE_WEIGHTS)  # noqa: PTH113
 
 
-def _module_run(path: Path, seed: int) -> Any:
+def _module_run(target: str, _: Consent, seed: int) -> Any:
     try:  # By name, since only the training package may import torch.
         make = pkgutil.resolve_name("koikoi_training.own_network.agent:ModuleAgent")
     except (ImportError, AttributeError):
-        raise KoiKoiError(f"{path} needs torch: pip install 'koikoi[train]'") from None
+        raise KoiKoiError(f"{target} needs torch: pip install 'koikoi[train]'") from None
+    path = user_path(target)
     return make(path if path.is_dir() else path.parent, seed)
 
 
-def _is_weights(path: Path) -> bool:
-    return path.suffix.lower() == ".safetensors" or os.path.isdir(path)  # noqa: PTH112
-
-
-def _weights(path: Path, seed: int) -> Any:
+def _weights(target: str, _: Settings, seed: int) -> Any:
     from koikoi_agents.network.agent import NetworkAgent  # Only weights need it.
 
-    return NetworkAgent.from_path(path, seed)
+    return NetworkAgent.from_path(user_path(target), seed)
 
 
-def _is_zip(path: Path) -> bool:
-    return path.suffix.lower() == ".zip" and not os.path.isdir(path)  # noqa: PTH112
+def _python(target: str, options: list[Option], seed: int) -> Any:
+    source, name = class_in(target)
+    if is_module(target):
+        agent, left = user_code.from_module(source, name, options, seed)
+    else:
+        agent, left = user_code.from_file(user_path(source), name, options, seed)
+    return wrapped(agent, by_normal_key(target, left), seed, target)
 
 
-def _is_openspiel(thing: Any) -> bool:
-    if "pyspiel" not in sys.modules:  # Then nothing is OpenSpiel's, and it stays unimported.
-        return False
-    from koikoi_agents.adapters.openspiel import is_openspiel
-
-    return is_openspiel(thing)
+def _is_python(target: str) -> bool:
+    source = class_in(target)[0]
+    return source.lower().endswith(".py") or (is_module(target) and not built_in_name(source))
 
 
-def _openspiel(thing: Any, seed: int) -> Any:
-    from koikoi_agents.adapters.openspiel import from_openspiel
-
-    return from_openspiel(thing, seed)
-
-
-def _has(method: str) -> Callable[[Any], bool]:
-    return lambda thing: callable(getattr(thing, method, None))
-
-
-# In each table the first match counts.
-FILE_KINDS = [
-    FileKind(is_solution, Solution.load),
-    FileKind(
-        _is_module_run, _module_run, "a network's own code, which can do anything", "allow_code"
+BOT = Kind(
+    lambda target: bool(PREFIX.match(target)),
+    lambda target, options, _: bot.Bot(PREFIX.sub("", target, 1), options),
+    bot.BotOptions,
+    runs_code=True,
+)
+# After the names in `BUILT_IN`, the first match counts.
+KINDS = [
+    BOT,
+    Kind(
+        lambda target: is_solution(user_path(target)),
+        lambda target, _, seed: Solution.load(user_path(target), seed),
     ),
-    FileKind(
-        _is_zip, lambda path, _: from_zip(path), "pickles, which can run any code", "allow_pickle"
+    Kind(
+        _is_module_run,
+        _module_run,
+        Consent,
+        runs_code=True,
+        danger="a network's own code, which can do anything",
+        consent="allow_code",
     ),
-    FileKind(_is_weights, _weights),
-]
-OBJECT_KINDS = [
-    ObjectKind(_is_openspiel, _openspiel),
-    ObjectKind(_has("act"), lambda agent, _: agent),
-    ObjectKind(_has("predict"), lambda model, _: ModelAgent(model)),
-    ObjectKind(has_policy, lambda agent, _: agent),
+    Kind(_file(".safetensors", in_run="weights.safetensors"), _weights),
+    Kind(
+        _file(".onnx", in_run=onnx.RUN_MODEL),
+        lambda target, _, seed: onnx.from_onnx(user_path(target), seed),
+    ),
+    Kind(
+        _file(".zip"),
+        lambda target, options, _: sb3.from_zip(user_path(target)),
+        ModelOptions,
+        runs_code=True,
+        danger="pickles, which can run any code",
+        consent="allow_pickle",
+    ),
+    Kind(_is_python, _python, options=None, runs_code=True),
 ]
 
 
-def file_kind(path: Path) -> FileKind | None:
-    return next((kind for kind in FILE_KINDS if kind.matches(path)), None)
+def kind_of(target: str) -> Kind | None:
+    if name := built_in_name(target):
+        return _built_in(*BUILT_IN[name])
+    return next((kind for kind in KINDS if target and kind.matches(target)), None)
+
+
+def is_saved_agent(path: Path) -> bool:
+    """Whether a file or a folder is an agent as it stands, with no class to name."""
+    kind = kind_of(str(path.absolute()))
+    return kind is not None and kind.options is not None
+
+
+def _built_in(module: str, agent_class: str, options_class: str | None) -> Kind:
+    make = pkgutil.resolve_name(f"{module}:{agent_class}")
+    if options_class is None:
+        return Kind(bool, lambda _, __, seed: make(seed))
+    options = pkgutil.resolve_name(f"{module}:{options_class}")
+    return Kind(bool, lambda _, given, seed: make(given, seed), options)
+
+
+def built_in_name(target: str) -> str | None:
+    names = {normal(name).replace("_", ""): name for name in BUILT_IN}
+    return names.get(normal(target).replace("_", ""))
+
+
+def class_in(target: str) -> tuple[str, str]:
+    """The file or module in a target, and the class, if one is named."""
+    named = _CLASS.fullmatch(target)
+    return (named[1], named[2]) if named else (target, "")
+
+
+def is_module(target: str) -> bool:
+    source, name = class_in(target)
+    is_dotted = all(part.isidentifier() for part in source.split("."))
+    return bool(name) and is_dotted and not source.lower().endswith(".py")
 
 
 def adapted(thing: Any, seed: int) -> Any:
+    """What is passed in Python in the place of a spec, as an object with `act` or `policy`."""
     if isinstance(thing, type):
         raise KoiKoiError(f"{thing.__name__} is a class: pass an instance, {thing.__name__}()")
-    for kind in OBJECT_KINDS:
-        if kind.matches(thing):
-            return kind.adapt(thing, seed)
+    if "pyspiel" in sys.modules:  # Otherwise nothing is OpenSpiel's, and it stays unimported.
+        from koikoi_agents.adapters.openspiel import from_openspiel, is_openspiel
+
+        if is_openspiel(thing):
+            return from_openspiel(thing, seed)
+    if callable(getattr(thing, "act", None)):
+        return thing
+    if callable(getattr(thing, "predict", None)):
+        return sb3.ModelAgent(thing)
+    if has_policy(thing):
+        return thing
     hint = "; wrap a policy(observation, mask) in from_policy" if callable(thing) else ""
     raise KoiKoiError(
         f"{shown(thing)} is not a spec, and has no act(view), policy(views) or predict method{hint}"

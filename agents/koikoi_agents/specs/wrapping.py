@@ -8,8 +8,6 @@ from koikoi_agents.specs.stopping import WithStopPolicy
 from koikoi_env import Agent
 from koikoi_env.config.settings import switch, whole_number
 
-WRAPPER_KEYS = ("sample", "search", "stop")
-
 
 def wrapped(agent: Any, options: Mapping[str, str], seed: int, name: str | None = None) -> Agent:
     """Search looks ahead over the agent as it plays, and a stop rule overrules them both."""

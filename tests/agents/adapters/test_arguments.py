@@ -1,11 +1,13 @@
 """Options reach a user's constructor as they were typed."""
 
 import math
+import sys
 from pathlib import Path
 
 import pytest
 
 from koikoi_agents import load
+from koikoi_agents.policy import has_policy
 from koikoi_env import KoiKoiError
 
 
@@ -33,7 +35,6 @@ def given(signature, options, future=""):
         ("**others", "Depth=1", {"depth": 1}),
         ("seed", "seed=4", {"seed": 4}),
         ("search=0, sample=0", "search=3,Sample=2", {"search": 3, "sample": 2}),
-        ("**others", "search=3", {"search": 3}),
         ("a, b", "a='x,y=1',b=甲，乙", {"a": "x,y=1", "b": "甲，乙"}),
         ("a, b", "a=甲，b=乙", {"a": "甲", "b": "乙"}),
     ],
@@ -93,6 +94,13 @@ def test_text_stays_as_typed(text):
 def test_values_follow_annotations_and_defaults(parameter, text, value, future):
     found = given(parameter, f"x={text}", future)["x"]
     assert (found, type(found)) == (value, type(value))
+
+
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="annotations are lazy from Python 3.14")
+def test_annotations_may_name_what_only_a_type_checker_imports():
+    assert given("x: Tensor | None = None, y: str = 0", "x=none,y=3") == {"x": None, "y": "3"}
+    Path("lazy.py").write_text("class A:\n    def policy(self, views: Views) -> Array: ...")
+    assert has_policy(load("lazy.py:A").agent)
 
 
 def test_one_parameter_in_two_spellings_is_refused():

@@ -1,5 +1,6 @@
 """Each agent gets its own neighbours, however it imports them."""
 
+import copy
 import importlib
 import pickle
 import subprocess
@@ -58,11 +59,9 @@ def two_agents(write, top, body):
 
 @pytest.mark.parametrize("way", WAYS)
 def test_two_agents_each_get_their_own(write, way):
-    path = sys.path.copy()
     new, old = two_agents(write, *WAYS[way])
     assert [agent.act(None) for agent in (old, new, old, new)] == ["old", "new"] * 2
-    assert sys.path == path
-    if "pickle" not in way:
+    if way not in ("importlib", "__import__") and "pickle" not in way:  # They name it in play.
         assert file_hashes(new, Rules.load()) != file_hashes(old, Rules.load())
 
 
@@ -87,7 +86,7 @@ def test_a_caller_that_imports_the_very_file_shares_it(write):
 
 def test_a_caller_can_import_a_loaded_agents_neighbour(write):
     two_agents(write, *WAYS["at the top"])
-    assert importlib.import_module("config").WHO == "old"
+    assert importlib.import_module("config").WHO == "new"
 
 
 def test_a_stray_file_hides_no_library(write):
@@ -101,7 +100,7 @@ def test_a_stray_file_hides_no_library(write):
 
 
 def test_an_edit_reaches_new_agents_and_not_those_already_loaded(write):
-    before, _ = two_agents(write, *WAYS["inside act"])
+    before, _ = two_agents(write, *WAYS["at the top"])
     write({"new/config.py": "WHO = 'now'"})
     assert (load("new/agent.py:A").act(None), before.act(None)) == ("now", "new")
 
@@ -147,6 +146,52 @@ class A:
     assert load("a/agent.py:A").act(None) == "a"
 
 
+def test_two_files_in_one_folder_do_not_share_a_neighbour_that_they_change(write):
+    source = "import config\nconfig.DEPTH = {}\nclass A:\n    def act(self, view): return config.DEPTH"
+    write({"a.py": source.format(1), "b.py": source.format(2), "config.py": ""})
+    assert [agent.act(None) for agent in (load("a.py:A"), load("b.py:A"))] == [1, 2]
+
+
+@pytest.mark.parametrize("where", ["{}\nclass A:", "class A:\n    def __init__(self): {}"])
+def test_a_folder_that_is_added_late_may_clash_too(write, where):
+    adding = "import sys; sys.path.insert(0, __file__[:-3]); global far; import far"
+    for who in "abc":
+        source = where.format(adding) + "\n    def act(self, view): return far.WHO"
+        write({f"{who}/{who}_agent.py": source, f"{who}/{who}_agent/far.py": f"WHO = {who!r}"})
+    agents = [load(f"{who}/{who}_agent.py:A") for who in "abcabc"]
+    assert "".join(agent.act(None) for agent in agents) == "abcabc"
+
+
+def test_a_function_for_from_policy_gets_its_own_and_is_pickled_with_them(write, views):
+    source = """
+from koikoi_agents import from_policy
+def choose(observation, mask):
+    import config
+    return config.WHO
+def make(): return from_policy(choose)
+"""
+    for who in (1, 2):
+        write({f"v{who}/agent.py": source, f"v{who}/config.py": f"WHO = {who}"})
+    agents = [load(f"v{who}/agent.py:make") for who in (1, 2)]
+    assert [each.act(views[0]) for each in agents + pickle.loads(pickle.dumps(agents))] == [1, 2] * 2
+
+
+def test_copies_are_as_shallow_or_deep_as_ever(write):
+    for agent in two_agents(write, *WAYS["inside act"]):
+        agent.notes, agent.itself = [], agent
+        deep = copy.deepcopy(agent)
+        assert copy.copy(agent).notes is agent.notes is not deep.notes
+        assert (deep.itself, deep.act(None)) == (deep, agent.act(None))
+
+
+def test_a_file_that_fails_leaves_nothing_behind(write):
+    write({"a/agent.py": "import config\n1 / 0", "a/config.py": ""})
+    path = sys.path.copy()
+    with pytest.raises(KoiKoiError, match="ZeroDivisionError"):
+        load("a/agent.py:A")
+    assert (sys.path, {"agent", "config"} & set(sys.modules)) == (path, set())
+
+
 def test_a_missing_name_is_reported_as_the_user_wrote_it(write):
     write({"agent.py": "from config import NOTHING", "config.py": ""})
     with pytest.raises(KoiKoiError, match="cannot import name 'NOTHING' from 'config'"):
@@ -158,7 +203,10 @@ def test_any_class_comes_with_its_files(write):
         {"net.py": "from layers import WIDTH\nclass Net: width = WIDTH", "layers.py": "WIDTH = 3"}
     )
     kind = class_from_file(Path("net.py"), "Net")
-    assert (kind.width, [file.name for file in source_files(kind)]) == (3, ["net.py", "layers.py"])
+    assert (kind.width, [file.name for file in source_files(Path("net.py"))]) == (
+        3,
+        ["net.py", "layers.py"],
+    )
     with pytest.raises(KoiKoiError, match=r"unknown class 'Nets'.*Net"):
         class_from_file(Path("net.py"), "Nets")
 

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from koikoi_agents import from_policy, load
-from koikoi_agents.adapters import file_hashes as hashing
+from koikoi_agents import duel, from_policy, identity, load
 from koikoi_agents.identity import changed_file, file_hashes, fingerprint
 from koikoi_env import Rules
 from support import random_weights
@@ -23,16 +22,13 @@ def read(path):
     return Path(path).read_text()
 
 class A:
-    def __init__(self, path=None, later=None, diary=None, **others):
+    def __init__(self, path=None, later=None, plugin=None, **others):
         self.weights = path and read(path)
-        if diary:
-            open(diary, "a").close()
+        if plugin:
+            __import__(plugin)
 
     def act(self, view):
         import tables
-
-    def load(self, path="default.npy"):
-        self.net.save("trace.npy")
 
 class Slotted:
     __slots__ = ()
@@ -48,11 +44,8 @@ FILES = {
     "a/unused.py": "",
     "a/plugin.py": "",
     "a/beside.txt": "",
-    "w.pt": "1",
+    "w.pt": "\0",
     "notes.txt": "",
-    "a/default.npy": "",
-    "trace.npy": "",
-    "ppo.zip": "",
     "model/part.bin": "",
 }
 
@@ -77,12 +70,7 @@ def sha256(path):
         ("a/agent.py:A:later=notes.txt", "notes.txt", "notes.txt"),
         ("a/agent.py:A:later=beside.txt", "a/beside.txt", "beside.txt"),
         ("a/agent.py:A:later=model", "model/part.bin", "model/part.bin"),
-        ("a/agent.py:A:later=plugin", "a/plugin.py", "plugin.py"),
-        ("a/agent.py:A:later='notes.txt, w.pt'", "w.pt", "w.pt"),
-        ("a/agent.py:A:later=model/*.bin", "model/part.bin", str(Path("model/part.bin"))),
-        ("a/agent.py:A:later=ppo", "ppo.zip", "ppo.zip"),
-        ("a/agent.py:A", "a/default.npy", "default.npy"),
-        (f"cmd:'{sys.executable}' a/agent.py", "a/default.npy", "default.npy"),
+        ("a/agent.py:A:plugin=plugin", "a/plugin.py", "plugin.py"),
         ("a.agent:A:path=w.pt", "w.pt", "w.pt"),
         ("a.agent:A", "a/tables.py", "tables.py"),
         (f"cmd:'{sys.executable}' a/agent.py", "a/agent.py", "a/agent.py"),
@@ -104,61 +92,82 @@ def test_a_bots_script_is_watched_in_play_and_its_output_is_not():
     spec = f"cmd:'{sys.executable}' -u a/agent.py notes.txt"
     before = file_hashes(load(spec), RULES)
     Path("notes.txt").write_text("a move")
-    assert changed_file(before, load(spec), RULES, in_play=True) is None
+    with pytest.warns(UserWarning, match="notes.txt is not as it was"):
+        assert changed_file(before, load(spec), RULES, in_play=True) is None
     Path("a/agent.py").write_text("")
     assert changed_file(before, load(spec), RULES, in_play=True) == "a/agent.py has changed"
 
 
 def test_weights_that_the_code_has_cached_are_read_again():
     before = file_hashes(load("a/agent.py:A:path=w.pt"), RULES)
-    Path("w.pt").write_text("2")
+    Path("w.pt").write_text("\0\2")
     agent = load("a/agent.py:A:path=w.pt")
-    assert agent.weights == "2"
+    assert agent.weights == "\0\2"
     assert changed_file(before, agent, RULES, in_play=True) == "w.pt has changed"
-
-
-def test_weights_that_a_file_reads_as_it_is_run_are_read_again():
-    Path("eager.py").write_text(
-        "import pathlib\nclass A:\n    w = pathlib.Path('w.pt').read_text()\n    act = print"
-    )
-    assert load("eager.py:A").w == "1"
-    Path("w.pt").write_text("2")
-    assert load("eager.py:A").w == "2"
 
 
 def test_a_checkpoint_that_comes_or_goes_is_named():
     spec = "a/agent.py:A:later=model"
     before = file_hashes(load(spec), RULES)
-    Path("model/newest.pt").touch()
+    Path("model/newest.pt").write_bytes(b"\0")
     assert changed_file(before, load(spec), RULES) == "model/newest.pt is new"
     Path("model/part.bin").unlink()
     assert changed_file(before, load(spec), RULES) == "model/part.bin is gone"
 
 
 @pytest.mark.parametrize(
-    ("option", "file", "in_play"),
-    [
-        ("diary=notes.txt", "notes.txt", False),
-        ("log_file=notes.txt", "notes.txt", False),
-        ("later=new.txt", "new.txt", False),
-        ("later=1", "trace.npy", False),
-        ("later=1", "a/default.npy", True),
-        ("later=model", "model/new.txt", False),
-        ("later=notes.txt", "notes.txt", True),
-    ],
+    ("option", "file"), [("later=old.log", "old.log"), ("later=x", "x"), ("later=model", "model/x")]
 )
-def test_what_an_agent_writes_does_not_make_it_another(option, file, in_play):
+def test_a_log_or_a_new_text_does_not_make_it_another(option, file):
+    Path("old.log").touch()
     spec = f"a/agent.py:A:{option}"
     before = file_hashes(load(spec), RULES)
     Path(file).write_text("a move")
-    assert changed_file(before, load(spec), RULES, in_play) is None
+    assert changed_file(before, load(spec), RULES) is None
+
+
+def test_a_text_that_changes_in_play_is_named_in_the_result(write):
+    source = """
+class A:
+    def __init__(self, diary): self.diary = diary
+    def act(self, view):
+        with open(self.diary, "a") as file: file.write("a move")
+        return view.legal_actions()[0]
+"""
+    write({"diarist.py": source})
+    result = duel("diarist.py:A:diary=notes.txt", "random", deals=2, workers=1)
+    assert any("notes.txt is not as it was" in warning for warning in result.warnings)
+
+
+@pytest.mark.parametrize(
+    ("name", "file"), [("w.pt", "w.pt"), ("beside.txt", "a/beside.txt"), ("../w.pt", "w.pt")]
+)
+def test_a_file_that_an_earlier_release_listed_is_hashed_again(name, file):
+    agent = load("a/agent.py:A")
+    before = file_hashes(agent, RULES) | {name: sha256(file)}
+    assert changed_file(before, agent, RULES) is None
+    Path(file).write_text("other")
+    assert changed_file(before, agent, RULES) == f"{name} has changed"
+    Path(file).unlink()
+    assert changed_file(before, agent, RULES) == f"{name} is gone"
+
+
+def test_a_program_that_cannot_be_opened_is_left_out(monkeypatch):
+    def opened(path, *arguments, real=Path.open):
+        if path == Path(sys.executable):  # as Windows answers for a program from its Store
+            raise OSError(22, "Invalid argument")
+        return real(path, *arguments)
+
+    identity._read_once.cache_clear()
+    monkeypatch.setattr(Path, "open", opened)
+    assert list(file_hashes(load(f"cmd:'{sys.executable}' w.pt"), RULES)) == ["w.pt"]
 
 
 def test_a_huge_folder_is_left_out_with_a_warning(monkeypatch):
-    monkeypatch.setattr(hashing, "FOLDER_LIMIT", 2)
+    monkeypatch.setattr(identity, "FOLDER_LIMIT", 2)
     with pytest.warns(UserWarning, match="a holds over 2 files"):
         agent = load("a/agent.py:A:later=a,slash=/")
-    assert list(file_hashes(agent, RULES)) == ["agent.py", "deeper.py", "tables.py", "default.npy"]
+    assert list(file_hashes(agent, RULES)) == ["agent.py", "deeper.py", "tables.py"]
 
 
 def test_simple_agents_have_the_fingerprints_that_results_hold():

@@ -200,6 +200,13 @@ def test_code_that_may_have_come_with_a_folder_is_told_from_the_users_own(spec, 
     assert runs_foreign_code(spec, Path("run")) is expected
 
 
+@pytest.mark.parametrize("options", ["", ":allow_code=true", ":sample=true"])
+def test_a_run_without_weights_is_called_that(options, write):
+    write({"run/config.toml": "", "run/code/net.py": ""})
+    with pytest.raises(KoiKoiError, match="the folder run holds no weights"):
+        load(f"run{options}")
+
+
 def test_a_function_of_the_standard_library_is_not_called():
     with pytest.raises(KoiKoiError, match="standard library"):
         load("os:mkdir:path=made")

@@ -71,12 +71,17 @@ def test_the_wrappers_have_one_order_and_pass_on_close(options):
 
 @pytest.mark.parametrize(
     "target",
-    ["greedy", "champion", "champion-v1", "mine.py:Plain", "mine.py:Typed", "mine.py:Careless"],
+    ["greedy", "champion", "champion-v1", "mine.py:Plain", "mine.py:Typed"],
 )
 def test_any_spec_can_search(target, views):
     agent = load(f"{target}:search=2")
     assert (agent.worlds, type(agent.agent)) == (2, type(load(f"{target}:search=0")))
     assert agent.act(views[0]) in views[0].legal_actions()
+
+
+def test_a_constructor_that_takes_any_keyword_gets_search_and_a_warning():
+    with pytest.warns(UserWarning, match="search goes to it and wraps nothing"):
+        assert type(load("mine.py:Careless:search=2")).__name__ == "Careless"
 
 
 def test_a_stop_rule_shows_in_the_policy(views):

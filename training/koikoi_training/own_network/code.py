@@ -26,7 +26,8 @@ class Code:
         """Run the file of `file.py:Class`, and read it with the neighbours that it imports."""
         file, class_name = file_and_class(network)
         path = user_path(file).resolve()
-        paths = [path, *source_files(class_from_file(user_path(file), class_name))]
+        class_from_file(user_path(file), class_name)
+        paths = source_files(path)
         root = Path(os.path.commonpath([each.parent for each in paths]))
         return cls.read(root, [each.relative_to(root).as_posix() for each in paths], class_name)
 

@@ -15,8 +15,7 @@ import numpy as np
 from koikoi_agents.adapters.bot.command import command_files, find_program, words
 from koikoi_agents.adapters.bot.lines import json_lines
 from koikoi_agents.adapters.bot.process import BotProcess
-from koikoi_agents.adapters.file_hashes import Files
-from koikoi_agents.identity import note_files
+from koikoi_agents.identity import Files, note_files
 from koikoi_env import BatchAgent, IllegalMoveError
 from koikoi_env.arrays import Ints
 from koikoi_env.config.settings import Settings, setting

@@ -1,23 +1,17 @@
 """The text after `cmd:`: a program, its arguments and then any options. No shell reads it."""
 
+import itertools
 import os
 import re
 import shlex
 import shutil
 import sys
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
-from koikoi_agents.adapters.file_hashes import (
-    Files,
-    Hashed,
-    add_file,
-    code_files,
-    file_sha256,
-    named_files,
-    weights_named_in,
-)
 from koikoi_agents.adapters.python.neighbours import Neighbourhood
+from koikoi_agents.identity import Files, Hashed, code_files, file_sha256, joined, named_files
 from koikoi_agents.spec_text import KEY, Option, exists, parse_options
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import user_path
@@ -79,25 +73,22 @@ def find_program(name: str) -> str:
 
 
 def command_files(typed: list[str], program: Path) -> Files:
-    """The program, the files that its arguments name, and a Python script's neighbours."""
-    files: Files = {}
-    code = [program]
-    flag = ""
-    for word in typed[1:]:
-        key, _, text = word.rpartition("=") if not exists(word) else (flag, "", word)
+    """The files that a command's arguments name, a Python script's neighbours, and the program."""
+    texts = [word if exists(word) else word.rpartition("=")[2] for word in typed[1:]]
+    files = named_files(texts)
+    scripts = [program]
+    for name, hashed in files.items():
+        if hashed.path and name == hashed.option and hashed.path.suffix.lower() in _SCRIPT_SUFFIXES:
+            files[name] = hashed._replace(may_differ=False)
+            scripts.append(hashed.path)
+    for flag, module in itertools.pairwise(typed):
         if flag == "-m":
-            code += Neighbourhood([Path.cwd()]).modules_along(f"{word}.__main__")
-        for name, hashed in named_files({key: text}).items():
-            is_script = Path(name).suffix.lower() in _SCRIPT_SUFFIXES
-            add_file(files, name, Hashed(hashed.sha256, hashed.is_input or is_script, hashed.path))
-            code += [hashed.path] if hashed.path and name == text else []
-        flag = word if word.startswith("-") else ""
-    for file in (file.resolve() for file in code if file.suffix == ".py"):
-        sources = Neighbourhood.of(file).sources(file)
-        for name, hashed in (code_files(sources) | weights_named_in(sources)).items():
-            add_file(files, name, hashed)
-    if os.access(program, os.R_OK):
+            scripts += Neighbourhood((Path.cwd(),)).files_along(f"{module}.__main__")
+    for file in (file.resolve() for file in scripts if file.suffix == ".py"):
+        files = joined(files, code_files(Neighbourhood.of(file).hashes(file)))
+    with suppress(OSError):  # Some can be run but not opened, as the Windows Store's python.
         # An interpreter from the PATH may be another build on each machine of a cluster.
-        is_input = not files or Path(typed[0]).name != typed[0]
-        add_file(files, typed[0], Hashed(file_sha256(program), is_input, program.resolve()))
+        is_interpreter = bool(files) and Path(typed[0]).name == typed[0]
+        hashed = Hashed(file_sha256(program), program.resolve(), may_differ=is_interpreter)
+        files = joined(files, {typed[0]: hashed})
     return files

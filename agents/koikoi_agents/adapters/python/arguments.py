@@ -1,17 +1,18 @@
 """A spec's options as the keyword arguments of a user's constructor."""
 
-import dis
 import inspect
 import math
 import re
 import unicodedata
+import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from inspect import Parameter
 from pathlib import Path
 from typing import Any
 
-from koikoi_agents.spec_text import Option
+from koikoi_agents.policy import signature
+from koikoi_agents.spec_text import WRAPPER_KEYS, Option
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import user_path
 from koikoi_env.config.settings import normal, switch
@@ -24,12 +25,10 @@ _KINDS = {"str", "Path", "PathLike", "bool", "int", "float", "None"}
 class Constructor:
     """A class or a function that makes an agent, and the keywords that it takes."""
 
-    def __init__(self, make: Callable[..., Any]) -> None:
+    def __init__(self, make: Callable[..., Any], label: str) -> None:
         own = _parameters(make)
-        self.takes_seed = "seed" in own
-        self._takes_any = any(
-            each.kind is each.VAR_KEYWORD and _uses(make, each.name) for each in own.values()
-        )
+        self._label, self._takes_seed = label, "seed" in own
+        self._takes_any = any(each.kind is each.VAR_KEYWORD for each in own.values())
         self._parameters: dict[str, Parameter] = {}
         if self._takes_any and inspect.isclass(make):  # It may pass them on to its bases.
             for base in reversed(make.__mro__):
@@ -37,7 +36,17 @@ class Constructor:
         self._parameters |= own
 
     def takes(self, key: str) -> bool:
-        return self._takes_any or self._keyword(key) in self._parameters
+        """Whether an option is for it, and not for a wrapper around its agent."""
+        if (key := normal(key)) not in WRAPPER_KEYS or key == "stop":
+            return key != "stop"
+        is_named = self._keyword(key) in self._parameters
+        if self._takes_any and not is_named:
+            warnings.warn(
+                f"{self._label} takes any keyword, so {key} goes to it and wraps nothing: "
+                f"name {key} as a parameter if that is meant, or else drop the **keywords",
+                stacklevel=1,
+            )
+        return is_named or self._takes_any
 
     def arguments(self, options: Iterable[Option], seed: int) -> dict[str, Any]:
         arguments: dict[str, Any] = {}
@@ -45,7 +54,7 @@ class Constructor:
             if (keyword := self._keyword(option.key)) in arguments:
                 raise KoiKoiError(f"{keyword} is given twice")
             arguments[keyword] = _value(option, _kinds(self._parameters.get(keyword)))
-        return {"seed": seed} | arguments if self.takes_seed else arguments
+        return {"seed": seed} | arguments if self._takes_seed else arguments
 
     def _keyword(self, key: str) -> str:
         """The key as typed, unless it is another spelling of one parameter's name."""
@@ -57,21 +66,14 @@ class Constructor:
 
 
 def _parameters(make: Callable[..., Any]) -> dict[str, Parameter]:
+    # A `Protocol` or a torch `Module` passes on a constructor that only seems to take anything.
+    inherited = getattr(make.__init__, "__module__", "") if inspect.isclass(make) else ""
+    if inherited in ("typing", "torch.nn.modules.module"):
+        return {}
     try:
-        return dict(inspect.signature(make).parameters)
+        return dict(signature(make).parameters)
     except (TypeError, ValueError):
         return {}
-
-
-def _uses(make: Callable[..., Any], name: str) -> bool:
-    """Whether the user's own code looks at `**name`. Else an option would vanish there."""
-    function = inspect.unwrap(make.__init__ if inspect.isclass(make) else make)
-    if str(getattr(function, "__module__", "")).partition(".")[0] in ("typing", "torch"):
-        return False  # These stand in for the constructor of a `Protocol` or a `Module`.
-    if not inspect.isfunction(function):
-        return True
-    words = [str(instruction.argval) for instruction in dis.get_instructions(function)]
-    return not {name, "locals"}.isdisjoint(re.findall(r"\w+", " ".join(words)))
 
 
 def _kinds(parameter: Parameter | None) -> set[str]:

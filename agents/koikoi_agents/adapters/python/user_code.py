@@ -1,126 +1,104 @@
 """Users' own agents, from `file.py:Class` or `module:Class`."""
 
-import copyreg
 import importlib
 import inspect
-import re
 import sys
 import traceback
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
-from functools import partial
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from koikoi_agents.adapters.file_hashes import (
-    add_file,
-    code_files,
-    named_files,
-    telling_inputs_from_outputs,
-    weights_named_in,
-)
-from koikoi_agents.adapters.python import user_files
 from koikoi_agents.adapters.python.arguments import Constructor
-from koikoi_agents.adapters.python.neighbours import SOURCE_LIMIT, Neighbourhood, Sources
-from koikoi_agents.adapters.python.user_files import UserPackage
-from koikoi_agents.identity import changed_between, note_files
+from koikoi_agents.adapters.python.enclosing import enclose_methods, tied
+from koikoi_agents.adapters.python.neighbours import SOURCE_LIMIT, Neighbourhood
+from koikoi_agents.adapters.python.scopes import Scope, run_file
+from koikoi_agents.identity import Files, code_files, joined, named_files, note_files
 from koikoi_agents.policy import has_policy
 from koikoi_agents.spec_text import Option
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import read_bytes
 from koikoi_env.errors import unknown
 
+Made = tuple[Any, list[Option]]  # an object with `act` or `policy`, and the options left to wrap it
 
-class UserClass:
-    """A class, or a function that returns an agent, in a module that has been run."""
 
-    def __init__(
-        self, module: ModuleType, origin: str, name: str, package: UserPackage | None = None
-    ) -> None:
-        self._make = _member(module, origin, name)
-        self._label, self._package = f"{origin}:{name}", package
-        file = getattr(module, "__file__", None)
-        self._file = Path(file) if file and Path(file).is_file() else None
-        self.constructor = Constructor(self._make)
+def from_file(path: Path, name: str, options: Sequence[Option], seed: int) -> Made:
+    file = _readable(path)
+    named = _named_by(options, file)
 
-    @classmethod
-    def in_file(cls, path: Path, name: str) -> "UserClass":
-        package = _run(path)
-        return cls(package.module, str(path), name, package)
+    def make(scope: Scope) -> tuple[Made, Scope]:
+        agent, left = _make(scope.module, str(path), name, options, seed)
+        return (tied(agent, scope), left), scope
 
-    @classmethod
-    def in_module(cls, module_name: str, name: str) -> "UserClass":
-        if module_name.partition(".")[0] in sys.stdlib_module_names:  # as in os:system:command=
-            raise KoiKoiError(
-                f"{module_name} is in Python's standard library, which has no agents: "
-                f"name a file of yours as {module_name}.py:{name}"
-            )
-        if str(Path.cwd()) not in sys.path:
-            sys.path.append(str(Path.cwd()))  # Last, so that a stray random.py shadows nothing.
-        with _one_line(f"cannot import {module_name}", module_name.rpartition(".")[2] + ".py"):
-            module = importlib.import_module(module_name)
-        return cls(module, module_name, name)
+    with _one_line(f"cannot import {path}", str(file)):
+        made, scope = run_file(file, make)
+    scope.inputs |= {hashed.path: hashed.sha256 for hashed in named.values() if hashed.path}
+    note_files(made[0], joined(code_files(scope.sources), named))
+    return made
 
-    def make(self, options: Sequence[Option], seed: int) -> Any:
-        """An object with `act` or `policy`, whose files are noted for its fingerprint."""
-        try:
-            arguments = self.constructor.arguments(options, seed)
-        except KoiKoiError as error:
-            raise KoiKoiError(f"{self._label}: {error}") from None
-        texts = {option.key: option.text for option in options}
-        named = named_files(texts, self._file and self._file.parent)
-        in_code = weights_named_in(self._sources())
-        for name, hashed in in_code.items():
-            add_file(named, name, hashed)
-        with (
-            telling_inputs_from_outputs(named),
-            self._package.watching_sys_path() if self._package else nullcontext(),
-            _one_line(f"cannot make {self._label}", str(self._file or "")),
-        ):
-            agent = self._make(**arguments)
-        if not (callable(getattr(agent, "act", None)) or has_policy(agent)):
-            raise KoiKoiError(f"{self._label} has no act(view) or policy(views) method")
 
-        sources = self._sources(list(texts.values()))
-        files = code_files(sources) if sources else {}
-        for name, hashed in named.items():
-            add_file(files, name, hashed)
-            if self._package and hashed.path and (hashed.is_input or name in in_code):
-                self._package.inputs[hashed.path] = hashed.sha256
-        note_files(agent, files)
-        _make_picklable(type(agent))
-        return agent
-
-    def _sources(self, texts: Sequence[str] = ()) -> Sources:
-        if self._package:
-            return self._package.code(texts)
-        return _sources(self._file) if self._file else {}
+def from_module(module_name: str, name: str, options: Sequence[Option], seed: int) -> Made:
+    """By an ordinary import, which the whole process shares."""
+    if module_name.partition(".")[0] in sys.stdlib_module_names:  # as in os:system:command=
+        raise KoiKoiError(
+            f"{module_name} is in Python's standard library, which has no agents: "
+            f"name a file of yours as {module_name}.py:{name}"
+        )
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))  # Last, so that a stray random.py shadows nothing.
+    with _one_line(f"cannot import {module_name}", module_name.rpartition(".")[2] + ".py"):
+        module = importlib.import_module(module_name)
+    file = Path(getattr(module, "__file__", None) or "").resolve()
+    files = joined(code_files(Neighbourhood.of(file).hashes(file)), _named_by(options, file))
+    made = _make(module, module_name, name, options, seed)
+    note_files(made[0], files)
+    return made
 
 
 def class_from_file(path: Path, name: str) -> Any:
     """Any class in a user's file, which is run as an agent's is."""
-    module = _run(path).module
-    if not hasattr(module, name):
-        raise KoiKoiError(f"{path}: {unknown('class', name, _own_classes(module))}")
-    _make_picklable(getattr(module, name))
-    return getattr(module, name)
+
+    def find(scope: Scope) -> Any:
+        if not hasattr(scope.module, name):
+            raise _FinalError(f"{path}: {unknown('class', name, _own_classes(scope.module))}")
+        if inspect.isclass(kind := getattr(scope.module, name)):
+            enclose_methods(kind, scope)
+        return kind
+
+    file = _readable(path)
+    with _one_line(f"cannot import {path}", str(file)):
+        return run_file(file, find)
 
 
-def source_files(kind: type) -> list[Path]:
-    """The file that was run to define a class, and then the neighbours that it imports."""
-    package = user_files.package_of(kind)
-    return list(package.code() if package else _sources(Path(inspect.getfile(kind))))
+def source_files(path: Path) -> list[Path]:
+    """A file that `class_from_file` has run, and then the neighbours that it imports."""
+    return run_file(path.resolve(), lambda scope: list(scope.sources))
 
 
-def _sources(file: Path) -> Sources:
-    return Neighbourhood.of(file.resolve()).sources(file.resolve())
-
-
-def _run(path: Path) -> UserPackage:
+def _readable(path: Path) -> Path:
     read_bytes(path, SOURCE_LIMIT)  # for its message, which has the path as typed
-    with _one_line(f"cannot import {path}", str(path.resolve())):
-        return user_files.run_file(path)
+    return path.resolve()
+
+
+def _named_by(options: Sequence[Option], file: Path) -> Files:
+    return named_files([option.text for option in sorted(options)], beside=file.parent)
+
+
+def _make(module: ModuleType, origin: str, name: str, options: Sequence[Option], seed: int) -> Made:
+    make, label = _member(module, origin, name), f"{origin}:{name}"
+    constructor = Constructor(make, label)
+    own = [option for option in options if constructor.takes(option.key)]
+    try:
+        arguments = constructor.arguments(own, seed)
+    except KoiKoiError as error:
+        raise _FinalError(f"{label}: {error}") from None
+    with _one_line(f"cannot make {label}", getattr(module, "__file__", None) or ""):
+        agent = make(**arguments)
+    if not (callable(getattr(agent, "act", None)) or has_policy(agent)):
+        raise _FinalError(f"{label} has no act(view) or policy(views) method")
+    return agent, [option for option in options if option not in own]
 
 
 def _member(module: ModuleType, origin: str, name: str) -> Any:
@@ -132,10 +110,10 @@ def _member(module: ModuleType, origin: str, name: str) -> Any:
         if any(callable(getattr(kind, method, None)) for method in ("act", "policy"))
     ]
     if not agents:
-        raise KoiKoiError(f"{origin} has no class {name or 'with an act(view) method'}")
+        raise _FinalError(f"{origin} has no class {name or 'with an act(view) method'}")
     if not name:
-        raise KoiKoiError(f"name the agent's class, as in {origin}:{agents[0]}")
-    raise KoiKoiError(f"{origin}: {unknown('class', name, agents)}")
+        raise _FinalError(f"name the agent's class, as in {origin}:{agents[0]}")
+    raise _FinalError(f"{origin}: {unknown('class', name, agents)}")
 
 
 def _own_classes(module: ModuleType) -> dict[str, type]:
@@ -146,52 +124,20 @@ def _own_classes(module: ModuleType) -> dict[str, type]:
     }
 
 
+class _FinalError(KoiKoiError):
+    """It already says all that the user needs."""
+
+
 @contextmanager
 def _one_line(failure: str, file: str) -> Iterator[None]:
     """Turn whatever a user's code raises into one line, with its place in their `file`."""
     try:
         yield
+    except _FinalError:
+        raise
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if file and frame.filename.endswith(file)]
         place = f" (line {lines[-1]})" if lines else ""
         cause = " ".join(f"{type(error).__name__}: {error}".split())
-        cause = re.sub(rf"{user_files.PREFIX}\w+\.", "", cause)
-        raise KoiKoiError(f"{failure}: {cause}{place}") from error
-
-
-def _make_picklable(kind: Any) -> None:
-    if inspect.isclass(kind) and (package := user_files.package_of(kind)):
-        copyreg.pickle(kind, partial(_reduce, _Source(package)))
-
-
-class _Source:
-    """Runs a user's file as it is unpickled, since no other process can import it by name."""
-
-    def __init__(self, package: UserPackage) -> None:
-        self.package = package
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _rerun, (self.package.file, self.package.name, _hashes(self.package))
-
-
-def _hashes(package: UserPackage) -> dict[str, str]:
-    return {name: hashed.sha256 for name, hashed in code_files(package.sources).items()}
-
-
-def _rerun(file: Path, name: str, hashes: dict[str, str]) -> None:
-    with _one_line(f"cannot import {file}", str(file)):
-        package = user_files.run_as(file, name)
-    now = _hashes(package)
-    if change := changed_between({name: hashes[name] for name in hashes if name in now}, now):
-        raise KoiKoiError(f"{change} since the agent in {file} was loaded")
-
-
-def _reduce(source: _Source, agent: Any) -> tuple[Any, ...]:
-    """The agent's usual pickle, with its source in front."""
-    rebuild, arguments, *state = agent.__reduce_ex__(4)
-    return _rebuild, (source, rebuild, arguments), *state
-
-
-def _rebuild(_source: object, rebuild: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-    return rebuild(*arguments)
+        raise _FinalError(f"{failure}: {cause}{place}") from error

@@ -49,10 +49,11 @@ class Entrant:
         """Words for a file that is no longer as an earlier run found it."""
         if files == self.files:
             return None
-        if self.spec is None:
-            return identity.changed_between(files, self.files)
-        with _trying(self.spec) as agent:
-            return identity.changed_file(files, agent, rules)
+        with _trying(self.spec or self.make(0)) as agent:
+            change = identity.changed_file(files, agent, rules)
+            if self.pickled:
+                close_quietly(agent)
+            return change
 
     @property
     def is_bot(self) -> bool:

@@ -6,21 +6,17 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from enum import IntEnum
 from functools import lru_cache
-from types import CellType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
+from koikoi_agents.policy import is_ours
 from koikoi_env import Agent
 from koikoi_env.arrays import Ints
 from koikoi_env.config.seeds import spawn_seeds
 from koikoi_env.kernels import derive, kernel
 
-Generator = random.Random | np.random.RandomState | np.random.Generator
-# How far into an agent to look for generators. Longer containers are taken to be data.
-_SEARCH_DEPTH, _SEARCH_WIDTH = 5, 16
-# Packages whose classes hold no generator, though their instances may.
-_LIBRARIES = {*sys.stdlib_module_names, "koikoi_agents", "koikoi_env", "numpy", "torch"}
+_LONGEST_LIST = 16  # that is looked into for generators: a longer one is data
 
 
 class Purpose(IntEnum):
@@ -63,15 +59,27 @@ def keeping_globals() -> Iterator[None]:
         restore.callback(random.setstate, random.getstate())
         restore.callback(np.random.set_state, np.random.get_state())
         if torch := sys.modules.get("torch"):
-            restore.callback(torch.set_rng_state, torch.get_rng_state())
+            _keep_torch(torch, restore)
         yield
+
+
+def _keep_torch(torch: Any, restore: ExitStack) -> None:
+    # Asking an idle GPU for its state would start it, so that one gets the caller's seed back.
+    restore.callback(torch.set_rng_state, torch.get_rng_state())
+    for gpus in filter(None, (getattr(torch, name, None) for name in ("cuda", "xpu"))):
+        if gpus.is_initialized():
+            restore.callback(gpus.set_rng_state_all, gpus.get_rng_state_all())
+        else:
+            restore.callback(gpus.manual_seed_all, torch.initial_seed())
+    if torch.backends.mps.is_available():
+        restore.callback(torch.mps.set_rng_state, torch.mps.get_rng_state())
 
 
 def seed_globals(seed: int) -> None:
     random.seed(seed)
     np.random.seed(seed ^ 1)  # Not the same seed, since both are Mersenne Twisters.
     if torch := sys.modules.get("torch"):
-        torch.default_generator.manual_seed(seed ^ 2)
+        torch.manual_seed(seed ^ 2)  # of every device
 
 
 def seeded_make(make: Callable[[int], Agent], seed: int) -> Agent:
@@ -85,9 +93,9 @@ def seeded_make(make: Callable[[int], Agent], seed: int) -> Agent:
 
 @contextmanager
 def seeded_generators(agent: object, seed: int) -> Iterator[None]:
-    """Seed the generators that an agent or its module holds, and then put them back."""
+    """Seed the generators among an agent's attributes, and then put them back."""
     with ExitStack() as restore:
-        for number, generator in enumerate(dict.fromkeys(_generators(agent, _SEARCH_DEPTH))):
+        for number, generator in enumerate(_generators(agent)):
             own_seed = derive(seed, number) % 2**32
             if isinstance(generator, np.random.Generator):
                 bits = generator.bit_generator
@@ -96,33 +104,33 @@ def seeded_generators(agent: object, seed: int) -> Iterator[None]:
             elif isinstance(generator, np.random.RandomState):
                 restore.callback(generator.set_state, generator.get_state(legacy=False))
                 generator.seed(own_seed)
-            else:
+            elif isinstance(generator, random.Random):
                 restore.callback(generator.setstate, generator.getstate())
                 generator.seed(own_seed)
+            else:
+                restore.callback(generator.set_state, generator.get_state())
+                generator.manual_seed(own_seed)
         yield
 
 
-def _generators(holder: Any, depth: int) -> Iterator[Generator]:
-    if isinstance(holder, Generator):
-        if not isinstance(holder, random.SystemRandom):
-            yield holder
-    elif depth and not isinstance(holder, (ModuleType, type)):
-        for part in _parts(holder):
-            yield from _generators(part, depth - 1)
-
-
-def _parts(holder: Any) -> list[Any]:
-    if isinstance(holder, MethodType):
-        return [holder.__self__]
-    if isinstance(holder, FunctionType):
-        named = [holder.__globals__.get(name) for name in holder.__code__.co_names]
-        enclosed = [cell.cell_contents for cell in holder.__closure__ or () if cell != CellType()]
-        return [part for part in named if isinstance(part, Generator | FunctionType)] + enclosed
-    if isinstance(holder, (dict, list, tuple)) and len(holder) <= _SEARCH_WIDTH:
-        return list(holder.values() if isinstance(holder, dict) else holder)
-    attributes: dict[str, Any] = {}
-    for kind in reversed(type(holder).__mro__):
-        if str(kind.__module__).partition(".")[0] not in _LIBRARIES:
-            attributes |= vars(kind)
-    attributes |= getattr(holder, "__dict__", {})
-    return [attributes[name] for name in sorted(attributes)]  # Pickling may reorder them.
+def _generators(agent: object) -> list[Any]:
+    """The agent's attributes that are generators, also in a list or a dict, or behind a wrapper."""
+    kinds = random.Random, np.random.RandomState, np.random.Generator
+    of_torch = getattr(sys.modules.get("torch"), "Generator", ())
+    found, seen = [], set()
+    waiting = [(agent, True)]  # each with whether it may be an agent
+    while waiting:
+        thing, is_agent = waiting.pop()
+        if id(thing) in seen or isinstance(thing, random.SystemRandom):
+            continue
+        seen.add(id(thing))
+        if isinstance(thing, (kinds, of_torch)):
+            found.append(thing)
+        elif isinstance(thing, dict | list | tuple) and len(thing) <= _LONGEST_LIST:
+            parts = list(thing.values() if isinstance(thing, dict) else thing)
+            waiting += [(part, is_agent) for part in reversed(parts)]
+        elif hasattr(thing, "__dict__") and is_agent:
+            held = dict(vars(thing)) if is_ours(type(thing)) else vars(type(thing)) | vars(thing)
+            # In the order of their names, since pickling may reorder them.
+            waiting += [(held[name], is_ours(type(thing))) for name in sorted(held, reverse=True)]
+    return found

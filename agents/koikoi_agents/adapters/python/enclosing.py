@@ -1,0 +1,100 @@
+"""Tying users' objects to their `Scope`, so that they are called and pickled inside it."""
+
+import copy
+import copyreg
+import inspect
+import pickle
+from collections.abc import Callable
+from functools import partial, wraps
+from pathlib import Path
+from typing import Any, TypeVar
+
+import cloudpickle
+
+from koikoi_agents.adapters.function import PolicyAgent
+from koikoi_agents.adapters.python.scopes import Scope, run_file
+from koikoi_agents.policy import layers
+from koikoi_env import KoiKoiError
+
+Thing = TypeVar("Thing")
+
+# What we call on an agent, or on a network that is being trained.
+_METHODS = "__init__", "act", "act_batch", "policy", "soft_policy", "value", "close", "forward"
+
+
+def tied(thing: Thing, scope: Scope) -> Thing:
+    """An agent, or a function for `from_policy`. Call this inside the scope."""
+    for layer in layers(thing):
+        if isinstance(layer, PolicyAgent):
+            layer.function = _Function(layer.function, scope)
+            layer.value_function = layer.value_function and _Function(layer.value_function, scope)
+        elif scope.defines(type(layer)):
+            enclose_methods(type(layer), scope)
+            _pickle_in_scope(type(layer), scope)
+    return thing
+
+
+def enclose_methods(kind: type, scope: Scope) -> None:
+    for base in filter(scope.defines, kind.__mro__ if scope.is_enclosed else ()):
+        for name, method in list(vars(base).items()):
+            if name in _METHODS and inspect.isfunction(method) and not hasattr(method, "scope"):
+                setattr(base, name, _enclosed(method, scope))
+
+
+def _enclosed(method: Callable[..., Any], scope: Scope) -> Callable[..., Any]:
+    @wraps(method)
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        if Scope.innermost is scope:
+            return method(*arguments, **keywords)
+        with scope:
+            return method(*arguments, **keywords)
+
+    vars(call)["scope"] = scope
+    return call
+
+
+class _Function:
+    def __init__(self, function: Callable[..., Any], scope: Scope) -> None:
+        self._function, self._scope = function, scope
+        self._call = _enclosed(function, scope) if scope.is_enclosed else function
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._call(*arguments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (*_packed(self._function, self._scope), _Function)
+
+
+def _pickle_in_scope(kind: Any, scope: Scope) -> None:
+    """Its plain name may mean another class, or none, to whoever pickles or unpickles it."""
+    copyreg.pickle(kind, partial(_reduce, scope))
+    # `copy` consults `copyreg` too, and should go on as it did.
+    for name in {"__copy__", "__deepcopy__"} - set(dir(kind)):
+        setattr(kind, name, _copy)
+
+
+def _copy(agent: Any, memo: Any = None) -> Any:
+    return vars(copy)["_reconstruct"](agent, memo, *agent.__reduce_ex__(4))
+
+
+def _reduce(scope: Scope, agent: Any) -> Any:
+    if Scope.innermost is scope:
+        return agent.__reduce_ex__(4)
+    return _unpickle, (*_packed(agent, scope), tied)
+
+
+def _packed(thing: object, scope: Scope) -> tuple[Path, dict[Path, str], bytes]:
+    with scope:
+        return scope.file, dict(scope.sources), cloudpickle.dumps(thing)
+
+
+def _unpickle(
+    file: Path, sources: dict[Path, str], data: bytes, tie: Callable[[Any, Scope], Any]
+) -> Any:
+    def unpickle(scope: Scope) -> Any:
+        for path, sha256 in sources.items():
+            if scope.sources.get(path, sha256) != sha256:
+                raise KoiKoiError(f"{path} has changed since the agent in {file} was loaded")
+        return tie(pickle.loads(data), scope)
+
+    return run_file(file, unpickle)
