@@ -125,9 +125,7 @@ def _no_agent(target: str) -> KoiKoiError:
             f"the folder {target} holds no weights: it is not one run, or has saved none yet"
         )
     if exists(target):
-        return KoiKoiError(
-            f"{target} is no solution, and no .safetensors, .onnx, .zip or .py file"
-        )
+        return KoiKoiError(f"{target} is no solution, and no .safetensors, .onnx, .zip or .py file")
     if path.suffix or re.search(r"[/\\]", target):
         return KoiKoiError(f"no agent at {shown(target)}: no such file or folder")
     return unknown("agent", target, kinds.BUILT_IN)

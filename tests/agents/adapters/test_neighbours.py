@@ -147,7 +147,9 @@ class A:
 
 
 def test_two_files_in_one_folder_do_not_share_a_neighbour_that_they_change(write):
-    source = "import config\nconfig.DEPTH = {}\nclass A:\n    def act(self, view): return config.DEPTH"
+    source = (
+        "import config\nconfig.DEPTH = {}\nclass A:\n    def act(self, view): return config.DEPTH"
+    )
     write({"a.py": source.format(1), "b.py": source.format(2), "config.py": ""})
     assert [agent.act(None) for agent in (load("a.py:A"), load("b.py:A"))] == [1, 2]
 
@@ -173,7 +175,10 @@ def make(): return from_policy(choose)
     for who in (1, 2):
         write({f"v{who}/agent.py": source, f"v{who}/config.py": f"WHO = {who}"})
     agents = [load(f"v{who}/agent.py:make") for who in (1, 2)]
-    assert [each.act(views[0]) for each in agents + pickle.loads(pickle.dumps(agents))] == [1, 2] * 2
+    assert [each.act(views[0]) for each in agents + pickle.loads(pickle.dumps(agents))] == [
+        1,
+        2,
+    ] * 2
 
 
 def test_copies_are_as_shallow_or_deep_as_ever(write):

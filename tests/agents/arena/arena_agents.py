@@ -16,7 +16,6 @@ from koikoi_env import BatchAgent, IllegalMoveError
 
 MOON = 28
 SLEEPER = [sys.executable, "-S", "-c", "import time; time.sleep(300)"]
-MODULE_GENERATOR = random.Random()
 
 
 class First:
@@ -35,7 +34,7 @@ class Wayward:
 
     def act(self, view):
         self.moves += 1
-        draws = [random, np.random, MODULE_GENERATOR, self.own]
+        draws = [random, np.random, self.own]
         draws += [self.generators["numpy"], self.generators["old"][0]]
         legal = view.legal_actions()
         return legal[(self.moves + sum(int(100 * each.random()) for each in draws)) % len(legal)]
