@@ -33,6 +33,7 @@ def duel(
     stop_early: bool = False,
     correct_luck: bool = False,
     on_illegal: str = "fail",
+    unpaired: bool = False,
     record: PathLike | None = None,
     workers: int | None = None,
     ray: str | None = None,
@@ -46,6 +47,7 @@ def duel(
     `stop_early` ends the duel once the agents are separated, `correct_luck` takes the luck of the
     cards out of the points, and `record` names a new file for the games. `on_illegal` says what
     an illegal or unreadable answer means: "fail", "forfeit" the match, or a "random" move.
+    `unpaired` deals new cards for the swapped seats, for agents that might remember the old.
 
     `workers` is by default one for each core, or each CPU of the cluster at `ray`; a move in a
     worker may take `time_limit` seconds, by default 60. With `workers=1` and no `time_limit`,
@@ -61,6 +63,7 @@ def duel(
         chunk=chunk,
         correct_luck=correct_luck,
         on_illegal=on_illegal,
+        unpaired=unpaired,
     )
     if stop_early and not chunk:
         plan = dataclasses.replace(plan, chunk=min(plan.chunk, estimates.FIRST_LOOK))

@@ -7,10 +7,10 @@ import numpy as np
 
 from koikoi_agents.arena.matches.entrants import Entrant, enter
 from koikoi_agents.arena.results.pairings import Pairing
-from koikoi_agents.arena.statistics import estimates
+from koikoi_agents.arena.statistics import breakdown, estimates
 from koikoi_agents.arena.statistics.estimates import Estimate, Moments
 from koikoi_agents.benchmarking.candidates import plays_as
-from koikoi_agents.benchmarking.intervals import over_runs
+from koikoi_agents.benchmarking.intervals import mean_of, over_runs
 from koikoi_agents.benchmarking.suite import Suite
 
 
@@ -19,6 +19,7 @@ class Against(NamedTuple):
 
     points: Estimate
     win_rate: Estimate
+    breakdown: dict[str, Estimate]  # as a duel's
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -26,7 +27,7 @@ class Against(NamedTuple):
             "points_ci95": self.points.ci95,
             "win_rate": self.win_rate.value,
             "win_rate_ci95": self.win_rate.ci95,
-        }
+        } | breakdown.as_json(self.breakdown)
 
 
 def enter_opponents(suite: Suite) -> list[Entrant]:
@@ -53,4 +54,11 @@ def against(runs: Sequence[Pairing]) -> Against:
     return Against(
         over_runs(points.mean(axis=1), points_by_deal, -bound, bound),
         over_runs(wins.mean(axis=1), wins_by_deal, 0, 1),
+        _breakdown([run.result.breakdown for run in runs]),
     )
+
+
+def _breakdown(runs: Sequence[dict[str, Estimate]]) -> dict[str, Estimate]:
+    limits = dict.fromkeys(breakdown.WINS_BY_DEALER, (0, 1))
+    keys = runs[0] if all(runs) else ()
+    return {key: mean_of([run[key] for run in runs], *limits.get(key, ())) for key in keys}

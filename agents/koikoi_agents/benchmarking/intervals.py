@@ -31,6 +31,7 @@ def over_runs(
     )
 
 
-def mean_of(runs: Sequence[Estimate], least: float = -math.inf) -> Estimate:
+def mean_of(runs: Sequence[Estimate], least: float = -math.inf, most: float = math.inf) -> Estimate:
     """The same where the deals are not at hand: their luck is taken to be wholly shared."""
-    return over_runs([run.value for run in runs], Estimate(*np.mean(runs, axis=0).tolist()), least)
+    over_deals = Estimate(*np.mean(runs, axis=0).tolist())
+    return over_runs([run.value for run in runs], over_deals, least, most)

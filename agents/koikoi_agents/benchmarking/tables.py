@@ -28,16 +28,17 @@ _LATEX = {mark: f"\\{mark}" for mark in "#$%&_{}"} | {
 
 def as_text(suite: Suite, entries: Sequence[Entry]) -> str:
     header, *rows = _rows(suite, entries, format, with_opponents=False)
-    duels = [
-        (_one_line(entry.name), spec, f"{figures.points:+.2f}", f"{figures.win_rate:.1%}")
-        for entry in entries
-        for spec, figures in entry.against.items()
+    against = [
+        (_one_line(entry.name), *each) for entry in entries for each in entry.against.items()
     ]
+    duels = [(a, b, f"{found.points:+.2f}", f"{found.win_rate:.1%}") for a, b, found in against]
+    breakdowns = [(a, b, found.breakdown) for a, b, found in against]
     won = "rounds won" if suite.rules.rounds == 1 else "matches won"
     parts = (
         "\n".join(_caption(suite, entries)),
         wording.table("|".join(header), rows),
         wording.table(f"agent|against|{suite.points_unit}|{won}", duels),
+        wording.breakdown_table("agent|against", breakdowns, suite.rules),
         "\n".join(_notes(entries)),
     )
     return "\n\n".join(filter(None, parts))

@@ -48,6 +48,12 @@ def add_arena_arguments(parser: argparse.ArgumentParser) -> None:
         help="what an illegal or unreadable answer means: the agent fails (the default), "
         "it forfeits that match, or a random move is played",
     )
+    add(
+        "--unpaired",
+        action="store_true",
+        default=None,
+        help="deal new cards for every match, for code that is not trusted to forget them",
+    )
     add("--json", action="store_true", help="print the result as JSON")
     add_worker_arguments(parser)
     add("--chunk", metavar="N", help="deals that a worker plays at once (default: a 64th of them)")
@@ -74,6 +80,7 @@ def run(args: argparse.Namespace) -> int:
         stop_early=args.stop_early,
         correct_luck=bool(args.correct_luck),
         on_illegal=args.on_illegal,
+        unpaired=bool(args.unpaired),
         record=args.record,
         workers=args.workers,
         ray=args.ray,

@@ -18,7 +18,7 @@ from koikoi_env import KoiKoiError
 from koikoi_env.config import toml_files
 
 _SHIPPED = ", ".join(toml_files.shipped("tournaments"))
-_OVER_A_FILE = "deals", "seed", "correct_luck", "on_illegal", "time_limit", "chunk"
+_OVER_A_FILE = "deals", "seed", "correct_luck", "on_illegal", "unpaired", "time_limit", "chunk"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -37,6 +37,10 @@ def numbers(result):
     return result.points, result.win_rate, result.illegal_a, result.illegal_b
 
 
+def positions(result):
+    return [(answer.seed, answer.actions) for answer in result.bad_answers]
+
+
 def test_a_random_move_stands_in_and_is_counted(user, tmp_path):
     agent = user("Faulty:fault=illegal")
     result = duel("greedy", agent, on_illegal="random", record=tmp_path / "games", **QUICK)
@@ -53,6 +57,24 @@ def test_a_random_move_stands_in_and_is_counted(user, tmp_path):
     assert numbers(other_chunks) == numbers(result)
 
 
+def test_the_first_bad_answers_of_each_agent_are_kept_with_their_positions(user, tmp_path):
+    agents = {"wrong": user("Faulty:fault=illegal"), "mute": user("FaultyBatch:fault=nothing")}
+    options = {"on_illegal": "random", "out": tmp_path, **QUICK}
+    result = tournament(agents | {"greedy": "greedy"}, **options)
+    for kept in (result.bad_answers, result.duels[0].bad_answers):
+        assert sorted(answer.agent for answer in kept) == ["mute"] * 5 + ["wrong"] * 5
+    for first in result.bad_answers[::5]:
+        assert str(first) in str(result)
+        assert str(first) in str(result.duels[0])
+    for answer in result.bad_answers:
+        assert {"wrong": "action 49", "mute": "action None"}[answer.agent] in answer.problem
+        assert MOON in answer.game().legal_actions()
+        assert answer.to_dict() in result.to_dict()["bad_answers"]
+        assert answer.to_dict() in result.duels[0].to_dict()["bad_answers"]
+        assert f"seed={answer.seed}" in (tmp_path / "report.html").read_text()
+    assert tournament(agents | {"greedy": "greedy"}, **options).bad_answers == result.bad_answers
+
+
 @pytest.mark.parametrize("on_illegal", ["random", "forfeit"])
 @pytest.mark.parametrize("fault", ["illegal", "nothing", "refuse"])
 def test_a_batch_is_judged_game_by_game(user, on_illegal, fault):
@@ -62,6 +84,7 @@ def test_a_batch_is_judged_game_by_game(user, on_illegal, fault):
     )
     assert numbers(batch) == numbers(single)
     assert batch.illegal_a > 0
+    assert positions(batch) == positions(single)
 
 
 def test_a_forfeit_is_never_better_than_playing_on(user, tmp_path):
@@ -100,6 +123,8 @@ def test_one_process_of_a_bot_plays_a_whole_run_as_its_class_does(user, bot, cap
     in_python = duel(user("Faulty:fault=nothing"), "random", on_illegal="random", **QUICK)
     here = duel(f"{bot} chat", "random", on_illegal="random", **QUICK)
     assert numbers(here) == numbers(in_python)
+    assert positions(here) == positions(in_python)
+    assert "'pardon?'" in here.bad_answers[0].problem
     assert Path("starts").read_text() == "+"
 
     words = "--deals 20 --chunk 10 --workers 1 --on-illegal random --json"

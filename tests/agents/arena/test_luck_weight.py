@@ -12,9 +12,8 @@ def test_the_weight_is_unbiased_and_does_no_harm(truth):
     # Skewed, so that a weight fitted to the deals that it corrects would be biased.
     luck = 5 * (rng.exponential(size=(2000, 60)) - 1)
     points = truth * luck + 0.1 * luck**2 * (truth == 0.2) + rng.normal(size=luck.shape)
-    means = np.array(
-        [LuckWeight().corrected(*run).mean() for run in zip(points, luck, strict=True)]
-    )
+    weights = np.array([LuckWeight().weights(*run) for run in zip(points, luck, strict=True)])
+    means = (points - weights * luck).mean(axis=1)
     change = means - points.mean(axis=1)
     assert abs(change.mean()) <= 3 * change.std() / len(change) ** 0.5
     assert means.std() < (0.6 if truth == 1 else 1.02) * points.mean(axis=1).std()

@@ -8,6 +8,7 @@ import dataclasses
 import numpy as np
 from numpy.typing import NDArray
 
+from koikoi_agents.arena.matches.deals import first_dealers
 from koikoi_agents.arena.matches.failures import Failure
 from koikoi_agents.arena.matches.jobs import Done, Job
 from koikoi_agents.arena.matches.luck import LuckBatch
@@ -18,10 +19,20 @@ from koikoi_agents.network.champion import FirstChampion, champion_weights
 from koikoi_agents.network.weights import Weights
 from koikoi_env import Rules
 from koikoi_env.game.batch import GameBatch
+from koikoi_env.kernels import at
 
-# All that is kept of a deal: side 0's mean points over its two matches, and its wins and draws.
+# What is kept of a deal: side 0's mean points over its two matches, and its wins and draws.
 PAIR = np.dtype([("points", "<f4"), ("wins", "i1"), ("draws", "i1")])
 LUCK = np.dtype("<f4")
+# For the breakdown: the match that side 0 dealt first in, and the rounds of both matches.
+DETAIL = np.dtype(
+    [
+        ("points_as_dealer", "<f4"),
+        ("luck_as_dealer", LUCK),  # if it is still in the points
+        ("won_as_dealer", "i1"),
+        ("rounds", "<i2"),
+    ]
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,6 +42,8 @@ class Played:
     illegal_answers: tuple[int, int] = (0, 0)  # by side
     luck: NDArray[np.float32] | None = None  # side 0's in each deal, if it is still in the points
     actions: tuple[tuple[int, ...], ...] = ()  # by game
+    details: NDArray[np.void] | None = None  # A journal may lack them.
+    bad_answers: tuple[Failure, ...] = ()  # the first few of each side
 
 
 Outcome = Done[Played] | Failure
@@ -60,22 +73,32 @@ class Chunk(Job[Played]):
         pairs["wins"] = (scores > 0).sum(axis=0)
         pairs["draws"] = (scores == 0).sum(axis=0)
 
+        as_dealer = first_dealers(self.seeds[: len(pairs)]), np.arange(len(pairs))  # leg and deal
+        rounds = np.where(finished, games.states[:, at.ROUND], rules.rounds)
+        details = np.zeros(len(pairs), DETAIL)
+        details["points_as_dealer"] = scores[as_dealer]
+        details["won_as_dealer"] = scores[as_dealer] > 0
+        details["rounds"] = rounds.reshape(2, -1).sum(axis=0)
+
         luck = None
         if isinstance(games, LuckBatch):
-            as_seat_0, as_seat_1 = games.luck.reshape(2, -1)
+            by_leg = (games.luck * (1 - 2 * seats)).reshape(2, -1)
             # Rounded, so that two matches that went alike cancel exactly.
-            measured = ((as_seat_0 - as_seat_1) / 2).round(3)
+            measured = by_leg.mean(axis=0).round(3)
             if _critic(rules).rules == rules:
                 pairs["points"] -= measured
+                details["points_as_dealer"] -= by_leg[as_dealer]
             else:  # How far to believe the critic here is for the duel to find out.
                 luck = measured.astype(LUCK)
+                details["luck_as_dealer"] = by_leg[as_dealer]
 
         if self.with_style:
             moves = log.actions[finished]
             style.count(rules, self.seeds[finished], moves, seats[finished], referee.tallies)
         actions = tuple(map(log.actions_of, range(len(seats)))) if self.with_actions else ()
         first, second = referee.illegal_answers
-        return Played(pairs, referee.tallies, (first, second), luck, actions)
+        bad_answers = tuple(referee.bad_answers)
+        return Played(pairs, referee.tallies, (first, second), luck, actions, details, bad_answers)
 
 
 def _critic(rules: Rules) -> Weights:

@@ -8,6 +8,8 @@ from typing import Any
 
 from koikoi_env import Game, KoiKoiError, Rules
 
+MOST_BAD_ANSWERS = 5  # that a result keeps of each agent
+
 # What an agent also meets when the machine lacks room, kills a process, or has a damaged cache.
 _NO_ROOM = errno.ENOSPC, errno.ENOMEM, errno.EMFILE, errno.ENFILE
 _LIKE_THE_MACHINE = re.compile(
@@ -63,6 +65,14 @@ class AgentFailedError(KoiKoiError):
         self.failure = failure
         if failure.traceback:
             self.add_note(failure.traceback)
+
+
+def first_few(answers: Iterable[Failure], most: int = MOST_BAD_ANSWERS) -> list[Failure]:
+    """The first bad answers of each agent."""
+    kept: dict[str, list[Failure]] = {}
+    for answer in answers:
+        kept.setdefault(answer.agent, []).append(answer)
+    return [answer for its_own in kept.values() for answer in its_own[:most]]
 
 
 def replayed(rules: Rules, seed: int, actions: Iterable[int]) -> Game:

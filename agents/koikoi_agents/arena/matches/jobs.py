@@ -13,10 +13,10 @@ from contextlib import ExitStack, contextmanager
 from functools import cached_property, partial
 from typing import Any, Generic, TypeVar
 
-import numpy as np
 from numba.core import event
 
 from koikoi_agents.arena.matches import seeding
+from koikoi_agents.arena.matches.deals import game_seeds
 from koikoi_agents.arena.matches.entrants import Entrant, close_quietly
 from koikoi_agents.arena.matches.failures import Failure
 from koikoi_agents.arena.matches.move_log import ANSWERING, CLOSING, LOADING, NOBODY, MoveLog
@@ -73,7 +73,7 @@ class Job(ABC, Generic[Result]):
     @cached_property
     def seeds(self) -> Ints:
         """The seed of each game: every deal for the first leg, and again for the second."""
-        return np.tile(seeding.seeds_by_deal(self.plan.seed, self.deals, seeding.Purpose.DEALS), 2)
+        return game_seeds(self.plan, self.deals)
 
     @property
     def names(self) -> tuple[str, str]:

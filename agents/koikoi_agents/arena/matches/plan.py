@@ -26,6 +26,7 @@ class Plan(Settings):
     chunk: int = setting(0, high=MOST_ROUNDS_A_CHUNK)  # deals played together; 0 chooses
     correct_luck: bool = setting(False)
     on_illegal: str = setting("fail", choices=ON_ILLEGAL)
+    unpaired: bool = setting(False)  # the second match of each deal has other cards
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -58,6 +59,7 @@ class Plan(Settings):
             "chunk": self.chunk,
             "correct_luck": self.correct_luck,
             "on_illegal": self.on_illegal,
+            "unpaired": self.unpaired,
         }
 
 

@@ -5,13 +5,15 @@ from typing import Any
 import numpy as np
 
 from koikoi_agents.adapters.bot.agent import Bot
+from koikoi_agents.arena.matches.failures import MOST_BAD_ANSWERS, Failure
 from koikoi_agents.arena.matches.jobs import Job, thinking_time
 from koikoi_agents.arena.matches.move_log import NOBODY, MoveLog
 from koikoi_agents.arena.matches.seeding import Purpose, seeds_by_deal
 from koikoi_agents.arena.statistics import style
+from koikoi_agents.hosting.faults import what_it_did
 from koikoi_env import Agent, BatchAgent, IllegalMoveError
 from koikoi_env.arrays import Ints
-from koikoi_env.game.actions import as_action
+from koikoi_env.game.actions import checked_action
 from koikoi_env.game.agent import RandomAgent, act_on_view
 from koikoi_env.game.batch import GameBatch
 
@@ -25,6 +27,7 @@ class Referee:
         self._singly = [job.singly] * 2
         self.tallies = style.Tally(), style.Tally()
         self.illegal_answers = [0, 0]
+        self.bad_answers: list[Failure] = []
         self.forfeited_by = np.full(len(job.seeds), NOBODY)
         # The seat that each side has in each game that is being played.
         self._seats = np.full((2, len(job.seeds)), NOBODY)
@@ -63,7 +66,6 @@ class Referee:
         self._log.wait_for_nobody()  # Measuring luck takes time, which is not the agent's.
         self.tallies[side].add(style.SECONDS_PER_MOVE, thinking_time() - started, len(rows))
         if self._lenient and (illegal := actions == _ILLEGAL).any():
-            self.illegal_answers[side] += int(illegal.sum())
             if self._job.plan.on_illegal == "random":
                 stand_in = RandomAgent()
                 actions[illegal] = self._games.ask(stand_in, rows[illegal], self._stand_in_streams)
@@ -86,14 +88,13 @@ class Referee:
         if getattr(answers, "shape", None) != rows.shape:  # It is unclear which games are wrong.
             self._singly[side], streams[rows] = True, before
             return self._ask_singly(side, agent, rows, streams)
-        actions = map(as_action, np.asarray(answers).tolist())
-        return np.array(
-            [
-                action if action is not None and legal >> action & 1 else _ILLEGAL
-                for action, legal in zip(actions, self._games.legal(rows).tolist(), strict=True)
-            ],
-            np.int64,
-        )
+        actions, legal = np.full(len(rows), _ILLEGAL, np.int64), self._games.legal(rows).tolist()
+        for i, answer in enumerate(np.asarray(answers).tolist()):
+            try:
+                actions[i] = checked_action(answer, legal[i])
+            except IllegalMoveError as error:
+                self._refuse(side, rows.item(i), error)
+        return actions
 
     def _ask_bot(self, side: int, bot: Bot, rows: Ints) -> Ints:
         """It may be sent many lines at once, but each answer has its own time and position."""
@@ -101,8 +102,8 @@ class Referee:
         for row in rows.tolist():
             self._log.wait_for(side, 1, row)
             answer = next(answers)
-            if isinstance(answer, IllegalMoveError) and not self._lenient:
-                raise answer
+            if isinstance(answer, IllegalMoveError):
+                self._refuse(side, row, answer)
             actions.append(answer if isinstance(answer, int) else _ILLEGAL)
         return np.array(actions, np.int64)
 
@@ -115,9 +116,19 @@ class Referee:
                 stream[0] = streams[row]
             try:
                 actions[i] = act_on_view(agent, view, stream)
-            except IllegalMoveError:
-                if not self._lenient:
-                    raise
+            except IllegalMoveError as error:
+                self._refuse(side, row, error)
             if draws_on_streams:
                 streams[row] = stream[0]
         return actions
+
+    def _refuse(self, side: int, row: int, error: IllegalMoveError) -> None:
+        """Count an illegal answer, or raise it if the agent is to fail."""
+        if not self._lenient:
+            raise error
+        self.illegal_answers[side] += 1
+        if self.illegal_answers[side] <= MOST_BAD_ANSWERS:
+            job = self._job
+            names, rules = (job.names[side], job.names[1 - side]), job.plan.rules
+            position = job.seeds.item(row), self._log.actions_of(row)
+            self.bad_answers.append(Failure(*names, what_it_did(error), rules, *position))

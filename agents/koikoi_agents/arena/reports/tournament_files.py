@@ -9,25 +9,22 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from koikoi_agents.arena.results.standings import FORMAT_VERSION, TournamentResult
-from koikoi_agents.arena.results.wording import duration
+from koikoi_agents.arena.results.wording import breakdown_titles, duration
 from koikoi_agents.arena.statistics import style
 from koikoi_agents.arena.statistics.estimates import Estimate
 from koikoi_env.config.files import atomic_write
 from koikoi_env.records import Record
 
-# Columns that stand after "version", so that the others keep their places.
-_LAST_COLUMNS = "illegal_answers", "illegal_a", "illegal_b", "warnings"
-
 
 def write_report(result: TournamentResult, folder: Path) -> None:
     data = result.to_dict()
-    leaderboard = [
-        row.to_dict() | {style.SECONDS_PER_MOVE: row.seconds_per_move} for row in result.standings
-    ]
+    leaderboard = [row.to_dict() for row in result.standings]
+    for columns, row in zip(leaderboard, result.standings, strict=True):
+        columns["style"] = row.style | {style.SECONDS_PER_MOVE: row.seconds_per_move}
     files = {
         "results.json": json.dumps(data, indent=2) + "\n",
-        "leaderboard.csv": _csv(leaderboard),
-        "pairings.csv": _csv(data["pairings"]),
+        "leaderboard.csv": _csv(leaderboard, "illegal_answers"),
+        "pairings.csv": _csv(data["pairings"], "illegal_a"),
         "failures.jsonl": _positions(result),
         "report.html": _page(result),
     }
@@ -55,12 +52,14 @@ def _positions(result: TournamentResult) -> str:
     return "".join(lines)
 
 
-def _csv(rows: Iterable[Mapping[str, Any]]) -> str:
+def _csv(rows: Iterable[Mapping[str, Any]], first_later_column: str) -> str:
+    """Later columns stand after "version", so that the earlier keep their places."""
     table = [{**_columns(row), "version": FORMAT_VERSION} for row in rows]
     if not table:
         return ""
+    *columns, version = table[0]
+    columns.insert(columns.index(first_later_column), version)
     text = io.StringIO()
-    columns = sorted(table[0], key=lambda column: column in _LAST_COLUMNS)
     writer = csv.DictWriter(text, columns, quoting=csv.QUOTE_NONNUMERIC)
     writer.writeheader()
     writer.writerows(table)
@@ -71,7 +70,7 @@ def _columns(row: Mapping[str, Any]) -> dict[str, Any]:
     columns: dict[str, Any] = {}
     for key, value in row.items():
         if key.endswith("_ci95"):
-            columns[f"{key}_low"], columns[f"{key}_high"] = value
+            columns[f"{key}_low"], columns[f"{key}_high"] = value or (None, None)
         elif isinstance(value, Mapping):
             columns |= value
         else:
@@ -99,8 +98,7 @@ def _page(result: TournamentResult) -> str:
     for duel in result.duels:
         value, low, high = points = duel.points_estimate
         cells[duel.a, duel.b] = _Cell(points, duel.win_rate)
-        lost = max(1 - duel.win_rate - duel.draw_rate, 0)
-        cells[duel.b, duel.a] = _Cell(Estimate(0 - value, 0 - high, 0 - low), lost)
+        cells[duel.b, duel.a] = _Cell(Estimate(0 - value, 0 - high, 0 - low), duel.loss_rate)
     rated = [row.name for row in result.standings]
     everyone = [agent["name"] for agent in result.settings["agents"]]
 
@@ -120,6 +118,7 @@ def _page(result: TournamentResult) -> str:
         cells=cells,
         hottest=max((abs(cell.points.value) for cell in cells.values()), default=0) or 1,
         reach=max((abs(end) for row in result.standings for end in row.rating), default=0) or 1,
+        breakdown_titles=breakdown_titles(result.rules),
         statistics=style.STATISTICS,
         yaku_shares=style.yaku_shares(result.rules),
         settings=json.dumps(result.settings, indent=2, ensure_ascii=False),

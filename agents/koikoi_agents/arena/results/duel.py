@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 
 from koikoi_agents.arena.matches.chunks import Played
 from koikoi_agents.arena.matches.entrants import Entrant
+from koikoi_agents.arena.matches.failures import Failure, first_few
 from koikoi_agents.arena.matches.jobs import MOST_WARNINGS, Done
 from koikoi_agents.arena.matches.plan import Plan
-from koikoi_agents.arena.results.wording import counted, illegal_answers_warning, warning_lines
-from koikoi_agents.arena.statistics import estimates, rare_payments
+from koikoi_agents.arena.results import wording
+from koikoi_agents.arena.statistics import breakdown, estimates, rare_payments
 from koikoi_agents.arena.statistics.estimates import Estimate, Moments
 from koikoi_agents.arena.statistics.luck_weight import LuckWeight
 
@@ -20,7 +21,8 @@ FORMAT_VERSION = 1
 class DuelResult:
     """What agent `a` scored against agent `b`. Points are a mean for each match.
 
-    `illegal_a` and `illegal_b` count each agent's illegal or unreadable answers.
+    `illegal_a` and `illegal_b` count each agent's illegal or unreadable answers, and
+    `bad_answers` has the first few of each, with their positions.
     """
 
     def __init__(self, plan: Plan, sides: tuple[Entrant, Entrant], stop_early: bool = False):
@@ -28,30 +30,39 @@ class DuelResult:
         self._plan, self._sides, self._stop_early = plan, sides, stop_early
         self._points = self._wins = self._draws = Moments()
         self._luck_weight = LuckWeight()
+        self._breakdown = breakdown.Breakdown(plan.rules.rounds)
         self.illegal_a = self.illegal_b = 0
+        self.bad_answers: list[Failure] = []
         self.agents_warnings: list[str] = []
         self.other_warnings: list[str] = []
 
     def take(self, chunk: Done[Played]) -> NDArray[np.void]:
         """Add the next chunk, and return its deals as they count."""
         played, pairs = chunk.result, chunk.result.pairs.copy()
+        details = None if played.details is None else played.details.copy()
         if played.luck is not None:
-            pairs["points"] = self._luck_weight.corrected(pairs["points"], played.luck)
-        self.add(pairs)
+            weights = self._luck_weight.weights(pairs["points"], played.luck)
+            pairs["points"] -= weights * played.luck
+            if details is not None:
+                details["points_as_dealer"] -= weights * details["luck_as_dealer"]
+        self.add(pairs, details)
+        self.bad_answers = first_few([*self.bad_answers, *played.bad_answers])
         self.illegal_a += played.illegal_answers[0]
         self.illegal_b += played.illegal_answers[1]
         heard = dict.fromkeys([*self.agents_warnings, *chunk.warnings])
         self.agents_warnings = list(heard)[:MOST_WARNINGS]
         return pairs
 
-    def add(self, pairs: NDArray[np.void]) -> None:
+    def add(self, pairs: NDArray[np.void], details: NDArray[np.void] | None = None) -> None:
+        if details is not None:
+            self._breakdown.add(pairs, details)
         self._points += Moments.of(pairs["points"])
         self._wins += Moments.of(pairs["wins"] / 2)
         self._draws += Moments.of(pairs["draws"] / 2)
 
     @property
     def deals(self) -> int:
-        """How many deals were played, each twice."""
+        """How many deals were played. Each is two matches."""
         return self._points.count
 
     @property
@@ -79,6 +90,20 @@ class DuelResult:
         return self._draws.mean
 
     @property
+    def loss_rate(self) -> float:
+        return max(1 - self.win_rate - self.draw_rate, 0)
+
+    @property
+    def breakdown(self) -> dict[str, Estimate]:
+        """`a`'s points and wins by who dealt first, and in matches its points a round.
+
+        It is empty if some deals come from a journal that does not hold these.
+        """
+        if self._breakdown.deals < self.deals:
+            return {}
+        return self._breakdown.estimates(self._critical(), self._plan.max_points)
+
+    @property
     def winner(self) -> str | None:
         """The agent that wins more points, or None if the two are not separated."""
         return {1: self.a, 0: None, -1: self.b}[self.points_estimate.sign]
@@ -89,9 +114,12 @@ class DuelResult:
         found = self.agents_warnings + self.other_warnings
         for name, count in ((self.a, self.illegal_a), (self.b, self.illegal_b)):
             if count:
-                found.append(illegal_answers_warning(name, count, self._plan))
+                found.append(wording.illegal_answers_warning(name, count, self._plan))
+        rules, halves = self._plan.rules, self._breakdown.points
         if self.has_too_few_deals:
-            found.append(rare_payments.warning(self._plan.rules, self.deals))
+            found.append(rare_payments.warning(rules, self.deals))
+        elif self.breakdown and any(rare_payments.too_few_deals(half, rules) for half in halves):
+            found.append(rare_payments.warning(rules, self.deals, "the intervals by dealer"))
         return found
 
     @property
@@ -124,28 +152,38 @@ class DuelResult:
     def figures(self) -> dict[str, Any]:
         keys = "a b deals points points_ci95 win_rate win_rate_ci95 draw_rate winner"
         keys += " illegal_a illegal_b warnings"
-        return {key: getattr(self, key) for key in keys.split()}
+        return {key: getattr(self, key) for key in keys.split()} | breakdown.as_json(self.breakdown)
 
     def to_dict(self) -> dict[str, Any]:
         """The figures, and under "settings" all that is needed to repeat them."""
         agents = [side.to_dict() for side in self._sides]
         settings = self._plan.to_dict() | {"stop_early": self._stop_early, "agents": agents}
-        return {"version": FORMAT_VERSION, **self.figures(), "settings": settings}
+        rest = {"bad_answers": [each.to_dict() for each in self.bad_answers], "settings": settings}
+        return {"version": FORMAT_VERSION, **self.figures(), **rest}
 
     def __str__(self) -> str:
-        plan = self._plan
+        plan, parts = self._plan, self.breakdown
         stopped = f" (stopped early, of {plan.deals:,})" if self.deals < plan.deals else ""
-        lost = max(1 - self.win_rate - self.draw_rate, 0)
+        rows = {"points a match": f"{self.points_estimate:+.2f}"}
+        if breakdown.PER_ROUND in parts:
+            rows["points a round"] = f"{parts[breakdown.PER_ROUND]:+.2f}"
+        rows["matches won"] = (
+            f"{self.win_estimate:.1%}, drawn {self.draw_rate:.1%}, lost {self.loss_rate:.1%}"
+        )
+        if parts:
+            keys = breakdown.POINTS_BY_DEALER, breakdown.WINS_BY_DEALER
+            for role, points, wins in zip(wording.roles(plan.rules), *keys, strict=True):
+                rows[role] = f"{parts[points]:+.2f} points, won {parts[wins]:.1%}"
         verdict = f"{self.winner} wins more points" if self.winner else "not separated"
-        return (
-            f"{self.a} against {self.b}: {counted(self.deals, 'deal')} from both seats{stopped}, "
-            f"{plan.rules.name}, seed {plan.seed}{plan.luck_note}\n"
-            f"  points a match  {self.points_estimate:+.2f}\n"
-            f"  matches won     {self.win_estimate:.1%}, "
-            f"drawn {self.draw_rate:.1%}, lost {lost:.1%}\n"
-            f"  verdict         {verdict} (95% intervals)\n"
-            f"{warning_lines(self.warnings)}"
-        ).removesuffix("\n")
+        rows["verdict"] = f"{verdict} (95% intervals)"
+        width = max(map(len, rows))
+        lines = [
+            f"{self.a} against {self.b}: {wording.deals_played(self.deals, plan)}{stopped}, "
+            f"{plan.rules.name}, seed {plan.seed}{plan.luck_note}",
+            *(f"  {label:<{width}}  {figures}" for label, figures in rows.items()),
+            wording.notes(self.warnings, self.bad_answers),
+        ]
+        return "\n".join(filter(None, lines))
 
     def __repr__(self) -> str:
         return f"<DuelResult: {self.a} against {self.b}, {self.points_estimate:+.2f} points>"

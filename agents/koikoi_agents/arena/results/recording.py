@@ -18,7 +18,8 @@ class Recording:
 
     def add(self, chunk: Chunk, played: Played) -> None:
         deals = len(chunk.deals)
-        self._always_alike &= played.actions[:deals] == played.actions[deals:]
+        alike = played.actions[:deals] == played.actions[deals:]
+        self._always_alike &= alike and not chunk.plan.unpaired
         self._twins = chunk.sides[0].is_twin_of(chunk.sides[1])
         self._waiting.append((chunk, played))
         if not self._mirrors or chunk.deals.stop >= _DEALS_TO_TELL:

@@ -5,15 +5,18 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from koikoi_agents.arena.matches.failures import first_few
 from koikoi_agents.arena.matches.plan import Plan
 from koikoi_agents.arena.results.duel import DuelResult
 from koikoi_agents.arena.results.pairings import Pairing
 from koikoi_agents.arena.results.wording import (
+    breakdown_table,
     counted,
+    deals_played,
     duration,
     illegal_answers_warning,
+    notes,
     table,
-    warning_lines,
 )
 from koikoi_agents.arena.statistics import rare_payments, style
 from koikoi_agents.arena.statistics.estimates import Estimate
@@ -52,14 +55,16 @@ class Standing:
 class TournamentResult:
     """`standings` are best first. `duels` has the finished pairings, and `failures` the others.
 
-    `warnings` are reasons not to take the figures as they stand, as sentences.
+    `warnings` are reasons not to take the figures as they stand, as sentences, and
+    `bad_answers` are each agent's first illegal or unreadable ones.
     """
 
     def __init__(self, plan: Plan, settings: dict[str, Any], pairings: Sequence[Pairing]) -> None:
         self.rules, self.settings = plan.rules, settings
-        self._luck_note = plan.luck_note
+        self._plan = plan
         self.failures = [pairing.failure for pairing in pairings if pairing.failure]
         self.duels = [pairing.result for pairing in pairings if not pairing.failure]
+        self.bad_answers = first_few(each for duel in self.duels for each in duel.bad_answers)
         self.warnings = _warnings(plan, pairings)
         # The games that a failing agent did finish are no fair sample, so none of them is rated.
         failed = {failure.agent for failure in self.failures}
@@ -73,16 +78,18 @@ class TournamentResult:
             "standings": [standing.to_dict() for standing in self.standings],
             "pairings": [duel.figures() for duel in self.duels],
             "failures": [failure.to_dict() for failure in self.failures],
+            "bad_answers": [answer.to_dict() for answer in self.bad_answers],
             "warnings": self.warnings,
             "settings": self.settings,
         }
 
     @property
     def summary(self) -> str:
+        plan = self._plan
+        deals = deals_played(plan.deals, plan, " a pairing")
         return (
-            f"{len(self.settings['agents'])} agents, "
-            f"{counted(self.settings['deals'], 'deal')} a pairing "
-            f"from both seats, {self.rules.name}, seed {self.settings['seed']}{self._luck_note}"
+            f"{len(self.settings['agents'])} agents, {deals}, "
+            f"{plan.rules.name}, seed {plan.seed}{plan.luck_note}"
         )
 
     def __str__(self) -> str:
@@ -112,8 +119,9 @@ class TournamentResult:
             f"{self.summary}; 95% intervals",
             table("rank|agent|rating in points|Elo|a move|not separated from", leaderboard),
             table("A|B|A's points|A's wins|drawn|more points", pairings),
+            breakdown_table("A|B", [(d.a, d.b, d.breakdown) for d in self.duels], self.rules),
             "\n".join(f"FAILED, and not rated: {failure}" for failure in self.failures),
-            warning_lines(self.warnings),
+            notes(self.warnings, self.bad_answers),
         ]
         return "\n\n".join(filter(None, parts))
 

@@ -1,9 +1,13 @@
 """Pieces of text that results share."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
+from koikoi_agents.arena.matches.failures import Failure, first_few
 from koikoi_agents.arena.matches.plan import Plan
+from koikoi_agents.arena.statistics import breakdown
+from koikoi_agents.arena.statistics.estimates import Estimate
+from koikoi_env import Rules
 
 
 def counted(count: int, noun: str) -> str:
@@ -29,8 +33,37 @@ def illegal_answers_warning(name: str, count: int, plan: Plan) -> str:
     )
 
 
-def warning_lines(warnings: Iterable[str]) -> str:
-    return "\n".join(f"warning: {warning}" for warning in warnings)
+def deals_played(deals: int, plan: Plan, each: str = "") -> str:
+    if plan.unpaired:
+        return f"{2 * deals:,} unpaired matches{each}"
+    return f"{counted(deals, 'deal')}{each} from both seats"
+
+
+def roles(rules: Rules) -> tuple[str, str]:
+    if rules.rounds > 1:
+        return "as first dealer", "as first non-dealer"
+    return "as dealer", "as non-dealer"
+
+
+def breakdown_titles(rules: Rules) -> dict[str, str]:
+    """By key, for the figures of a breakdown that are points."""
+    titles = dict(zip(breakdown.POINTS_BY_DEALER, roles(rules), strict=True))
+    if rules.rounds > 1:
+        titles[breakdown.PER_ROUND] = "a round"
+    return {key: f"points {title}" for key, title in titles.items()}
+
+
+def breakdown_table(
+    header: str, rows: Iterable[tuple[str, str, Mapping[str, Estimate]]], rules: Rules
+) -> str:
+    titles = breakdown_titles(rules)
+    cells = [(a, b, *(f"{parts[key]:+.2f}" for key in titles)) for a, b, parts in rows if parts]
+    return table("|".join([header, *titles.values()]), cells)
+
+
+def notes(warnings: Iterable[str], bad_answers: Iterable[Failure]) -> str:
+    lines = [f"warning: {warning}" for warning in warnings]
+    return "\n".join(lines + [f"first bad answer: {each}" for each in first_few(bad_answers, 1)])
 
 
 def table(header: str, rows: Sequence[Sequence[str]]) -> str:

@@ -50,6 +50,16 @@ class Moments:
     def __add__(self, other: "Moments") -> "Moments":
         return Moments(*map(operator.add, vars(self).values(), vars(other).values()))
 
+    def shifted(self, by: float) -> "Moments":
+        """The same sample with `by` added to each value."""
+        count, total, squares, cubes = self.count, self.total, self.squares, self.cubes
+        return Moments(
+            count,
+            total + by * count,
+            squares + 2 * by * total + by**2 * count,
+            cubes + 3 * by * squares + 3 * by**2 * total + by**3 * count,
+        )
+
     @property
     def mean(self) -> float:
         return self.total / self.count

@@ -18,8 +18,8 @@ class LuckWeight:
     def __init__(self) -> None:
         self._sums = np.zeros((5, 1))
 
-    def corrected(self, points: NDArray[Any], luck: NDArray[Any]) -> NDArray[np.float64]:
-        """The points of the next deals. How the deals are cut into chunks changes nothing."""
+    def weights(self, points: NDArray[Any], luck: NDArray[Any]) -> NDArray[np.float64]:
+        """For the next deals. How the deals are cut into chunks changes nothing."""
         x, y = luck.astype(np.float64), points.astype(np.float64)
         sums = np.hstack([self._sums, [np.ones_like(x), x, y, x * x, x * y]]).cumsum(axis=1)
         self._sums = sums[:, -1:]
@@ -27,4 +27,4 @@ class LuckWeight:
         spread, together = count * sum_xx - sum_x**2, count * sum_xy - sum_x * sum_y
         slopes = np.divide(together, spread, out=np.zeros_like(x), where=spread > 1e-9)
         weights: NDArray[np.float64] = slopes.clip(0, _MOST_WEIGHT) * count / (count + _CAUTION)
-        return y - weights * x
+        return weights

@@ -23,6 +23,7 @@ from koikoi_env.game.rules import stored_rules
 
 FILE_NAME = "journal.jsonl"
 FORMAT_VERSION = 1
+_UNSTATED = {"on_illegal": "fail", "unpaired": False}  # as in the journals that lack them
 _IDENTITY = "fingerprint", "files"
 
 
@@ -91,8 +92,7 @@ class Journal:
     def _check(self, stored: dict[str, Any], pairings: Pairings) -> None:
         now = json.loads(json.dumps(self._settings))
         self.other_release = stored.pop("koikoi", None) != now.pop("koikoi", None)
-        if "on_illegal" in now:
-            stored.setdefault("on_illegal", "fail")
+        stored = _UNSTATED | stored
         with suppress(KoiKoiError, LookupError, TypeError):  # These show as a difference.
             stored["rules"] = json.loads(json.dumps(stored_rules(stored["rules"]).to_dict()))
         if difference := _difference("settings", stored, now):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from koikoi_agents.arena.matches.chunks import LUCK, PAIR, Outcome, Played
+from koikoi_agents.arena.matches.chunks import DETAIL, LUCK, PAIR, Outcome, Played
 from koikoi_agents.arena.matches.failures import Failure
 from koikoi_agents.arena.matches.jobs import Done
 from koikoi_agents.arena.matches.plan import Plan
@@ -36,8 +36,11 @@ def line_of(pairing: Pairing, outcome: Outcome) -> str:
         entry |= {"pairs": _encoded(played.pairs), "style": played.tallies}
         if played.luck is not None:
             entry["luck"] = _encoded(played.luck)
+        if played.details is not None:
+            entry["details"] = _encoded(played.details)
         if any(played.illegal_answers):
             entry["illegal"] = played.illegal_answers
+            entry["bad_answers"] = [answer.to_dict() for answer in played.bad_answers]
         if outcome.warnings:
             entry["warnings"] = outcome.warnings
     return json.dumps(entry | {"crc32": _checksum(entry)}, separators=(",", ":"))
@@ -52,17 +55,17 @@ def read_entry(
             _require(entry.pop("crc32", None) == _checksum(entry), "its checksum does not match")
         pairing, first = pairings[entry["a"], entry["b"]], entry["first"]
         _require(type(first) is int and first in pairing.plan.chunks(), "no chunk starts there")
-        read = _failure if "failure" in entry else _done
-        return pairing, first, read(entry, pairing)
+        if "failure" in entry:
+            return pairing, first, _failure(entry["failure"], pairing)
+        return pairing, first, _done(entry, pairing)
     except DamageError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError):
         raise DamageError("it is no chunk of this tournament") from None
 
 
-def _failure(entry: dict[str, Any], pairing: Pairing) -> Failure:
-    fields = entry["failure"] | {"actions": tuple(entry["failure"]["actions"])}
-    failure = Failure(rules=pairing.plan.rules, **fields)
+def _failure(fields: dict[str, Any], pairing: Pairing) -> Failure:
+    failure = Failure(rules=pairing.plan.rules, **fields | {"actions": tuple(fields["actions"])})
     _require({failure.agent, failure.opponent} == set(pairing.names), "it names other agents")
     _require(type(failure.problem) is type(failure.traceback) is str, "its problem is no text")
     if failure.seed is not None:
@@ -79,7 +82,9 @@ def _done(entry: dict[str, Any], pairing: Pairing) -> Done[Played]:
     _require(all(map(math.isfinite, sums)), "its style is no number")
     luck = _decoded(entry["luck"], LUCK) if "luck" in entry else None
     by_a, by_b = entry.get("illegal", (0, 0))
-    played = Played(pairs, (first, second), (by_a, by_b), luck)
+    details = _decoded(entry["details"], DETAIL) if "details" in entry else None
+    bad_answers = tuple(_failure(fields, pairing) for fields in entry.get("bad_answers", ()))
+    played = Played(pairs, (first, second), (by_a, by_b), luck, (), details, bad_answers)
     return Done(played, tuple(entry.get("warnings", ())))
 
 

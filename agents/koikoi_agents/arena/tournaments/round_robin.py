@@ -1,9 +1,10 @@
-"""`tournament`: a round robin in which every pairing plays the same deals."""
+"""`tournament`: a round robin in which every pairing plays the same deals, unless unpaired."""
 
 import itertools
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from koikoi_agents.arena.matches.deals import plans_by_pairing
 from koikoi_agents.arena.matches.plan import Plan
 from koikoi_agents.arena.reports.tournament_files import write_report
 from koikoi_agents.arena.results.pairings import Pairing
@@ -24,6 +25,7 @@ def tournament(
     seed: int | None = None,
     correct_luck: bool | None = None,
     on_illegal: str | None = None,
+    unpaired: bool | None = None,
     out: PathLike | None = None,
     workers: int | None = None,
     ray: str | None = None,
@@ -42,7 +44,7 @@ def tournament(
     """
     options = options_of(agents)
     given = {"deals": deals, "rules": rules, "seed": seed, "time_limit": time_limit, "chunk": chunk}
-    given |= {"correct_luck": correct_luck, "on_illegal": on_illegal}
+    given |= {"correct_luck": correct_luck, "on_illegal": on_illegal, "unpaired": unpaired}
     options |= {key: value for key, value in given.items() if value is not None}
     lineup, time_limit = lineup_of(options.pop("agents")), options.pop("time_limit", None)
     plan = Plan(rules=Rules.load(options.pop("rules", "standard")), **options)
@@ -51,7 +53,8 @@ def tournament(
         "time_limit": checked_time_limit(time_limit),
         "agents": [entrant.to_dict() for entrant in entrants],
     }
-    pairings = [Pairing(plan, sides) for sides in itertools.combinations(entrants, 2)]
+    sides = list(itertools.combinations(entrants, 2))
+    pairings = list(map(Pairing, plans_by_pairing(plan, len(sides)), sides))
     play_pairings(
         pairings,
         settings,
