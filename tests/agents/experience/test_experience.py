@@ -17,7 +17,7 @@ from koikoi_env.config.seeds import spawn_seeds
 SAMPLES = Path(__file__).parents[2] / "samples"
 # Small hands are often lucky, and few starting points end some matches early.
 LUCKY = Rules.load(
-    "nintendo", deck=list(range(24)), hand_size=8, field_size=0, rounds=3, starting_points=9
+    "nintendo", deck=list(range(32)), hand_size=8, field_size=0, rounds=3, starting_points=9
 )
 COLUMNS = ("action", "seat", "match", "chance", "next", "reward", "returns", "scores")
 
@@ -64,7 +64,7 @@ def state_of(game):
 @pytest.mark.parametrize("rules", [LUCKY, Rules.load("koikoi-japan", rounds=2)])
 def test_every_column_agrees_with_a_replay(monkeypatch, rules, opponent, reward):
     monkeypatch.setattr(collecting, "_MATCHES_AT_ONCE", 25)
-    data = collect(Uneven(), opponent or "self", rules, 40 if rules is LUCKY else 6, 5, reward)
+    data = collect(Uneven(), opponent or "self", rules, 60 if rules is LUCKY else 6, 5, reward)
     games, before = replay(data, rules, 5, opponent)
     assert len(data) == len(before)
     assert data.scores.tolist() == [list(game.scores) for game in games]
