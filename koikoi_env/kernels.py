@@ -7,7 +7,7 @@ from koikoi_env.core import cardsets as sets
 from koikoi_env.core import observation as obs
 from koikoi_env.core import options as opt
 from koikoi_env.core import state as at
-from koikoi_env.core.batch import advance_all, find_legal
+from koikoi_env.core.batch import advance_all, conceal_all, find_legal
 from koikoi_env.core.cardsets import (
     NUM_CARDS,
     count,
@@ -58,6 +58,7 @@ __all__ = [  # noqa: RUF022
     # Scoring.
     "yaku_cards", "best_total", "next_step", "growth", "stake", "payment", "paid_yaku",
     # Hidden cards.
-    "conceal", "copy_state", "sample_world", "unseen_cards", "hand_size", "list_draws",
+    "conceal", "conceal_all", "copy_state", "sample_world", "unseen_cards", "hand_size",
+    "list_draws",
 ]
 # fmt: on

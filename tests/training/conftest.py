@@ -18,8 +18,8 @@ def koikoi(tmp_path, monkeypatch, capsys):
 def pictures(request, monkeypatch):
     """Drawing takes longer than a tiny run, so only a test that names this fixture draws."""
     if "pictures" not in request.function.__code__.co_varnames:
-        monkeypatch.setattr("koikoi_training.runs.folder.learning_curve", lambda *_: b"")
-        monkeypatch.setattr("koikoi_training.runs.seeds.curves_picture", lambda *_: b"")
+        monkeypatch.setattr("koikoi_training.runs.writer.learning_curve", lambda *_: b"")
+        monkeypatch.setattr("koikoi_training.launch.seeds.curves_picture", lambda *_: b"")
 
 
 @pytest.fixture(autouse=True)

@@ -12,8 +12,9 @@ import pytest
 import koikoi_agents
 import tiny_runs
 from koikoi_agents.specs.run_sets import RunSet
+from koikoi_env.config.files import atomic_write
 from koikoi_training import exploit
-from koikoi_training.config import load_config
+from koikoi_training.launch.configs import load_config
 from koikoi_training.runs.folder import RunFolder
 from tiny_runs import after_iteration, printed_command
 
@@ -154,7 +155,7 @@ def test_a_folder_named_like_an_agent_is_measured_and_offered_as_the_run(koikoi)
     assert "Try: koikoi duel ./random heuristic" in koikoi(f"train sb3 --out random {TINY}")[1]
     found = exploit("greedy", "./greedy", deals=100, progress=False, **tiny_runs.TINY)
     assert found.result.points > 1  # Greedy against itself makes exactly 0.
-    assert "This is a lower bound" in str(found)
+    assert "This is a loose lower bound" in str(found)
     assert load_config("exploit", opponent=Path("greedy")).opponent == "./greedy"
 
 
@@ -190,7 +191,7 @@ def test_opponents_are_closed(koikoi, trainer):
 
 
 def test_resuming_starts_no_bot_unasked(koikoi):
-    RunFolder("run").create(load_config("selfplay", opponent="cmd:python bot.py"))
+    atomic_write("run/config.toml", load_config("selfplay", opponent="cmd:python bot.py").to_toml())
     status, _, err = koikoi("train --resume run")
     assert status == 2
     assert "resuming runs cmd:python bot.py" in err
@@ -206,7 +207,7 @@ def test_resuming_starts_no_bot_unasked(koikoi):
 def test_resuming_says_which_code_it_loads_before_that_runs(koikoi, key, command):
     Path("mine.py").write_text("raise RuntimeError('it ran')")
     config = load_config("selfplay", **{key: "mine.py:Agent"})
-    RunFolder("run").create(config)
+    atomic_write("run/config.toml", config.to_toml())
     RunSet(Path("set"), [0], [], config.to_dict()).save()
     first, *_, last = koikoi(command)[2].splitlines()
     assert first == "Resuming loads the code of mine.py:Agent"
@@ -216,7 +217,7 @@ def test_resuming_says_which_code_it_loads_before_that_runs(koikoi, key, command
 @pytest.mark.parametrize("folder", ["run", "set"])
 def test_code_that_came_with_the_folder_needs_consent(koikoi, folder):
     config = load_config("selfplay", evaluate_against=f"{folder}/theirs.py:Agent")
-    RunFolder("run").create(config)
+    atomic_write("run/config.toml", config.to_toml())
     RunSet(Path("set"), [0], [], config.to_dict()).save()
     Path(folder, "theirs.py").write_text("raise RuntimeError('it ran')")
     err = koikoi(f"train --resume {folder}")[2]

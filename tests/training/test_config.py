@@ -2,7 +2,7 @@ import pytest
 
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config.toml_files import shipped
-from koikoi_training.config import load_config
+from koikoi_training.launch.configs import load_config
 
 CLEAN = 'base = "selfplay"\nlearning_rate = 0.001\n[rules]\nbase = "nintendo"\nrounds = 3\n'
 TYPED = 'Base = "SelfPlay"\nLearning-Rate = "1e-3"\n[Rules]\nbase = Nintendo\nROUNDS = "3"\n'

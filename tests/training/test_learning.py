@@ -8,19 +8,18 @@ import torch
 
 from koikoi_agents import load
 from koikoi_agents.network.evaluate import expected_results, policy_logits
-from koikoi_agents.network.features import opponent_hands
 from koikoi_agents.network.model import Model
 from koikoi_env import BatchEnv, Rules
-from koikoi_training.config import load_config
-from koikoi_training.cpu_pass.evaluator import CpuEvaluator
+from koikoi_training.cpu_pass.runner import CpuRunner
 from koikoi_training.cpu_pass.threads import Threads
+from koikoi_training.launch.configs import load_config
 from koikoi_training.learner.learner import Positions
 from koikoi_training.learner.network import Network
 from koikoi_training.learner.processes import Processes
-from koikoi_training.ppo.evaluators import TorchEvaluator
 from koikoi_training.ppo.loss import belief_loss, thinned
 from koikoi_training.ppo.muon import WEIGHT_DECAY, Muon, _orthogonalised
 from koikoi_training.ppo.rollout import Rollouts
+from koikoi_training.ppo.runners import TorchRunner
 from koikoi_training.ppo.trainer import SelfPlayTrainer
 
 
@@ -35,7 +34,7 @@ def env():
 
 
 def positions_of(env):
-    return Positions(env.last.observation, env.last.action_mask, opponent_hands(env.games.states))
+    return Positions.of_step(env, env.last)
 
 
 @pytest.mark.parametrize(("width", "threads", "rules"), [(256, 1, Rules.load()), (51, 2, None)])
@@ -45,11 +44,11 @@ def test_the_written_out_pass_gives_autograds_results_and_gradients(env, width, 
     for weight in network.parameters():
         weight.data += 0.05 * torch.randn_like(weight)
     rows = np.random.default_rng(0).permutation(900)[:800]
-    evaluator = CpuEvaluator(network, Threads(threads))
-    inputs = evaluator.encode(positions).take(rows)
-    ours, theirs = evaluator.evaluate(inputs), network.evaluate(positions.take(rows))
+    runner = CpuRunner(network, Threads(threads))
+    inputs = runner.encode(positions).take(rows)
+    ours, theirs = runner.evaluate(inputs), network.evaluate(positions.take(rows))
     assert (inputs.legal[inputs.legal >= 0] == positions.masks[rows].nonzero()[1]).all()
-    np.testing.assert_allclose(evaluator.values(positions)[rows], theirs[1].detach(), atol=1e-4)
+    np.testing.assert_allclose(runner.values(positions)[rows], theirs[1].detach(), atol=1e-4)
 
     results = []
     for logits, values in (ours, theirs):
@@ -129,7 +128,7 @@ def test_the_belief_head_learns_to_read_an_opponent():
     trainer = SelfPlayTrainer(config, Network(16), Processes())
     for iteration in range(20):
         trainer.iterate(iteration, 1.0)
-    sample = trainer._rollouts.collect(trainer._evaluator, np.random.default_rng(1)).sample
+    sample = trainer._rollouts.collect(trainer._runner, np.random.default_rng(1)).sample
     blank = Network(16)
     blank.weights["belief_out_weight"].data.zero_()  # Every unseen card is as likely.
     assert belief_loss(trainer.network, sample) < belief_loss(blank, sample) - 0.005
@@ -138,6 +137,6 @@ def test_the_belief_head_learns_to_read_an_opponent():
 def test_against_a_frozen_opponent_the_belief_head_sees_only_the_learners_seat():
     sizes = {"num_envs": 8, "horizon": 6, "batch_size": 8}
     rollouts = Rollouts(load_config("selfplay", **sizes), 0, load("greedy"))
-    evaluator = TorchEvaluator(Network(16), torch.device("cpu"), False)
-    experience = rollouts.collect(evaluator, np.random.default_rng(0))
+    runner = TorchRunner(Network(16), torch.device("cpu"), False)
+    experience = rollouts.collect(runner, np.random.default_rng(0))
     assert sorted(experience.sample.opponent_hands) == sorted(experience.inputs.opponent_hands)

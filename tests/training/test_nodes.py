@@ -19,7 +19,7 @@ import torch
 import torch.distributed.run
 
 import tiny_runs
-from koikoi_training.runs.folder import RunFolder
+from koikoi_training.runs.checkpoints import Checkpoint
 
 START = "fork" if sys.platform == "linux" else "spawn"
 # The command, after a check of the averaging. It waits to be killed at the iteration in `die`.
@@ -109,7 +109,7 @@ def lose_a_node_and_resume(first, second):
     log = (first / "log").read_text()
     assert "error: lost contact with another training process" in log
     assert "start every node again with --resume run" in log
-    assert RunFolder(first / "run").checkpoint().progress.steps == 512
+    assert Checkpoint.load(first / "run").progress.steps == 512
 
     # The machine that has the folder comes back as the second.
     with nodes([second, first], "--resume", "run", "--allow-code") as both:
@@ -133,7 +133,7 @@ def test_losing_a_node_stops_the_other_and_the_run_resumes(tmp_path):
     assert not (second / "run").exists()
     assert [row["steps"] for row in tiny_runs.metrics(first / "run")] == [512, 1024, 1536, 2048]
     # They play different games, and yet keep the same weights.
-    assert not torch.equal(*RunFolder(first / "run").checkpoint().trainer["games"])
+    assert not torch.equal(*Checkpoint.load(first / "run").trainer["games"])
     sums = [json.loads((folder / "sums").read_text()) for folder in folders]
     assert sums[0] == sums[1]
     assert len(set(sums[0])) == 3

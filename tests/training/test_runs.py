@@ -19,10 +19,10 @@ from koikoi_agents.policy import best_actions
 from koikoi_app.cli import main
 from koikoi_env import BatchEnv, KoiKoiError, Rules
 from koikoi_training import exploit, train
-from koikoi_training.config import load_config
-from koikoi_training.runs.evaluation import Evaluation
-from koikoi_training.runs.folder import RunFolder
-from koikoi_training.runs.start import starting_network
+from koikoi_training.launch.configs import load_config
+from koikoi_training.launch.start import starting_network
+from koikoi_training.runs.checkpoints import Checkpoint
+from koikoi_training.runs.evaluation import TimedDuels
 from support import random_house_rules
 from tiny_runs import after_iteration, flags, metrics, tiny_run
 
@@ -82,7 +82,7 @@ def test_ctrl_c_saves_and_the_run_carries_on(tmp_path, monkeypatch, trainer):
     after_iteration(monkeypatch, 1, lambda: signal.raise_signal(signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):
         tiny_run(trainer, tmp_path)
-    assert RunFolder(tmp_path).checkpoint().progress.steps == 256
+    assert Checkpoint.load(tmp_path).progress.steps == 256
     assert train(out=tmp_path, resume=True, progress=False).steps == 1024
     assert [row["steps"] for row in metrics(tmp_path) if "kl" in row] == [256, 512, 768, 1024]
 
@@ -91,7 +91,7 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
     after_iteration(monkeypatch, 3, lambda: sys.exit("killed, with no time to save"))
     with pytest.raises(SystemExit):
         tiny_run("selfplay", tmp_path / "killed", checkpoint_seconds=0, skip_below=0.7)
-    assert RunFolder(tmp_path / "killed").checkpoint().progress.steps == 512
+    assert Checkpoint.load(tmp_path / "killed").progress.steps == 512
     train(out=tmp_path / "killed", resume=True, progress=False)
     tiny_run("selfplay", tmp_path / "whole", skip_below=0.7)
     assert sha(tmp_path / "killed") == sha(tmp_path / "whole")
@@ -154,7 +154,10 @@ def test_records_are_imitated_under_their_own_yaku_table(tmp_path):
         for rules in ("standard", "nintendo")
     )
     assert first.rules == config.rules
-    assert first.agent(config, "").weights_sha256(None) == config.weights(second.arrays()).sha256
+    assert (
+        first.agent(config.aim, "").weights_sha256(None)
+        == config.aim.weights(second.arrays()).sha256
+    )
 
 
 def test_an_exploiter_finds_greedys_weakness(tmp_path):
@@ -210,10 +213,10 @@ def test_a_critic_that_loses_the_other_hand_is_not_left_expecting_it(tmp_path, s
 def test_a_run_with_a_long_list_of_records_resumes(tmp_path):
     duel("greedy", "random", deals=2, record=tmp_path / "games.v1.jsonl", workers=1)
     tiny_run("selfplay", tmp_path / "run", imitate=[tmp_path / "games.v1.jsonl"], steps=256)
-    folder = RunFolder(tmp_path / "run")
-    longer = load_config(folder.config(), imitate=[f"games/{n:030}.jsonl" for n in range(5000)])
-    (folder.path / "config.toml").write_text(longer.to_toml())
-    assert train(out=folder.path, resume=True, progress=False).steps == 256
+    file = tmp_path / "run" / "config.toml"
+    longer = load_config(file, imitate=[f"games/{n:030}.jsonl" for n in range(5000)])
+    file.write_text(longer.to_toml())
+    assert train(out=file.parent, resume=True, progress=False).steps == 256
 
 
 def test_evaluations_of_long_matches_keep_to_their_time(monkeypatch):
@@ -221,10 +224,10 @@ def test_evaluations_of_long_matches_keep_to_their_time(monkeypatch):
     moves = itertools.count()
     clock = SimpleNamespace(perf_counter=lambda: next(moves))
     monkeypatch.setattr("koikoi_training.runs.evaluation.time", clock)
-    evaluation = Evaluation(load_config("sb3", **{"rules.rounds": 1000}), "random", lambda: False)
+    evaluation = TimedDuels(Rules.load(rounds=1000), "random", lambda: False)
     assert evaluation.play(load("greedy"), 1000, 0, seconds=50) is None
     assert next(moves) < 60
-    evaluation = Evaluation(load_config("sb3"), "random", lambda: False)
+    evaluation = TimedDuels(Rules.load(), "random", lambda: False)
     assert evaluation.play(load("greedy"), 1000, 0, seconds=5, at_all_costs=True).deals == 8
     assert evaluation.play(load("greedy"), 1000, 0, seconds=1e6).deals == 1000
 
@@ -243,7 +246,7 @@ def test_sigterm_stops_an_evaluation_at_once(tmp_path):
     changes = {"evaluate_against": f"{tmp_path}/kill.py:Killer", "rules.rounds": 1000}
     with pytest.raises(KeyboardInterrupt):
         tiny_run("selfplay", tmp_path / "run", **changes)
-    assert RunFolder(tmp_path / "run").checkpoint().progress.steps == 0
+    assert Checkpoint.load(tmp_path / "run").progress.steps == 0
 
 
 def test_a_run_on_a_small_deck_keeps_its_exact_exploitability(tmp_path, pictures):
@@ -260,4 +263,4 @@ def test_training_works_under_home_made_rules(tmp_path, trainer, monkeypatch):
     for seed in range(3):
         rules, folder = random_house_rules(random.Random(seed)), tmp_path / str(seed)
         tiny_run(trainer, folder, rules=rules, steps=256, evaluation_deals=2)
-        assert RunFolder(folder).config().rules == Weights.load(folder).rules == rules
+        assert load_config(folder / "config.toml").rules == Weights.load(folder).rules == rules

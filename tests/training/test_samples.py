@@ -8,7 +8,7 @@ from koikoi_agents import duel
 from koikoi_agents.network.weights import Weights
 from koikoi_agents.specs.run_sets import RunSet
 from koikoi_training import train, train_seeds
-from koikoi_training.config import load_config
+from koikoi_training.launch.configs import load_config
 from koikoi_training.own_network.stored import StoredModule
 
 SAMPLES = Path(__file__).parent.parent / "samples"

@@ -60,7 +60,7 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run_arguments(args: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments that `add_run_arguments` stands for."""
-    from koikoi_training.config import KEYS
+    from koikoi_training.trainers import KEYS
 
     if isinstance(args.resume, str) and args.out and Path(args.out) != Path(args.resume):
         raise KoiKoiError("--resume and --out name different folders")

@@ -14,7 +14,7 @@ from koikoi_env.core import state as at
 from koikoi_env.core.cardsets import unpack
 from koikoi_env.game.batch import GameBatch
 from koikoi_env.game.view import view_of
-from koikoi_training.config import load_config
+from koikoi_training.launch.configs import load_config
 
 FILES = sorted([*FIRST_FOLDER.glob("*.safetensors"), *SECOND_FOLDER.glob("*.safetensors")])
 

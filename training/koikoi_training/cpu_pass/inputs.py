@@ -58,7 +58,7 @@ class SparseInputs(NamedTuple):
 
     @classmethod
     def of(cls, positions: Positions, rules: Rules | None) -> "SparseInputs":
-        observations, _, hands = positions
+        _, observations, _, hands = positions
         assert hands is not None
         described = Described(observations, rules)
         summary, moves, owners, actions = described.features()

@@ -1,19 +1,13 @@
 """What this machine can really do: its GPUs, bfloat16 and memory."""
 
 import logging
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import psutil
 import torch
 
-from koikoi_agents.network.model import weight_shapes
 from koikoi_env import KoiKoiError
-from koikoi_training.config import ITSELF, Config, SB3Config
-
-_LEAST_BYTES_A_DECISION = 1500  # while an iteration keeps it
-_LEAST_BYTES_A_UNIT = 16  # of the trunk's width, for each row of a batch
 
 
 def choose_device(asked: str, local_rank: int) -> torch.device:
@@ -60,24 +54,17 @@ def uses_bfloat16(precision: str, device: torch.device) -> bool:
 
 
 @contextmanager
-def within_memory(config: Config) -> Iterator[None]:
-    """Refuse sizes that cannot fit, before the system kills the process for trying."""
-    advice = "lower num_envs, horizon, batch_size or width"
-    needed = config.num_envs * config.horizon * _LEAST_BYTES_A_DECISION
-    needed += config.batch_size * config.width * _LEAST_BYTES_A_UNIT
-    if isinstance(config, SB3Config) and config.opponent == ITSELF:
-        advice = "lower pool_size, num_envs, horizon, batch_size or width"
-        shapes = weight_shapes(config.width, reads_yaku=True).values()
-        needed += config.pool_size * 4 * sum(map(math.prod, shapes))
+def within_memory(needed: int, sizes: str) -> Iterator[None]:
+    """Refuse settings that need too many bytes, before the system kills the process for trying."""
     if needed > (total := psutil.virtual_memory().total):
         raise KoiKoiError(
             f"these settings need more than {needed / 2**30:,.0f} GB of memory, "
-            f"and this machine has {total / 2**30:,.0f} GB: {advice}"
+            f"and this machine has {total / 2**30:,.0f} GB: lower {sizes}"
         )
     try:
         yield
     except (MemoryError, RuntimeError) as error:
         # torch has an exception for a full GPU, and only words for the processor's memory.
         if isinstance(error, MemoryError | torch.OutOfMemoryError) or "CPUAllocator" in str(error):
-            raise KoiKoiError(f"training ran out of memory: {advice}") from None
+            raise KoiKoiError(f"training ran out of memory: lower {sizes}") from None
         raise

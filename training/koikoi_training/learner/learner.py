@@ -9,23 +9,50 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from koikoi_env import Agent
+from koikoi_agents.network.features import opponent_hands
+from koikoi_agents.network.weights import Weights
+from koikoi_env import Agent, BatchEnv, Rules, ViewBatch
 from koikoi_env.arrays import Floats, Ints, Masks
-from koikoi_training.config import Config
+from koikoi_env.envs.batch import BatchStep
 
 ILLEGAL_LOGIT = -1e8  # finite, so that an illegal action adds 0 to the entropy rather than NaN
+
+
+class Aim(NamedTuple):
+    """What a network is trained for. Its critic predicts returns divided by `reward_scale`."""
+
+    rules: Rules
+    objective: str
+    reward_scale: float
+    critic_sees_hands: bool
+
+    def weights(self, arrays: dict[str, Floats]) -> Weights:
+        return Weights(arrays, *self)
 
 
 class Positions(NamedTuple):
     """One row a decision. Only a critic may be told the opponent's hand, where that is known."""
 
+    views: ViewBatch
     observations: Floats
     masks: Masks
     opponent_hands: Ints | None = None
 
     @classmethod
+    def of(cls, views: ViewBatch, opponent_hands: Ints | None = None) -> "Positions":
+        return cls(views, *views.observe(), opponent_hands)
+
+    @classmethod
+    def of_step(cls, env: BatchEnv, step: BatchStep) -> "Positions":
+        return cls(
+            env.views(), step.observation, step.action_mask, opponent_hands(env.games.states)
+        )
+
+    @classmethod
     def joined(cls, parts: Sequence["Positions"]) -> "Positions":
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+        views, *columns = zip(*parts, strict=True)
+        packed = np.concatenate([part.packed for part in views])
+        return cls(ViewBatch(views[0].rules, packed), *map(np.concatenate, columns))
 
     def actions(self, columns: Ints) -> Ints:
         """The actions that these columns of the logits stand for, one in each row."""
@@ -33,7 +60,7 @@ class Positions(NamedTuple):
 
     def take(self, rows: Ints | slice) -> "Positions":
         hands = None if self.opponent_hands is None else self.opponent_hands[rows]
-        return Positions(self.observations[rows], self.masks[rows], hands)
+        return Positions(self.views[rows], self.observations[rows], self.masks[rows], hands)
 
 
 class Learner(nn.Module, ABC):
@@ -50,11 +77,11 @@ class Learner(nn.Module, ABC):
         """Take the weights that `tensors` gave."""
 
     @abstractmethod
-    def agent(self, config: Config, name: str) -> Agent:
+    def agent(self, aim: Aim, name: str) -> Agent:
         """An agent that plays as this network does now."""
 
     @abstractmethod
-    def save(self, config: Config, folder: Path) -> None:
+    def save(self, aim: Aim, folder: Path) -> None:
         """Write the file that makes a run's folder an agent."""
 
     def backward_from(self, loss: Tensor) -> None:

@@ -14,14 +14,14 @@ from koikoi_agents.network.weights import RUN_WEIGHTS
 from koikoi_env import Agent, Rules
 from koikoi_env.arrays import Floats
 from koikoi_env.game.actions import NUM_ACTIONS
-from koikoi_training.config import Config
-from koikoi_training.learner.learner import ILLEGAL_LOGIT, Learner, Positions
+from koikoi_training.learner.learner import ILLEGAL_LOGIT, Aim, Learner, Positions
 
 
 class Network(Learner, Model):
     """`Model` with trainable weights. Call it on observations for logits and their context.
 
-    With `rules` it reads their yaku table. Without, it has only the inputs of the built-in yaku.
+    With `rules` it reads a yaku table: theirs, unless it is given positions under others.
+    Without, it has only the inputs of the built-in yaku.
     """
 
     def __init__(self, width: int = 256, rules: Rules | None = None) -> None:
@@ -57,15 +57,15 @@ class Network(Learner, Model):
     def load_tensors(self, tensors: Mapping[str, Tensor]) -> None:
         self.load_state_dict({f"weights.{name}": tensors[name] for name in tensors})
 
-    def agent(self, config: Config, name: str) -> Agent:
-        return TrainedAgent(config.weights(self.arrays()), name)
+    def agent(self, aim: Aim, name: str) -> Agent:
+        return TrainedAgent(aim.weights(self.arrays()), name)
 
-    def save(self, config: Config, folder: Path) -> None:
-        config.weights(self.arrays()).save(folder / RUN_WEIGHTS)
+    def save(self, aim: Aim, folder: Path) -> None:
+        aim.weights(self.arrays()).save(folder / RUN_WEIGHTS)
 
     def evaluate(self, positions: Positions) -> tuple[Tensor, Tensor]:
-        observations, _, hands = positions
-        described = Described(observations, self.rules)
+        views, observations, _, hands = positions
+        described = Described(observations, self.rules and views.rules)
         logits, context = self._logits(described)
         secrets = None if hands is None else self.tensor(described.secrets(hands))
         return logits, self.value(context, secrets).float()

@@ -52,6 +52,10 @@ class Processes:
         holders = self.gather(holds_the_run)
         self._leader = holders.index(True) if any(holders) else 0
 
+    def expect_one(self, trainer: str) -> None:
+        if self.size > 1:
+            raise KoiKoiError(f"the {trainer} trainer runs in one process, not under torchrun")
+
     def use_device(self, asked: str) -> None:
         self.device = choose_device(asked, self._local_rank)
         places = self.gather((self.device.type, self.device.index, socket.gethostname()))

@@ -8,7 +8,7 @@ from typing import Any
 from koikoi_agents.adapters.python.neighbours import SOURCE_LIMIT
 from koikoi_agents.adapters.python.user_code import class_from_file, source_files
 from koikoi_env.config.files import atomic_write, read_bytes, user_path
-from koikoi_training.config import file_and_class
+from koikoi_training.learner.settings import file_and_class
 
 RUN_CODE = "code"  # the folder inside a run's
 

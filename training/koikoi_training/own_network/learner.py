@@ -6,9 +6,8 @@ from pathlib import Path
 from torch import Tensor
 
 from koikoi_agents.hosting.faults import naming_faults
-from koikoi_env import Agent
-from koikoi_training.config import Config
-from koikoi_training.learner.learner import ILLEGAL_LOGIT, Learner, Positions
+from koikoi_env import Agent, Rules
+from koikoi_training.learner.learner import ILLEGAL_LOGIT, Aim, Learner, Positions
 from koikoi_training.own_network.agent import ModuleAgent
 from koikoi_training.own_network.code import Code
 from koikoi_training.own_network.module import CheckedModule
@@ -16,10 +15,10 @@ from koikoi_training.own_network.stored import StoredModule
 
 
 class OwnNetwork(Learner):
-    def __init__(self, code: Code, config: Config) -> None:
+    def __init__(self, code: Code, width: int, rules: Rules) -> None:
         super().__init__()
-        self._code = code
-        self.module = CheckedModule(code, config.width, config.rules)
+        self._code, self._width = code, width
+        self.module = CheckedModule(code, width, rules)
 
     def evaluate(self, positions: Positions) -> tuple[Tensor, Tensor]:
         # A copy, since a module may change its input in place.
@@ -40,12 +39,12 @@ class OwnNetwork(Learner):
         """Have its agents run this copy of its code."""
         self._code = code
 
-    def agent(self, config: Config, name: str) -> Agent:
-        return ModuleAgent(self._stored(config), name=name)
+    def agent(self, aim: Aim, name: str) -> Agent:
+        return ModuleAgent(self._stored(aim), name=name)
 
-    def save(self, config: Config, folder: Path) -> None:
-        self._stored(config).save(folder)
+    def save(self, aim: Aim, folder: Path) -> None:
+        self._stored(aim).save(folder)
 
-    def _stored(self, config: Config) -> StoredModule:
-        settings = config.width, config.rules, config.objective, config.reward_scale
+    def _stored(self, aim: Aim) -> StoredModule:
+        settings = self._width, aim.rules, aim.objective, aim.reward_scale
         return StoredModule(self.tensors(), self._code, *settings)

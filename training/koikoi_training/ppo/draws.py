@@ -7,21 +7,21 @@ card is any one of them with equal chance, so this leaves no bias, whatever the 
 import numpy as np
 
 from koikoi_agents.network.features import opponent_hands
+from koikoi_env import ViewBatch
 from koikoi_env.arrays import Floats, Ints
 from koikoi_env.game.batch import GameBatch
 from koikoi_env.game.rewards import earned
-from koikoi_env.game.view import observe_batch
-from koikoi_env.kernels import at, deal_on, kernel, list_draws
-from koikoi_training.config import SelfPlayConfig
-from koikoi_training.learner.learner import Positions
-from koikoi_training.ppo.evaluators import Evaluator
+from koikoi_env.kernels import at, conceal_all, deal_on, kernel, list_draws
+from koikoi_training.learner.learner import Aim, Positions
+from koikoi_training.ppo.runners import Runner
 
 
 def other_draws(
     games: GameBatch,
     actions: Ints,
-    config: SelfPlayConfig,
-    evaluator: Evaluator,
+    draws: int,
+    aim: Aim,
+    runner: Runner,
     rng: np.random.Generator,
 ) -> tuple[Floats, Floats]:
     """Before `actions` are taken: their draws' luck for seat 0, as `share * value + rest`.
@@ -29,20 +29,21 @@ def other_draws(
     `value` is the critic's, of the position that really follows, which the next decision finds.
     """
     size = len(actions)
-    outcomes = np.empty((size * config.draws, at.STATE_SIZE), np.int64)
+    outcomes = np.empty((size * draws, at.STATE_SIZE), np.int64)
     sizes, starts = np.zeros(size, np.int64), rng.integers(2**31, size=size)
-    _look_ahead(games.states, games.rules.packed, actions, config.draws, starts, outcomes, sizes)
+    _look_ahead(games.states, games.rules.packed, actions, draws, starts, outcomes, sizes)
     owners = np.repeat(np.arange(size), sizes)
     outcomes, is_real = outcomes[: len(owners)], np.diff(owners, prepend=-1) != 0
 
     scores, is_over = outcomes[:, at.SCORE], outcomes[:, at.PHASE] == at.MATCH_OVER
-    results = earned(config.objective == "win", scores, 0, is_over).astype(float)
-    results /= config.reward_scale
+    results = earned(aim.objective == "win", scores, 0, is_over).astype(float)
+    results /= aim.reward_scale
     if (unjudged := ~is_over & ~is_real).any():
         others = outcomes[unjudged]
-        players = others[:, at.PLAYER].copy()
-        positions = Positions(*observe_batch(others, games.rules, players), opponent_hands(others))
-        results[unjudged] += evaluator.values(positions) * (1 - 2 * players)
+        views = np.empty((len(others), at.VIEW_SIZE), np.int64)
+        conceal_all(others, np.arange(len(others)), views)
+        positions = Positions.of(ViewBatch(games.rules, views), opponent_hands(others))
+        results[unjudged] += runner.values(positions) * (1 - 2 * others[:, at.PLAYER])
 
     weights = is_real - 1 / sizes[owners]
     share, rest = (np.bincount(owners, weights * part, size) for part in (is_real, results))

@@ -10,9 +10,10 @@ from koikoi_env import OBSERVATION_LAYOUT
 from koikoi_env.arrays import Floats, Ints
 from koikoi_training.learner.learner import ILLEGAL_LOGIT, Positions
 from koikoi_training.learner.network import Network
-from koikoi_training.ppo.evaluators import Evaluator
 from koikoi_training.ppo.rollout import Experience
+from koikoi_training.ppo.runners import Runner
 
+_MAX_KL = 5.0  # Healthy PPO moves the policy about a thousandth of this in an iteration.
 _LEAST_CHANCE = 0.2  # The entropy bonus has a gradient however small the advantage.
 
 
@@ -41,9 +42,9 @@ def thinned(
 
 
 def ppo_losses(
-    evaluator: Evaluator, experience: Experience, batch: Batch, clip: float
+    runner: Runner, experience: Experience, batch: Batch, clip: float
 ) -> dict[str, Tensor]:
-    logits, values = evaluator.evaluate(experience.inputs.take(batch.rows))
+    logits, values = runner.evaluate(experience.inputs.take(batch.rows))
     choices, old_log_chances, returns, advantages, shares = (
         torch.as_tensor(array, device=logits.device)
         for array in (
@@ -67,6 +68,12 @@ def ppo_losses(
         "reverse_kl": (chances * log_ratios).sum(1),
     }
     return {name: (terms * shares).sum() for name, terms in by_row.items()}
+
+
+def check_policy_held(kls: list[float]) -> None:
+    """`kls` say how far an iteration moved the policy, in each process."""
+    if not all(kl < _MAX_KL for kl in kls):
+        raise FloatingPointError("the policy collapsed")
 
 
 def belief_loss(network: Network, positions: Positions) -> Tensor:

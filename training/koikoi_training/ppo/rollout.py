@@ -6,13 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from koikoi_agents.network.features import opponent_hands
 from koikoi_env import Agent, BatchEnv
 from koikoi_env.arrays import Flags, Floats, Ints
-from koikoi_training.config import SelfPlayConfig
 from koikoi_training.learner.learner import ILLEGAL_LOGIT, Positions
 from koikoi_training.ppo.draws import other_draws
-from koikoi_training.ppo.evaluators import Evaluator
+from koikoi_training.ppo.runners import Runner
+from koikoi_training.ppo.settings import SelfPlayConfig
 
 BELIEF_SAMPLES = 256  # for each batch: the belief head is tiny, and needs no more
 
@@ -20,7 +19,7 @@ BELIEF_SAMPLES = 256  # for each batch: the belief head is tiny, and needs no mo
 class Experience(NamedTuple):
     """A row for each decision of the learner. Returns and advantages are the moving seat's."""
 
-    inputs: Any  # as the evaluator encoded them
+    inputs: Any  # as the runner encoded them
     choices: Ints  # columns of the logits
     log_chances: Floats  # of every column
     advantages: Floats
@@ -53,7 +52,7 @@ class Rollouts:
     def restore(self, snapshot: Ints) -> None:
         self._step = self._env.restore(snapshot)
 
-    def collect(self, evaluator: Evaluator, rng: np.random.Generator) -> Experience:
+    def collect(self, runner: Runner, rng: np.random.Generator) -> Experience:
         """Play on for `horizon` decisions in every game."""
         config, horizon = self._config, self._config.horizon
         sampled = min(-(-config.num_envs * BELIEF_SAMPLES // config.batch_size), config.num_envs)
@@ -61,7 +60,7 @@ class Rollouts:
         inputs, sample = [], []
         for t in range(horizon):
             games = rng.permutation(config.num_envs)
-            inputs.append(self._decide(t, evaluator, rng))
+            inputs.append(self._decide(t, runner, rng))
             # The belief is about the opponent's hand, so it learns from the learner's seat alone.
             sample.append(self._positions().take(games[self._learning[t, games]][:sampled]))
             started = time.perf_counter()
@@ -69,13 +68,13 @@ class Rollouts:
             self.env_seconds += time.perf_counter() - started
             if config.draws > 1:
                 self._luck[:, t] = other_draws(
-                    self._env.games, self._actions, config, evaluator, rng
+                    self._env.games, self._actions, config.draws, config.aim, runner, rng
                 )
             started = time.perf_counter()
             self._move(t)
             self.env_seconds += time.perf_counter() - started
         log_chances = np.concatenate(self._log_chances or [np.empty(0, "f4")])
-        self._decide(horizon, evaluator, rng)  # only for the values where the stretch breaks off
+        self._decide(horizon, runner, rng)  # only for the values where the stretch breaks off
 
         share, rest = self._luck
         following = np.where(self._done[:-1], 0, (self._values * self._signs)[1:])
@@ -96,22 +95,21 @@ class Rollouts:
         )
 
     def _positions(self) -> Positions:
-        step = self._step
-        return Positions(step.observation, step.action_mask, opponent_hands(self._env.games.states))
+        return Positions.of_step(self._env, self._step)
 
     @torch.no_grad()
-    def _decide(self, t: int, evaluator: Evaluator, rng: np.random.Generator) -> Any:
+    def _decide(self, t: int, runner: Runner, rng: np.random.Generator) -> Any:
         """Choose the learner's actions. Returns its inputs, or None if it is nowhere to move."""
         players = self._step.player
         self._signs[t] = 1 - 2 * players
         self._learning[t] = self._opponent is None or players == np.arange(len(players)) % 2
         if self._config.draws > 1 and len(theirs := np.flatnonzero(~self._learning[t])):
-            self._values[t, theirs] = evaluator.values(self._positions().take(theirs))
+            self._values[t, theirs] = runner.values(self._positions().take(theirs))
         if not self._learning[t].any():
             return None
         rows = slice(None) if self._opponent is None else np.flatnonzero(self._learning[t])
-        inputs = evaluator.encode(self._positions().take(rows))
-        logits, values = evaluator.evaluate(inputs)
+        inputs = runner.encode(self._positions().take(rows))
+        logits, values = runner.evaluate(inputs)
 
         chances = logits.softmax(1).cpu().numpy()
         cumulative = chances.cumsum(1)

@@ -10,18 +10,19 @@ from torch import Tensor
 
 from koikoi_env.arrays import Ints
 from koikoi_env.config.seeds import spawn_seeds
-from koikoi_training.config import ITSELF, SelfPlayConfig
-from koikoi_training.cpu_pass.evaluator import CpuEvaluator
+from koikoi_training.cpu_pass.runner import CpuRunner
 from koikoi_training.cpu_pass.threads import Threads
 from koikoi_training.learner.hardware import uses_bfloat16
 from koikoi_training.learner.learner import Learner
 from koikoi_training.learner.network import Network
 from koikoi_training.learner.opponent import Opponent
 from koikoi_training.learner.processes import Processes
-from koikoi_training.ppo.evaluators import Evaluator, TorchEvaluator
-from koikoi_training.ppo.loss import belief_loss, ppo_losses, thinned
+from koikoi_training.learner.trainer import Iteration
+from koikoi_training.ppo.loss import belief_loss, check_policy_held, ppo_losses, thinned
 from koikoi_training.ppo.muon import Muon
 from koikoi_training.ppo.rollout import BELIEF_SAMPLES, Experience, Rollouts
+from koikoi_training.ppo.runners import Runner, TorchRunner
+from koikoi_training.ppo.settings import ITSELF, SelfPlayConfig
 
 MAX_GRADIENT_NORM = 1.0
 BELIEF_WEIGHT = 0.1
@@ -33,13 +34,13 @@ class SelfPlayTrainer:
         self._config, self._processes = config, processes
         device = processes.device
         halved = uses_bfloat16(config.precision, device)
-        self._evaluator: Evaluator
+        self._runner: Runner
         self._threads: Threads | None = None
         if _has_written_out_pass(network, device):
             self._threads = Threads(config.threads or torch.get_num_threads())
-            self._evaluator = CpuEvaluator(network, self._threads)
+            self._runner = CpuRunner(network, self._threads)
         else:
-            self._evaluator = TorchEvaluator(network, device, halved)
+            self._runner = TorchRunner(network, device, halved)
         self._optimizers = self._make_optimizers(torch.bfloat16 if halved else torch.float32)
         self._opponent = None if config.opponent == ITSELF else Opponent(config.opponent)
         seed = int(spawn_seeds(config.seed, processes.size)[processes.rank])
@@ -56,8 +57,8 @@ class SelfPlayTrainer:
             torch.optim.Adam([{"params": others}], fused=True),
         ]
 
-    def iterate(self, iteration: int, remaining: float) -> dict[str, float]:
-        """Play one stretch of games and learn from it. `remaining` falls from 1 to 0 over a run."""
+    def iterate(self, iteration: int, remaining: float) -> Iteration:
+        """Play one stretch of games and learn from it."""
         config = self._config
         rng = np.random.default_rng([config.seed, self._processes.rank, iteration])
         torch.manual_seed(int(rng.integers(2**63)))  # for a network with dropout, say
@@ -69,7 +70,7 @@ class SelfPlayTrainer:
                 stack.enter_context(self._threads.alone())
             started = time.perf_counter()
             self.network.eval()
-            experience = self._rollouts.collect(self._evaluator, rng)
+            experience = self._rollouts.collect(self._runner, rng)
             collected = time.perf_counter()
             self.network.train()
             entropy = config.entropy * (remaining + (1 - remaining) * config.entropy_kept)
@@ -80,11 +81,13 @@ class SelfPlayTrainer:
 
         names = reports[0] if reports else ()
         means = {key: torch.stack([r[key] for r in reports]).mean().item() for key in names}
-        return means | {
+        check_policy_held(self._processes.gather(means.get("kl", 0)))
+        metrics = means | {
             "env_seconds": self._rollouts.env_seconds,
             "inference_seconds": collected - started - self._rollouts.env_seconds,
             "learning_seconds": time.perf_counter() - collected,
         }
+        return Iteration(config.rollout_size * self._processes.size, metrics)
 
     def _batches(self, usable: Ints, rng: np.random.Generator) -> list[Ints]:
         # Every process takes the same number of steps, however many of its rows are usable.
@@ -98,7 +101,7 @@ class SelfPlayTrainer:
     ) -> dict[str, Tensor]:
         config, network = self._config, self.network
         batch = thinned(experience, rows, config.skip_below, rng)
-        report = ppo_losses(self._evaluator, experience, batch, config.clip)
+        report = ppo_losses(self._runner, experience, batch, config.clip)
         loss = report["policy_loss"] - entropy_weight * report["entropy"]
         loss += config.value_weight * report["value_loss"]
         loss += config.kl_weight * report.pop("reverse_kl")

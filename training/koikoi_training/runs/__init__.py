@@ -1,1 +1,1 @@
-"""The loop around a trainer, and the folder that it keeps."""
+"""A run's folder, its writer, and the loop around a trainer. Nothing here knows an algorithm."""

@@ -1,26 +1,59 @@
-"""Measuring a network as it trains, within the time that the run can spare."""
+"""Measuring an agent as it trains, within the time that the run can spare."""
 
 import logging
 import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
 
 import koikoi_agents
 from koikoi_agents.arena.results.duel import DuelResult
-from koikoi_env import Agent
-from koikoi_training.config import Config
+from koikoi_env import Agent, Rules
+from koikoi_env.config.seeds import spawn_seeds
 
 _FEWEST_DEALS = 2
 _FIRST_ROUNDS = 8  # of the duel that finds the pace
 _MARGIN = 0.7
+_EVALUATION_SEEDS = 1  # keeps them apart from the seeds that training deals from
 
 
+@dataclass(frozen=True)
 class Evaluation:
+    """One point of a learning curve. `results` are by opponent.
+
+    `exploitability` is that of the agent with twins merged, and None unless the deck is small.
+    """
+
+    steps: int
+    seconds: float
+    results: dict[str, DuelResult]
+    exploitability: float | None
+
+
+def duel_seed(run_seed: int, steps: int) -> int:
+    return int(spawn_seeds(run_seed, 1, _EVALUATION_SEEDS, steps)[0])
+
+
+def short_duel(
+    agent: Any,
+    opponent: Any,
+    rules: Rules,
+    deals: int,
+    seed: int,
+    interrupt: Callable[[], bool] | None = None,
+) -> DuelResult:
+    """In this process, since workers would take longer to start than to play."""
+    options: dict[str, Any] = {"workers": 1, "chunk": 1024, "interrupt": interrupt}
+    return koikoi_agents.duel(agent, opponent, deals=deals, rules=rules, seed=seed, **options)
+
+
+class TimedDuels:
     """Duels against one opponent. Long matches or a slow opponent get fewer deals."""
 
-    def __init__(self, config: Config, opponent: str, stopped: Callable[[], bool]) -> None:
-        self._config, self._opponent, self._stopped = config, opponent, stopped
+    def __init__(self, rules: Rules, opponent: str, stopped: Callable[[], bool]) -> None:
+        self._rules, self._opponent, self._stopped = rules, opponent, stopped
         self._pace = 0.0  # deals a second, at least
 
     def play(
@@ -33,7 +66,7 @@ class Evaluation:
         if seconds == math.inf:
             return self._duel(agent, deals, seed, math.inf)
         deadline, result = time.perf_counter() + seconds, None
-        fewest = max(_FIRST_ROUNDS // self._config.rules.rounds, _FEWEST_DEALS)
+        fewest = max(_FIRST_ROUNDS // self._rules.rounds, _FEWEST_DEALS)
         size = min(max(int(_MARGIN * seconds * self._pace), fewest), deals)
         while True:
             started = time.perf_counter()
@@ -54,15 +87,9 @@ class Evaluation:
         return result
 
     def _duel(self, agent: Agent, deals: int, seed: int, deadline: float) -> DuelResult | None:
+        def is_over() -> bool:
+            return self._stopped() or time.perf_counter() > deadline
+
         with suppress(InterruptedError):
-            return koikoi_agents.duel(
-                agent,
-                self._opponent,
-                deals=deals,
-                rules=self._config.rules,
-                seed=seed,
-                workers=1,
-                chunk=1024,
-                interrupt=lambda: self._stopped() or time.perf_counter() > deadline,
-            )
+            return short_duel(agent, self._opponent, self._rules, deals, seed, is_over)
         return None

@@ -13,6 +13,7 @@ from matplotlib.ticker import EngFormatter
 from koikoi_env import Rules
 
 Metrics = list[dict[str, Any]]
+CURVE_FILE = "learning_curve.png"
 EXPLOITABILITY = "exploitability"
 _DECISIONS = "decisions trained on"
 _EXPLOITABILITY_LABEL = "exact exploitability (points)"
@@ -24,6 +25,13 @@ class Series(NamedTuple):
     name: str
     rules: Rules
     runs: list[Metrics]
+    unfinished: int
+
+    def label(self, drawn: int) -> str:
+        if drawn == len(self.runs) == 1:
+            return _text(self.name) + " (unfinished)" * self.unfinished
+        unfinished = f", {self.unfinished} unfinished" if self.unfinished else ""
+        return f"{_text(self.name)} ({drawn} run{'s' * (drawn > 1)}{unfinished})"
 
     def measures(self) -> list[str | None]:
         """The opponents that it was measured against, and None for its exploitability."""
@@ -78,7 +86,7 @@ def compared_curves(all_series: Sequence[Series]) -> bytes:
                 for run in series.runs
             ]
             runs = [run for run in runs if run]
-            label = _text(series.name) + (f" ({len(runs)} runs)" if len(runs) > 1 else "")
+            label = series.label(len(runs))
             style = {"color": f"C{number}", "linestyle": ("-", "--", ":")[number // 10 % 3]}
             _draw_runs(by_steps, runs, "steps", key, style)
             _draw_runs(by_time, runs, "seconds", key, style | {"label": f" {label}"})

@@ -7,24 +7,25 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
-from koikoi_env import KoiKoiError
-from koikoi_training.config import ITSELF, SB3Config
 from koikoi_training.learner.network import Network
 from koikoi_training.learner.opponent import Opponent
 from koikoi_training.learner.processes import Processes
+from koikoi_training.learner.trainer import Iteration
+from koikoi_training.ppo.loss import check_policy_held
+from koikoi_training.ppo.settings import ITSELF
 from koikoi_training.sb3.policy import CardScoringPolicy
-from koikoi_training.sb3.pool import SnapshotPool
+from koikoi_training.sb3.settings import SB3Config
+from koikoi_training.sb3.snapshots import Snapshots
 from koikoi_training.sb3.vec_env import KoiKoiVecEnv
 
 
 class SB3Trainer:
     def __init__(self, config: SB3Config, start: Network, processes: Processes) -> None:
-        if processes.size > 1:
-            raise KoiKoiError("the sb3 trainer runs in one process; use selfplay under torchrun")
+        processes.expect_one(config.trainer)
         self._config = config
-        self._pool = SnapshotPool(config.pool_size, config.weights(start.arrays()))
+        self._snapshots = Snapshots(config.pool_size, config.aim.weights(start.arrays()))
         self._opponent = None if config.opponent == ITSELF else Opponent(config.opponent)
-        opponent = self._opponent or self._pool
+        opponent = self._opponent or self._snapshots
         self._model = MaskablePPO(
             CardScoringPolicy,
             KoiKoiVecEnv(config.num_envs, opponent, config.rules, reward=config.objective),
@@ -48,37 +49,39 @@ class SB3Trainer:
         self.network = self._model.policy.network
         self.network.load_arrays(start.arrays())
 
-    def iterate(self, iteration: int, remaining: float) -> dict[str, float]:
-        """Collect one rollout and learn from it. `remaining` falls from 1 to 0 over a run."""
+    def iterate(self, iteration: int, remaining: float) -> Iteration:
+        """Collect one rollout and learn from it."""
         config, model = self._config, self._model
         if config.opponent == ITSELF:
             if iteration and iteration % config.snapshot_every == 0:
-                self._pool.snapshots.append(config.weights(self.network.arrays()))
-            self._pool.choose(np.random.default_rng([config.seed, iteration]))
+                self._snapshots.kept.append(config.aim.weights(self.network.arrays()))
+            self._snapshots.choose(np.random.default_rng([config.seed, iteration]))
         model.lr_schedule = lambda _: config.learning_rate * remaining
         model.ent_coef = config.entropy * remaining
         try:
             # One rollout never reaches that interval, so SB3 leaves its log for us to read.
-            model.learn(config.num_envs * config.horizon, reset_num_timesteps=False, log_interval=2)
+            model.learn(config.rollout_size, reset_num_timesteps=False, log_interval=2)
         except ValueError as error:
             if "logits" in str(error):  # how torch's distributions report a NaN
                 raise FloatingPointError("the policy is no longer finite") from error
             raise
 
         logged = model.logger.name_to_value
-        return {
+        metrics = {
             "policy_loss": float(logged["train/policy_gradient_loss"]),
             "value_loss": float(logged["train/value_loss"]) / config.reward_scale**2,
             "entropy": -float(logged["train/entropy_loss"]),
             "kl": float(logged["train/approx_kl"]),
         }
+        check_policy_held([metrics["kl"]])
+        return Iteration(config.rollout_size, metrics)
 
     def state_dict(self) -> dict[str, Any]:
         return {
             "optimizer": self._model.policy.optimizer.state_dict(),
             "pool": [
                 {name: torch.tensor(array) for name, array in snapshot.arrays.items()}
-                for snapshot in self._pool.snapshots
+                for snapshot in self._snapshots.kept
             ],
             "steps": self._model.num_timesteps,
         }
@@ -88,10 +91,10 @@ class SB3Trainer:
         self._model.num_timesteps = state["steps"]
         # The games in progress are not kept, so deal new ones rather than the run's first again.
         self._model.set_random_seed((self._config.seed + state["steps"]) % 2**32)
-        self._pool.snapshots.clear()
+        self._snapshots.kept.clear()
         for tensors in state["pool"]:
             arrays = {name: tensor.numpy() for name, tensor in tensors.items()}
-            self._pool.snapshots.append(self._config.weights(arrays))
+            self._snapshots.kept.append(self._config.aim.weights(arrays))
 
     def close(self) -> None:
         if self._opponent:

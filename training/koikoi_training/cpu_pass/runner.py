@@ -20,7 +20,7 @@ _ROWS_AT_ONCE = 384
 _Share = list[tuple[slice, Pass]]
 
 
-class CpuEvaluator:
+class CpuRunner:
     """Gives what `network.evaluate` does, with a column for each legal move."""
 
     def __init__(self, network: Network, threads: Threads) -> None:
@@ -60,7 +60,7 @@ class CpuEvaluator:
 
         def judge(share: list[slice]) -> None:
             for rows in share:
-                observations, _, hands = positions.take(rows)
+                _, observations, _, hands = positions.take(rows)
                 assert hands is not None
                 inputs = Described(observations, self._rules)
                 values[rows] = model.value(model.context(inputs.summary()), inputs.secrets(hands))

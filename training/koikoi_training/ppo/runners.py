@@ -9,7 +9,7 @@ from koikoi_env.arrays import Floats
 from koikoi_training.learner.learner import Learner, Positions
 
 
-class Evaluator(Protocol):
+class Runner(Protocol):
     def encode(self, positions: Positions) -> Any:
         """Inputs that have the methods of `Positions`."""
 
@@ -20,7 +20,7 @@ class Evaluator(Protocol):
         """The critic's alone, for positions that are not learnt from."""
 
 
-class TorchEvaluator:
+class TorchRunner:
     """For any network on any device."""
 
     def __init__(self, network: Learner, device: torch.device, in_bfloat16: bool) -> None:

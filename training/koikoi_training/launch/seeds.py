@@ -5,20 +5,26 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from typing import Any
 
-from koikoi_agents.specs.run_sets import RunSet, is_run_set
+from koikoi_agents.specs.run_sets import RunSet, is_run_set, read_metrics
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import PathLike, atomic_write
 from koikoi_env.config.settings import normal_keys, whole_number
 from koikoi_env.errors import shown
-from koikoi_training.config import Config, load_config, stored_config
+from koikoi_training.launch.configs import (
+    ConfigLike,
+    check_same_settings,
+    config_of_run,
+    load_config,
+)
+from koikoi_training.launch.consent import check_resuming, needs_consent, network_code
+from koikoi_training.launch.train import Run, Watching, named_keys, run_in
 from koikoi_training.learner.processes import Processes
+from koikoi_training.learner.settings import LearnerConfig
 from koikoi_training.own_network.code import Code
-from koikoi_training.runs.consent import check_resuming, needs_consent, network_code
-from koikoi_training.runs.folder import CURVE_FILE, RunFolder, check_same_settings
+from koikoi_training.runs.folder import RunFolder
 from koikoi_training.runs.interrupts import RunInterrupted
-from koikoi_training.runs.launch import ConfigLike, named_keys, run_in
-from koikoi_training.runs.learning_curve import is_evaluation
-from koikoi_training.runs.loop import Run
+from koikoi_training.runs.learning_curve import CURVE_FILE, is_evaluation
+from koikoi_training.runs.loop import Callback
 from koikoi_training.runs.read_curves import curves_picture
 
 MAX_SEEDS = 1000
@@ -33,6 +39,7 @@ def train_seeds(
     resume: bool = False,
     allow_code: bool = False,
     progress: bool = True,
+    callback: Callback | None = None,
     **overrides: Any,
 ) -> list[Run] | None:
     """As `train`, with a run for each seed. `seeds` is a list, or a count from the config's seed.
@@ -45,18 +52,18 @@ def train_seeds(
         raise KoiKoiError("name a config to train, and the seeds: how many, or a list of them")
     with Processes() as processes, ExitStack() as stack:
 
-        def settle() -> tuple[RunSet, Config, Code | None]:
+        def settle() -> tuple[RunSet, LearnerConfig, Code | None]:
             if out and resume and not is_run_set(out):
                 raise KoiKoiError(f"there is no set of runs to resume in {out}")
             known = RunSet.read(out) if out and resume else None
-            stored = stored_config(known.config) if known else None
+            stored = load_config(known.config) if known else None
             asked = load_config(config or stored or "", **overrides)
             if known and stored:
                 check_same_settings(known.path, stored, asked)
                 check_resuming(asked, known.path, named_keys(config, overrides), allow_code)
             wanted = [] if seeds is None else _seeds(seeds, asked, overrides)
             first = known.folder(known.seeds[0]) if known else None
-            code = network_code(asked, first, allow_code)
+            code = network_code(asked.own_network, first, allow_code)
             asked.to_toml()  # Settings that cannot be stored should fail now.
             folder = RunFolder(out) if out else RunFolder.fresh(asked.trainer)
             if not known:
@@ -68,9 +75,10 @@ def train_seeds(
 
         processes.lead_if(bool(out and resume and is_run_set(out)))
         runs, asked, code = processes.from_leader(settle)
+        watching = Watching(progress, callback)
         try:
             finished = [
-                _train_seed(runs, load_config(asked, seed=seed), code, processes, progress)
+                _train_seed(runs, load_config(asked, seed=seed), code, processes, watching)
                 for seed in runs.seeds
             ]
         except KeyboardInterrupt:
@@ -79,27 +87,27 @@ def train_seeds(
 
 
 def _train_seed(
-    runs: RunSet, config: Config, code: Code | None, processes: Processes, progress: bool
+    runs: RunSet, config: LearnerConfig, code: Code | None, processes: Processes, watching: Watching
 ) -> Run | None:
     folder = RunFolder(runs.folder(config.seed))
 
     def has_started() -> bool:
         if folder.holds_a_run:
-            folder.check_started_with(config)
+            check_same_settings(folder.path, config_of_run(folder), config)
         return folder.holds_a_run
 
     resume = processes.from_leader(has_started)
     # Marked only once a run can start, so that a mistake in the config leaves the folder free.
-    run = run_in(folder, config, code, processes, resume, progress, on_start=runs.save)
+    run = run_in(folder, config, code, processes, resume, watching, on_start=runs.save)
     if run is not None:
         runs.finished = [seed for seed in runs.seeds if seed in (*runs.finished, config.seed)]
         runs.save()
-        if any(map(is_evaluation, folder.metrics())):
+        if any(map(is_evaluation, read_metrics(folder.path))):
             atomic_write(runs.path / CURVE_FILE, curves_picture([runs.path]))
     return run
 
 
-def _seeds(seeds: Seeds, config: Config, overrides: dict[str, Any]) -> list[int]:
+def _seeds(seeds: Seeds, config: LearnerConfig, overrides: dict[str, Any]) -> list[int]:
     given: Any = seeds
     if isinstance(seeds, str) and len(words := seeds.replace(",", " , ").split()) > 1:
         given = [word for word in words if word != ","]

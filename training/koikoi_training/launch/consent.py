@@ -1,19 +1,19 @@
 """What a stopped run's folder, which may be someone else's, is allowed to run."""
 
 import logging
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path
 
 from koikoi_agents.specs import runs_code, runs_foreign_code
 from koikoi_env import KoiKoiError
-from koikoi_training.config import Config, SelfPlayConfig
+from koikoi_training.config import Config
 from koikoi_training.own_network.code import Code
 from koikoi_training.own_network.stored import RUN_MODULE, StoredModule
 
 
 def needs_consent(config: Config, folder: Path, named: Collection[str] = ()) -> str | None:
     """Code that the maker of `folder` may have chosen, unless the user has `named` its key."""
-    for key, spec in _specs(config):
+    for key, spec in config.specs():
         if key not in named and (key == "network" or runs_foreign_code(spec, folder)):
             return spec
     return None
@@ -26,34 +26,25 @@ def check_resuming(config: Config, folder: Path, named: Collection[str], allow_c
             f"resuming runs {_printable(program)}, which can do anything: "
             "if you trust the folder, add --allow-code (in Python, allow_code=True)"
         )
-    loaded = (spec for key, spec in _specs(config) if key == "network" or runs_code(spec))
+    loaded = (spec for key, spec in config.specs() if key == "network" or runs_code(spec))
     for spec in dict.fromkeys(loaded):
         logging.getLogger("koikoi").warning("Resuming loads the code of %s", _printable(spec))
 
 
-def network_code(config: Config, earlier: Path | None, allow_code: bool) -> Code | None:
+def network_code(network: str, earlier: Path | None, allow_code: bool) -> Code | None:
     """The code of a user's own network: the same that the run in `earlier` has, if any."""
-    if not isinstance(config, SelfPlayConfig) or not config.network:
+    if not network:
         return None
     kept = StoredModule.load(earlier).code if earlier and (earlier / RUN_MODULE).exists() else None
     if kept and allow_code:
         return kept
-    code = Code.named(config.network)
+    code = Code.named(network)
     if kept and kept.files != code.files:
         raise KoiKoiError(
-            f"the code of {config.network} has changed since the run started: "
+            f"the code of {network} has changed since the run started: "
             f"add --allow-code to carry on with the copy in {kept.root}"
         )
     return code
-
-
-def _specs(config: Config) -> Iterator[tuple[str, str]]:
-    """Each setting that names something to load, with its key."""
-    for key in ("network", "opponent", "init"):
-        if spec := getattr(config, key, ""):
-            yield key, spec
-    for spec in config.evaluate_against:
-        yield "evaluate_against", spec
 
 
 def _printable(spec: str) -> str:

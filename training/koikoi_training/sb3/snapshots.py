@@ -11,16 +11,16 @@ from koikoi_env.game.agent import BatchAgent
 from koikoi_env.game.view import ViewBatch
 
 
-class SnapshotPool(BatchAgent):
+class Snapshots(BatchAgent):
     """Holds the latest `size` snapshots. One of them plays all the games of a rollout."""
 
     def __init__(self, size: int, first: Weights) -> None:
         super().__init__()
-        self.snapshots = deque([first], maxlen=size)
+        self.kept = deque([first], maxlen=size)
         self.choose(np.random.default_rng(0))
 
     def choose(self, rng: np.random.Generator) -> None:
-        self._playing, self._rng = self.snapshots[rng.integers(len(self.snapshots))], rng
+        self._playing, self._rng = self.kept[rng.integers(len(self.kept))], rng
 
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
         logits = policy_logits(self._playing, views)

@@ -1,0 +1,173 @@
+"""`RunWriter`, as a user's own loop uses it."""
+
+import errno
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tensorboard.plugins.hparams import metadata
+
+from koikoi_agents import duel, exact_exploitability, load
+from koikoi_agents.specs.run_sets import RunStatus, read_metrics
+from koikoi_env import BatchEnv, KoiKoiError, Rules
+from koikoi_training import RunWriter, from_module
+from koikoi_training.runs.checkpoints import Checkpoint
+from tiny_runs import after_iteration, metrics, options, tiny_run
+
+SIZE = BatchEnv(2).reset().observation.shape[1]
+
+
+def module(seed=0):
+    torch.manual_seed(seed)
+    return torch.nn.Sequential(torch.nn.Dropout(), torch.nn.Linear(SIZE, 50))
+
+
+def board(folder):
+    return EventAccumulator(str(folder / "tensorboard")).Reload()
+
+
+def hyperparameters(folder):
+    (content,) = board(folder).PluginTagToContent("hparams").values()
+    found = metadata.parse_session_start_info_plugin_data(content).hparams
+    return {key: getattr(value, value.WhichOneof("kind")) for key, value in found.items()}
+
+
+def test_a_run_is_logged_evaluated_and_saved_as_the_agent_that_was_measured(tmp_path, pictures):
+    config = {"lr": np.float32(0.5), "net": {"sizes": (1, 2), "norm": True}, "out": Path("a")}
+    network = module()
+    with RunWriter(tmp_path, rules="tiny", config=config) as run:
+        run.log(np.int64(10), loss=network[1].bias.sum() * 0 + 2, games=3, kl=float("nan"))
+        assert metrics(tmp_path)[0]["loss"] == 2
+        found = run.evaluate(10, network, against=["greedy", load("random")], deals=9, sample=True)
+        run.save(network, sample=True)
+        assert not RunStatus.read(tmp_path).finished
+    assert network.training
+    status = RunStatus.read(tmp_path)
+    assert (status.finished, status.rules) == (True, Rules.load("tiny"))
+
+    logged, greedy, _, exact = metrics(tmp_path)
+    assert (logged["steps"], logged["games"], logged["kl"]) == (10, 3, None)
+    assert (greedy["against"], greedy["points"]) == ("greedy", found.results["greedy"].points)
+    saved = exact_exploitability(tmp_path, rules="tiny", merge_twins=True).points
+    assert exact["exploitability"] == found.exploitability == pytest.approx(saved, abs=1e-5)
+    assert [(each.step, each.value) for each in board(tmp_path).Scalars("train/loss")] == [(10, 2)]
+    assert hyperparameters(tmp_path) == {
+        "lr": 0.5, "net.sizes": "[1, 2]", "net.norm": True, "out": "a"
+    }  # fmt: skip
+    assert Image.open(tmp_path / "learning_curve.png").size == (1500, 400)
+
+
+def test_our_own_runs_show_their_settings_too(tmp_path):
+    tiny_run("selfplay", tmp_path, steps=256)
+    assert hyperparameters(tmp_path).items() >= {"width": 16, "rules.rounds": 1}.items()
+
+
+def test_a_module_a_spec_and_an_agent_are_all_evaluated(tmp_path):
+    with RunWriter(tmp_path) as run:
+        run.save(module())
+        found = [
+            run.evaluate(0, agent, "random", deals=20)
+            for agent in (module(), tmp_path, from_module(module()))
+        ]
+        with pytest.raises(KoiKoiError, match="sample is for a torch module"):
+            run.evaluate(0, "greedy", sample=True)
+    assert len({each.results["random"].points for each in found}) == 1
+    assert found[0].exploitability is None
+
+
+def test_evaluating_and_saving_leave_the_learners_chance_alone(tmp_path):
+    draws = []
+    for is_watched in (False, True):
+        network, agent = module(), from_module(module(), sample=True)
+        np.random.seed(0)
+        with RunWriter(tmp_path / str(is_watched), "tiny") as run:
+            if is_watched:
+                run.evaluate(0, agent, deals=4)
+                run.save(network)
+        env = BatchEnv(50, "tiny", seed=0)
+        env.reset()
+        draws.append((torch.rand(1).item(), np.random.random(), list(map(agent.act, env.views()))))
+    assert draws[0] == draws[1]
+
+
+def test_an_agent_without_an_exact_figure_is_still_duelled(tmp_path, caplog):
+    class Whimsical:
+        def act(self, view):
+            return np.random.choice(view.legal_actions())
+
+    with RunWriter(tmp_path, "tiny") as run:
+        found = [run.evaluate(steps, Whimsical(), deals=2) for steps in (0, 1)]
+    assert [(each.exploitability, list(each.results)) for each in found] == [(None, ["greedy"])] * 2
+    assert caplog.text.count("has no exploitability") == 1
+
+
+def test_a_run_that_fails_is_unfinished_and_keeps_its_last_whole_model(tmp_path, monkeypatch):
+    def killed(*_):
+        raise KeyboardInterrupt
+
+    def train():
+        with RunWriter(tmp_path) as run:
+            run.log(1, loss=1)
+            run.save(module(0))
+            monkeypatch.setattr(os, "fsync", killed)
+            run.save(module(1))
+
+    with pytest.raises(KeyboardInterrupt):
+        train()
+    assert not RunStatus.read(tmp_path).finished
+    assert duel(tmp_path, from_module(module(0)), deals=20, workers=1).points == 0
+    with (tmp_path / "metrics.jsonl").open("a") as file:
+        file.write('{"version": 1, "ste')
+    assert len(read_metrics(tmp_path)) == 1
+
+
+def test_nothing_is_overwritten(koikoi):
+    with RunWriter("run") as run:
+        run.log(1, loss=1)
+    with pytest.raises(KoiKoiError, match="run holds a run already: choose another"):
+        RunWriter("run")
+    with pytest.raises(KoiKoiError, match="holds a run already"), run:
+        pass
+    with pytest.raises(KoiKoiError, match="not an empty folder"):
+        RunWriter(".")
+    assert "holds a run already" in koikoi("train sb3 --out run")[2]
+    assert "not made by koikoi train" in koikoi("train --resume run")[2]
+    assert len(read_metrics(Path("run"))) == 1
+
+
+def test_mistakes_are_named(tmp_path):
+    with pytest.raises(KoiKoiError, match="config must be a mapping"):
+        RunWriter(tmp_path, config=3)
+    with pytest.raises(KoiKoiError, match="inside its block"):
+        RunWriter(tmp_path).log(0, loss=1)
+    with RunWriter(tmp_path) as run:
+        for steps, values, cause in (
+            (-1, {}, "steps must be a whole number"),
+            (0, {"loss": torch.ones(2)}, "loss must be one number"),
+            (0, {"loss": "low"}, "loss must be one number"),
+            (0, {"against": 1}, "log it under another"),
+        ):
+            with pytest.raises(KoiKoiError, match=cause):
+                run.log(steps, **values)
+    assert metrics(tmp_path) == []
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no device that is always full")
+@pytest.mark.parametrize("pattern", ["tensorboard/*", "metrics.jsonl"])
+def test_a_full_disk_stops_a_run_with_one_line_and_it_resumes(koikoi, monkeypatch, pattern):
+    def fill():
+        (file,) = Path("run").glob(pattern)
+        file.unlink()
+        file.symlink_to("/dev/full")
+
+    after_iteration(monkeypatch, 3, fill)
+    status, _, err = koikoi(f"train selfplay --out run {options(checkpoint_seconds=0)}")
+    assert status == 2
+    assert err.splitlines()[-1].endswith(os.strerror(errno.ENOSPC))
+    assert Checkpoint.load(Path("run")).progress.steps == 512
+    assert koikoi("train --resume run")[0] == 0
+    assert [row["steps"] for row in metrics(Path("run")) if "kl" in row] == [256, 512, 768, 1024]

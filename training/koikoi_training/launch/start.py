@@ -1,0 +1,93 @@
+"""The network that a run starts from: random, loaded, or taught by recorded games."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+import koikoi_agents
+from koikoi_agents.hosting.closing import close_agent
+from koikoi_agents.network.agent import NetworkAgent
+from koikoi_agents.network.features import Described, opponent_hands
+from koikoi_agents.network.model import reads_yaku
+from koikoi_agents.network.weights import Weights
+from koikoi_agents.spec_text import split
+from koikoi_env import BatchEnv, KoiKoiError, Rules
+from koikoi_env.config.files import user_path
+from koikoi_training.imitation.lessons import Lessons
+from koikoi_training.learner.learner import Learner
+from koikoi_training.learner.network import Network
+from koikoi_training.learner.settings import LearnerConfig
+from koikoi_training.own_network.code import Code
+from koikoi_training.own_network.learner import OwnNetwork
+from koikoi_training.own_network.stored import RUN_MODULE, StoredModule
+
+
+def starting_network(config: LearnerConfig, code: Code | None, device: torch.device) -> Learner:
+    torch.manual_seed(config.seed)
+    network = _own(code, config.init, config.width, config.rules) if code else _card_scoring(config)
+    network.to(device)
+    if config.imitates_first:
+        lessons = Lessons(network, config.imitate, config.aim, config.value_weight)
+        lessons.teach(config.imitation_epochs, np.random.default_rng(config.seed))
+    return network
+
+
+def network_of(tensors: dict[str, Tensor], code: Code | None, width: int, rules: Rules) -> Learner:
+    """The network whose `tensors()` these are."""
+    network: Learner
+    if code:
+        network = OwnNetwork(code, width, rules)
+    else:
+        network = Network(len(tensors["trunk_1_bias"]), rules if reads_yaku(tensors) else None)
+    network.load_tensors(tensors)
+    return network
+
+
+def _own(code: Code, init: str, width: int, rules: Rules) -> Learner:
+    network = OwnNetwork(code, width, rules)
+    if init:
+        folder = user_path(split(init)[0])  # It may come with `allow_code=true`.
+        if not (folder / RUN_MODULE).is_file():
+            raise KoiKoiError(f"with a network of your own, init must be a run of it, not {init}")
+        network.load_tensors(StoredModule.load(folder).tensors)
+    return network
+
+
+def _card_scoring(config: LearnerConfig) -> Learner:
+    weights = _loaded(config.init, config.rules) if config.init else None
+    if weights is None:
+        network = Network(config.width, config.rules)
+    else:
+        network = Network.from_arrays(weights.arrays, config.rules)
+    starts_without_hands = config.imitate or not config.critic_sees_hands
+    if starts_without_hands or (weights is not None and weights.critic_sees_hands is False):
+        expects_them = weights is not None and weights.critic_sees_hands
+        _stop_expecting_hands(network, config.rules, config.seed, bool(expects_them))
+    return network
+
+
+def _loaded(init: str, rules: Rules) -> Weights:
+    if (user_path(init) / RUN_MODULE).is_file():
+        raise KoiKoiError(f"{init} trained a network of its own: name that as network too")
+    agent = koikoi_agents.load(init)
+    if not isinstance(agent, NetworkAgent):
+        close_agent(agent)
+        raise KoiKoiError(f"init must be champion, a run folder or a weights file, not {init}")
+    return agent.weights(rules)
+
+
+@torch.no_grad()
+def _stop_expecting_hands(network: Network, rules: Rules, seed: int, expects_them: bool) -> None:
+    """Take out the critic's input of the other hand, leaving what an average hand would add."""
+    weight, bias = (network.weights[f"critic_secret_{part}"] for part in ("weight", "bias"))
+    if expects_them:
+        env, secrets = BatchEnv(256, rules, seed, threads=1), []
+        step = env.reset()
+        for _ in range(4 * rules.hand_size):
+            hands = opponent_hands(env.games.states)
+            secrets.append(Described(step.observation, network.rules).secrets(hands))
+            step = env.step(network(step.observation)[0].argmax(1).numpy())
+        average = torch.from_numpy(np.concatenate(secrets).mean(0))
+        network.weights["critic_context_bias"].add_(weight @ average + bias)
+    weight.zero_()
+    bias.zero_()

@@ -1,0 +1,86 @@
+"""The settings of PPO, and those that self-play adds. configs/train/selfplay.toml explains them."""
+
+import dataclasses
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from koikoi_env import KoiKoiError
+from koikoi_env.config.settings import normal, setting
+from koikoi_training.learner.settings import LearnerConfig
+
+ITSELF = "self"
+MAX_ROLLOUT = 2**21  # decisions held in memory at once, at about 2 KB each
+_LEAST_BYTES_A_DECISION = 1500  # while an iteration keeps it
+_LEAST_BYTES_A_UNIT = 16  # of the trunk's width, for each row of a batch
+_PLAIN_PPO = {"entropy_kept": 0, "kl_weight": 0, "draws": 1}
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class PPOConfig(LearnerConfig):
+    opponent: str = setting()
+    num_envs: int = setting(low=2, high=MAX_ROLLOUT)
+    horizon: int = setting(low=2, high=4096)
+    batch_size: int = setting(low=2, high=MAX_ROLLOUT)
+    epochs: int = setting(low=1, high=100)
+    entropy: float = setting(high=10)
+    gae_lambda: float = setting(high=1)
+    clip: float = setting(low=0.001, high=10)
+
+    def __post_init__(self) -> None:
+        self._keep_as_spec("opponent")
+        super().__post_init__()
+        if normal(self.opponent) == ITSELF:
+            object.__setattr__(self, "opponent", ITSELF)
+        if not self.batch_size <= self.rollout_size <= MAX_ROLLOUT:
+            raise KoiKoiError(
+                f"num_envs times horizon must be from batch_size ({self.batch_size:,}) "
+                f"to {MAX_ROLLOUT:,}, not {self.rollout_size:,}"
+            )
+
+    @property
+    def rollout_size(self) -> int:
+        """The decisions of one iteration, in each process."""
+        return self.num_envs * self.horizon
+
+    def specs(self) -> Iterator[tuple[str, str]]:
+        if self.opponent:
+            yield "opponent", self.opponent
+        yield from super().specs()
+
+    def memory(self) -> tuple[int, str]:
+        needed = self.rollout_size * _LEAST_BYTES_A_DECISION
+        needed += self.batch_size * self.width * _LEAST_BYTES_A_UNIT
+        return needed, "num_envs, horizon, batch_size or width"
+
+    def notes(self, processes: int, stored_keys: Collection[str]) -> Iterator[str]:
+        if self.steps % (each := self.rollout_size * processes):
+            yield (
+                f"steps is rounded up from {self.steps:,} to {-(-self.steps // each) * each:,}, "
+                f"since an iteration is {each:,} decisions."
+            )
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class SelfPlayConfig(PPOConfig):
+    critic_sees_hands = True
+
+    network: str = setting()
+    entropy_kept: float = setting(high=1)
+    kl_weight: float = setting(high=1000)
+    draws: int = setting(low=1, high=48)
+    skip_below: float = setting(high=10)
+    precision: str = setting(choices=("auto", "float32", "bfloat16"))
+
+    @classmethod
+    def as_written(cls, table: dict[str, Any]) -> dict[str, Any]:
+        """A whole config from before these settings existed means plain PPO."""
+        is_whole = {field.name for field in dataclasses.fields(PPOConfig)} <= table.keys()
+        return _PLAIN_PPO | table if is_whole else table
+
+    def notes(self, processes: int, stored_keys: Collection[str]) -> Iterator[str]:
+        if "skip_below" not in stored_keys:
+            yield (
+                "This run was started by the first release. It carries on with today's learner, "
+                "so it will not end with the weights that that release would give."
+            )
+        yield from super().notes(processes, stored_keys)

@@ -1,0 +1,101 @@
+"""A run of `koikoi train`. Its checkpoint is the source of truth, from which it resumes."""
+
+import io
+import pickle
+import zipfile
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from koikoi_agents.arena.results.duel import DuelResult
+from koikoi_agents.specs.run_sets import RUN_CONFIG, RunStatus
+from koikoi_env import Agent, KoiKoiError
+from koikoi_env.config.files import atomic_write, check_version
+from koikoi_training.config import Config, Progress
+from koikoi_training.runs.evaluation import Evaluation
+from koikoi_training.runs.learning_curve import Metrics
+from koikoi_training.runs.writer import RunWriter
+
+VERSION = 2  # In 1, the built-in network never reads the yaku table.
+RUN_CHECKPOINT = "checkpoint.pt"
+
+
+@dataclass
+class Checkpoint:
+    progress: Progress
+    metrics: Metrics
+    network: dict[str, torch.Tensor]
+    trainer: dict[str, Any]
+
+    def save(self, folder: Path) -> None:
+        progress, stored = asdict(self.progress) | {"metrics": self.metrics}, io.BytesIO()
+        contents = {"progress": progress, "network": self.network, "trainer": self.trainer}
+        torch.save({"version": VERSION, **contents}, stored)
+        atomic_write(folder / RUN_CHECKPOINT, stored.getvalue())
+
+    @classmethod
+    def load(cls, folder: Path) -> "Checkpoint | None":
+        """None if the run was stopped before its first."""
+        if not (file := folder / RUN_CHECKPOINT).exists():
+            return None
+        try:
+            with zipfile.ZipFile(file) as archive:
+                if archive.testzip():  # torch itself skips the checksums.
+                    raise zipfile.BadZipFile
+            # `weights_only` admits tensors and plain data, and never code.
+            stored = torch.load(file, map_location="cpu", weights_only=True)
+            check_version(file, stored["version"], VERSION)
+            progress = dict(stored["progress"])
+            metrics = progress.pop("metrics")
+            return cls(Progress(**progress), metrics, stored["network"], stored["trainer"])
+        except (zipfile.BadZipFile, pickle.UnpicklingError, RuntimeError, LookupError, TypeError):
+            raise KoiKoiError(f"{file} is damaged, or is not a checkpoint") from None
+
+
+class ResumableWriter(RunWriter):
+    """Also keeps the config as a file, and checkpoints. Its clock is that of `progress`."""
+
+    def __init__(self, folder: Path, config: Config, resume: bool) -> None:
+        self._config, self._resume = config, resume
+        super().__init__(folder, config.rules, config.to_dict())
+        self.progress = Progress()
+        self.resumed: Checkpoint | None = None
+
+    @property
+    def seconds(self) -> float:
+        return self.progress.seconds
+
+    def record(self, results: dict[str, DuelResult], exact: Agent | None) -> Evaluation:
+        """Log duels that the loop has timed, and the exploitability of `exact` if it is given."""
+        exploitability = None if exact is None else self._exact.measure(exact)
+        return self._record(self.progress.steps, results, exploitability)
+
+    def checkpoint(self, network: dict[str, torch.Tensor], trainer: dict[str, Any]) -> None:
+        Checkpoint(self.progress, self._metrics, network, trainer).save(self.folder)
+        self._draw()
+
+    def _check_folder(self) -> None:
+        if not self._resume:
+            super()._check_folder()
+
+    def _prepare(self) -> int:
+        if not self._resume:
+            atomic_write(self.folder / RUN_CONFIG, self._config.to_toml())
+        elif resumed := Checkpoint.load(self.folder):
+            self.resumed, self.progress, self._metrics = resumed, resumed.progress, resumed.metrics
+            has_ended = self._config.done(self.progress) >= 1
+            self._status.finished = has_ended and RunStatus.read(self.folder).finished
+            return self.progress.steps + 1
+        return 0
+
+    def _add_line(self, row: dict[str, Any]) -> None:
+        """A resumed run may repeat its last evaluation, which replaces the old one."""
+        for back, old in enumerate(reversed(self._metrics), 1):
+            if old["steps"] != row["steps"]:
+                break
+            if old.keys() == row.keys() and old.get("against") == row.get("against"):
+                self._metrics[-back] = row
+                return self._folder.replace_metrics(self._metrics)
+        return super()._add_line(row)
