@@ -1,8 +1,9 @@
 """`Rules`: one validated set of rule options, from a preset, a file or a table."""
 
 import dataclasses
+import json
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 from koikoi_env.arrays import Ints
@@ -267,10 +268,20 @@ class Rules(Options):
         return f"<Rules: {self.name}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Rules.load, (self.to_dict(),)
+        return rules_from_json, (self._json,)
+
+    @cached_property
+    def _json(self) -> str:
+        return json.dumps(self.to_dict())
 
     def __deepcopy__(self, _memo: object) -> "Rules":
         return self
+
+
+@lru_cache(64)
+def rules_from_json(text: str) -> Rules:
+    """Cached, as thousands of unpickled games may share their rules. Pickles name this function."""
+    return Rules.load(json.loads(text))
 
 
 def _written(value: object) -> str:

@@ -8,10 +8,11 @@ import numpy as np
 
 from koikoi_env.arrays import Flags, Floats, Ints, Masks
 from koikoi_env.cards import CARDS
-from koikoi_env.core import history, observation, turn_log, turns, worlds
+from koikoi_env.core import history, observation, turn_log, worlds
 from koikoi_env.core import state as at
 from koikoi_env.core.batch import find_legal, observe_all
 from koikoi_env.core.cardsets import unpack
+from koikoi_env.core.yaku import best_total, payment
 from koikoi_env.errors import KoiKoiError, shown
 from koikoi_env.game.answers import parsed_action
 from koikoi_env.game.rules import Rules
@@ -129,8 +130,8 @@ class View:
 
     @property
     def totals(self) -> tuple[int, int]:
-        """The yaku totals, which change at the end of a turn."""
-        return self._pair(at.TOTAL)
+        """What the piles are worth in yaku."""
+        return self._total(0), self._total(1)
 
     @property
     def calls(self) -> tuple[int, int]:
@@ -140,8 +141,8 @@ class View:
     @property
     def stakes(self) -> tuple[int, int]:
         """What each seat would be paid if it stopped with the total it has."""
-        rules = self.rules.packed
-        return turns.stake(self.packed, rules, 0), turns.stake(self.packed, rules, 1)
+        rules, totals, calls = self.rules.packed, self.totals, self.calls
+        return payment(rules, totals[0], *calls), payment(rules, totals[1], *calls[::-1])
 
     @property
     def dealer(self) -> int:
@@ -254,6 +255,14 @@ class View:
         from koikoi_env.game.game import sampled_game
 
         return sampled_game(self, seed)
+
+    def _total(self, seat: int) -> int:
+        held = self.packed.item
+        if held(at.PHASE) != at.PICKING_FOR_DRAWN:
+            return held(at.TOTAL + seat)
+        # The played card may have captured, and the state's total is brought up to date only later.
+        pile, calls = held(at.PILE + seat), held(at.CALLS + seat)
+        return best_total(self.rules.packed, pile, self.month, calls)[0]
 
     def _cards(self, field: int) -> tuple[int, ...]:
         return unpack(self.packed.item(field))

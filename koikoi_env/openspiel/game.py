@@ -14,7 +14,7 @@ from koikoi_env.config.settings import check_keys
 from koikoi_env.core.cardsets import pack
 from koikoi_env.errors import KoiKoiError, shown
 from koikoi_env.game.actions import NUM_ACTIONS
-from koikoi_env.game.rules import Rules, RulesLike
+from koikoi_env.game.rules import Rules, RulesLike, rules_from_json
 from koikoi_env.game.view import View
 from koikoi_env.openspiel.dealing import NUM_OUTCOMES, Packets, dealing_for
 from koikoi_env.openspiel.nodes import DRAW, Node, first_node, outcomes_of
@@ -121,6 +121,15 @@ def load_game(rules: RulesLike = "standard") -> KoiKoiGame:
     return KoiKoiGame({"rules": name}, loaded)
 
 
+def game_behind(game: Any) -> KoiKoiGame | None:
+    """The game itself, or the one that it wraps, as a cached tree does. None if it is another."""
+    if isinstance(game, KoiKoiGame):
+        return game
+    inner = game.get_parameters().get("game", {})
+    is_ours = inner.get("name") == GAME_TYPE.short_name
+    return KoiKoiGame({"rules": inner.get("rules", "standard")}) if is_ours else None
+
+
 def _name_of(rules: Rules) -> str:
     if rules.name in Rules.presets() and rules == Rules.load(rules.name):
         return rules.name
@@ -131,7 +140,6 @@ def _rules_named(source: Any) -> Rules:
     if not (isinstance(source, str) and source.startswith(_WRITTEN_OUT)):
         return Rules.load(source)
     try:
-        table = json.loads(unquote(source.removeprefix(_WRITTEN_OUT)))
+        return rules_from_json(unquote(source.removeprefix(_WRITTEN_OUT)))
     except json.JSONDecodeError as error:
         raise KoiKoiError(f"the rules {shown(source)} are not JSON: {error}") from None
-    return Rules.load(table)

@@ -52,6 +52,8 @@ class Node(NamedTuple):
             _draw(packed, self.rules, action)
             return self._at(packed, events)
         checked_action(action, self.choices)
+        if packed.item(at.PHASE) == at.MATCH_OVER:
+            return self._replace(waits_for=NOTHING, choices=0, events=events)
         if packed.item(at.PHASE) in (at.DECIDING, at.PICKING_FOR_DRAWN):
             turns.play(packed, self.rules.packed, action)
         elif turns.place_card(packed, action):
@@ -88,7 +90,8 @@ class Node(NamedTuple):
     def _after_dealing(self, more: Packets) -> "Node":
         rules, dealt = self.rules, self.dealt.joined(more)
         node = self._replace(dealt=dealt, months_dealt=self.months_dealt + 1)
-        if sum(dealt).bit_count() < 2 * rules.hand_size + rules.field_size:
+        # Even if every card is out: a shorter deal would show that the last months are in no hand.
+        if node.months_dealt < len(dealing_for(rules).months):
             return node
         packed, start = self.packed.copy(), rules.packed.item(opt.DECK_START)
         cards = [card for packet in dealt for card in unpack(packet)]
@@ -101,6 +104,10 @@ class Node(NamedTuple):
         legal = turns.legal_actions(packed)
         waits_for = packed.item(at.PLAYER) if legal else NOTHING
         node = Node(self.rules, packed, waits_for, legal, self.dealt, 0, events, self.earlier)
+        if packed.item(at.PHASE) == at.MATCH_OVER and not any(
+            each.events for each in (node, *self.earlier)
+        ):  # Lucky hands settled it, and OpenSpiel's environment needs a step in every episode.
+            return node._replace(waits_for=0, choices=1 << at.STOP)
         if packed.item(at.PHASE) != at.ROUND_OVER:
             return node
         packed = packed.copy()
@@ -117,9 +124,8 @@ def first_node(rules: Rules) -> Node:
 
 def outcomes_of(rules: Rules, deal: Packets) -> list[int]:
     """The chance outcomes that make a deal."""
-    dealing, cards = dealing_for(rules), sum(deal)
-    steps = sum(cards >> 4 * month != 0 for month in dealing.months)
-    return [dealing.outcome(step, deal) for step in range(steps)]
+    dealing = dealing_for(rules)
+    return [dealing.outcome(step, deal) for step in range(len(dealing.months))]
 
 
 def _draw(packed: Ints, rules: Rules, card: int) -> None:

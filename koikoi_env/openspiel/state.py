@@ -122,7 +122,9 @@ def _round_string(node: Node) -> str:
     if node.waits_for == DEAL:
         dealt = [list(unpack(cards)) for cards in node.dealt]
         return f"dealing; {node.months_dealt} months; hands {dealt[0]} {dealt[1]}; field {dealt[2]}"
-    return "\n".join(node.view(seat).information_state() for seat in (0, 1))
+    lines = [node.view(seat).information_state() for seat in (0, 1)]
+    waits_after_the_end = node.choices and node.packed.item(at.PHASE) == at.MATCH_OVER
+    return "\n".join([*lines, "player 0 to stop"] if waits_after_the_end else lines)
 
 
 def _deserialized(game: Any, text: str) -> Any:

@@ -4,8 +4,8 @@ Each is handed a state that is sampled from the view, and so never the real hidd
 """
 
 import warnings
-from collections.abc import Iterable, Mapping
-from contextlib import nullcontext
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from functools import lru_cache
 from typing import Any
 
@@ -13,12 +13,15 @@ import numpy as np
 import pyspiel
 from open_spiel.python import policy as policies
 from open_spiel.python import rl_agent, rl_agent_policy
+from open_spiel.python.algorithms import ismcts
+from open_spiel.python.bots.policy import PolicyBot
 
 from koikoi_agents.policy import Doubles, WithSampling, agent_name
 from koikoi_env import KoiKoiError, Rules, View, ViewBatch
 from koikoi_env.game.actions import NUM_ACTIONS
 from koikoi_env.game.agent import checked_views
 from koikoi_env.openspiel import KoiKoiGame, KoiKoiState, load_game
+from koikoi_env.openspiel.game import game_behind
 
 _POLICIES = policies.Policy, pyspiel.Policy, rl_agent.AbstractAgent
 _game_for = lru_cache(8)(load_game)
@@ -55,12 +58,9 @@ class _Guest:
         self._rules = [self._rules_of(game) for game in games if isinstance(game, pyspiel.Game)]
 
     def _rules_of(self, game: Any) -> Rules:
-        if isinstance(game, KoiKoiGame):
-            return game.rules
-        inner = game.get_parameters().get("game", {})  # A cached tree wraps a game.
-        if inner.get("name") != "python_koikoi":
+        if (ours := game_behind(game)) is None:
             raise KoiKoiError(f"{self.__name__} is for the game {game}, not for python_koikoi")
-        return KoiKoiGame({"rules": inner["rules"]}).rules
+        return ours.rules
 
     def _game(self, rules: Rules) -> KoiKoiGame:
         for own in self._rules:
@@ -92,11 +92,10 @@ class _PolicyAgent(_Guest):
             if len(legal := view.legal_actions()) == 1:
                 row[legal] = 1
                 continue
-            for action, chance in self._ask(game, game.sample_state(view, 0)):
-                row[action] = chance
+            row[legal] = _in_proportion(self._ask(game, game.sample_state(view, 0)), legal)
         return chances
 
-    def _ask(self, game: KoiKoiGame, state: KoiKoiState) -> Iterable[tuple[int, float]]:
+    def _ask(self, game: KoiKoiGame, state: KoiKoiState) -> dict[int, float]:
         player = self._player_for(state)
         if isinstance(player, dict):
             answer = player.get(state.information_state_string())
@@ -109,7 +108,7 @@ class _PolicyAgent(_Guest):
                 f"{self.__name__} has no entry for {state.information_state_string()!r}: "
                 f"is it for both players, and for the rules {game.rules.name}?"
             )
-        return dict(answer).items()
+        return dict(answer)
 
     def _ask_learner(self, learner: Any, game: KoiKoiGame, state: KoiKoiState) -> Any:
         player = state.current_player()
@@ -131,18 +130,29 @@ class _BotAgent(_Guest):
                 "use open_spiel.python.algorithms.ismcts.ISMCTSBot"
             )
         super().__init__(players, name)
-        self.random = np.random.default_rng(seed)  # The arena seeds the generators that it finds.
+        # The arena seeds the generators among an agent's attributes, and among theirs.
+        self.random = np.random.default_rng(seed)
+        self._evaluators = [
+            getattr(bot, key, None) for bot in players for key in ("evaluator", "_evaluator")
+        ]
 
     def act(self, view: View) -> int:
-        state = self._game(view.rules).sample_state(view, int(self.random.integers(2**63)))
+        game = self._game(view.rules)
+        if len(legal := view.legal_actions()) == 1:
+            return legal[0]
+        state = game.sample_state(view, int(self.random.integers(2**63)))
         bot = self._player_for(state)
         _restart(bot, state)
         if _is_for_other_player(bot, state):
             state.swapped = 1
             _restart(bot, state)
+        if type(bot) is PolicyBot:  # Its own draw takes a lone card 0 for no action at all.
+            chances = bot._policy.action_probabilities(state, bot.player_id())
+            return int(self.random.choice(legal, p=_in_proportion(chances, legal)))
         if _is_compiled(bot):  # Its own `step` may let go of the lock that a Python game needs.
             return int(pyspiel.Bot.step(bot, state))
-        return bot.step(state)  # type: ignore[no-any-return]  # Whoever plays the action checks it.
+        with _resampling_by_its_seed(bot):
+            return bot.step(state)  # type: ignore[no-any-return]  # Whoever plays it checks it.
 
     def __getstate__(self) -> dict[str, Any]:
         """OpenSpiel pickles no bot, but one that is written in Python is just its attributes."""
@@ -164,6 +174,12 @@ def _parts(thing: Any) -> list[Any]:
     return list(thing) if isinstance(thing, list | tuple) else [thing]
 
 
+def _in_proportion(chances: Mapping[int, float], legal: list[int]) -> Doubles:
+    """As OpenSpiel's tools read them: Deep CFR, for one, leaves some chance on illegal actions."""
+    weights = np.array([float(chances.get(action, 0)) for action in legal])
+    return weights / weights.sum() if weights.sum() > 0 else weights
+
+
 def _compact(policy: Any) -> Any:
     """A table as a dict for the workers. One kind cannot be pickled, and the other is huge."""
     if type(policy) is pyspiel.TabularPolicy:
@@ -175,6 +191,19 @@ def _compact(policy: Any) -> Any:
             for key, row in policy.state_lookup.items()
         }
     return policy
+
+
+@contextmanager
+def _resampling_by_its_seed(bot: Any) -> Iterator[None]:
+    """Left to itself, `ISMCTSBot` draws the hidden cards from a generator that nobody can seed."""
+    if not isinstance(bot, ismcts.ISMCTSBot) or bot._resampler_cb:
+        yield
+        return
+    bot.set_resampler(lambda state, who: state.resample_from_infostate(who, bot.random_number))
+    try:
+        yield
+    finally:
+        bot.set_resampler(None)
 
 
 def _is_compiled(bot: Any) -> bool:

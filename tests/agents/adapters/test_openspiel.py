@@ -130,8 +130,68 @@ def test_openspiels_players_take_a_seat(make):
     assert result.to_dict()["deals"] == 4
 
 
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: ismcts.ISMCTSBot(SMALL, rollouts(), 2.0, 4, random_state=np.random.RandomState(1)),
+        lambda: ismcts.ISMCTSBot(SMALL, mcts.RandomRolloutEvaluator(), 2.0, 4, 2),
+        lambda: mcts.MCTSBot(SMALL, 2.0, 4, mcts.RandomRolloutEvaluator(), solve=False),
+    ],
+)
+def test_a_searching_bot_gives_one_result_for_one_seed(make):
+    results = [duel(make(), "random", rules="small", deals=12, workers=1) for _ in range(3)]
+    assert len({result.points for result in results}) == 1
+
+
+class Lowest(policy.Policy):
+    def action_probabilities(self, state, player_id=None):
+        return {min(state.legal_actions()): 1.0}
+
+
+def test_a_policy_bot_plays_card_0():
+    game = load_game("standard")
+    bot = PolicyBot(0, np.random.RandomState(0), Lowest(game, [0, 1]))
+    views = [view for view in views_of("standard", 20) if 0 in view.legal_actions()]
+    assert {load(bot).act(view) for view in views} == {0}
+    rules = Rules.load("tiny", deck=list(range(8)), hand_size=1)
+    last_card = next(view for view in views_of(rules, 40) if view.hand == (0,))
+    uniform = policy.UniformRandomPolicy(load_game(last_card.rules))
+    assert last_card.legal_actions() == [0]
+    assert load(PolicyBot(0, np.random.RandomState(0), uniform)).act(last_card) == 0
+
+
+def test_deep_cfrs_chances_count_in_proportion():
+    deep_cfr = pytest.importorskip("open_spiel.python.pytorch.deep_cfr")
+    solver = deep_cfr.DeepCFRSolver(SMALL, (8,), (8,))
+    view = next(views_of("small"))
+    theirs = solver.action_probabilities(SMALL.sample_state(view, 0))
+    assert sum(theirs.values()) < 0.9
+    [ours] = load(solver).policy(ViewBatch.of([view]))
+    assert ours[list(theirs)] == pytest.approx(np.array([*theirs.values()]) / sum(theirs.values()))
+
+
+class Thirds:
+    def policy(self, views):
+        weights = views.action_masks() * np.arange(1, 51, dtype=np.float32)
+        return weights / weights.sum(1, keepdims=True)
+
+
+def test_an_agents_chances_sum_to_1_in_doubles():
+    ours = AgentPolicy(SMALL, Thirds())
+    for view in views_of("small"):
+        chances = ours.action_probabilities(SMALL.sample_state(view, 0))
+        assert sum(chances.values()) == pytest.approx(1, abs=1e-14)
+
+
+def test_an_agent_is_a_policy_on_the_cached_tree(cached):
+    ours = exact_exploitability(Thirds(), rules=RULES).points
+    for game in (cached, GAME):
+        theirs = exploitability.exploitability(cached, AgentPolicy(game, Thirds()))
+        assert theirs == pytest.approx(ours, abs=1e-6)
+
+
 def test_a_bot_plays_the_same_in_a_worker():
-    bot = PolicyBot(0, np.random.RandomState(), policy.UniformRandomPolicy(SMALL))
+    bot = ismcts.ISMCTSBot(SMALL, mcts.RandomRolloutEvaluator(), 2.0, 3)
     here, there = (duel(bot, "random", rules="small", deals=20, workers=1, time_limit=limit)
                    for limit in (None, 600))  # fmt: skip
     assert here.points == there.points

@@ -60,6 +60,11 @@ def expected_fields(view, dealt_field):
     stopped = view.phase == "over" and turns and view.packed[at.TURN] < 16
     complete = len(turns) - bool(view.phase in ("pick", "decide") or stopped)
     left = [max(rules.starting_points + view.scores[side], 0) for side in sides]
+    piles = [set(view.piles[side]) for side in sides]
+    if for_drawn:  # The observation keeps the total that the turn began with.
+        piles = [pile - {turns[-1].played, *turns[-1].played_captures} for pile in piles]
+    calls = [view.calls[side] for side in sides]
+    totals = [rules.score(piles[n], view.month, calls[n]).total for n in (0, 1)]
     return {
         "hand": plane(view.hand),
         "field": plane(view.field),
@@ -85,8 +90,8 @@ def expected_fields(view, dealt_field):
         "lead": [squash(view.scores[view.seat])],
         "hand_sizes": [view.hand_sizes[side] / 8 for side in sides],
         "calls": [view.calls[side] / 7 for side in sides],
-        "totals": [squash(view.totals[side]) for side in sides],
-        "stakes": [squash(view.stakes[side]) for side in sides],
+        "totals": [squash(total) for total in totals],
+        "stakes": [squash(rules.payment(totals[n], calls[n], calls[1 - n])) for n in (0, 1)],
         "points_left": [squash(points) if rules.starting_points else 1 for points in left],
         "progress": [
             len(group.intersection(view.piles[side])) / len(group)

@@ -139,11 +139,10 @@ def check_view(view, seat, naive):
     assert view.stock_size == len(table.stock)
     assert list(view.calls) == table.calls
     assert list(view.turns) == list(map(astuple, table.turns))
-    if table.pending is None:  # In mid-turn, the view still has the total that the turn began with.
-        for owner in (0, 1):
-            total, calls = table.total(owner), (table.calls[owner], table.calls[1 - owner])
-            assert view.totals[owner] == total
-            assert view.stakes[owner] == oracle.payment(table.rules, total, *calls)
+    for owner in (0, 1):
+        total, calls = table.total(owner), (table.calls[owner], table.calls[1 - owner])
+        assert view.totals[owner] == total
+        assert view.stakes[owner] == oracle.payment(table.rules, total, *calls)
 
 
 @pytest.mark.parametrize("bonus", ["calls_plus_one", "calls", "opponent_doubles", "own_calls"])

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import koikoi_agents
-from koikoi_env import Game, IllegalMoveError, KoiKoiError, Rules, ViewBatch
+from koikoi_env import OBSERVATION_LAYOUT, Game, IllegalMoveError, KoiKoiError, Rules, ViewBatch
 from support import bold_action, game_in_phase, positions, stacked_deal
 
 
@@ -159,3 +159,15 @@ def test_baselines_that_can_offer_their_policy():
     assert np.array_equal(koikoi_agents.load("random").policy(batch), batch.action_masks() / 8)
     for agent in map(koikoi_agents.load, ("greedy", "heuristic")):
         assert np.array_equal(agent.policy(batch)[0], np.arange(50) == agent.act(VIEW))
+
+
+def test_totals_follow_the_piles_while_a_pick_is_pending():
+    game = Game(seed=154)
+    for action in (23, 36, 24, 45, 20, 29, 44, 6, 40):
+        game.play(action)
+    view = game.view(game.player)
+    data = view.to_dict()
+    assert data["phase"] == "pick"
+    assert data["totals"] == [game.rules.score(pile).total for pile in data["piles"]] != [0, 0]
+    assert data["stakes"] == [game.rules.payment(total) for total in data["totals"]]
+    assert not view.observe()[0][OBSERVATION_LAYOUT["totals"]].any()

@@ -12,9 +12,9 @@ from math import comb, prod
 import numpy as np
 import pyspiel
 import pytest
-from open_spiel.python import observation
+from open_spiel.python import observation, rl_environment
 
-from koikoi_env import Game, IllegalMoveError, KoiKoiError, Rules
+from koikoi_env import STOP, Game, IllegalMoveError, KoiKoiError, Rules
 from koikoi_env.kernels import is_misdeal, pack
 from koikoi_env.openspiel import load_game
 from koikoi_env.openspiel.dealing import Packets, dealing_for, packets_of
@@ -54,6 +54,59 @@ def test_openspiels_own_checks_pass(preset):
     if game.rules.rounds > 2:  # Each round is like the second, and costs more than the last.
         game = load_game(Rules.load(preset, rounds=2))
     pyspiel.random_sim_test(game, num_sims=1, serialize=True, verbose=False)
+
+
+def episode(env, rng):
+    step, steps = env.reset(), 0
+    while not step.last():
+        legal = step.observations["legal_actions"][step.observations["current_player"]]
+        step, steps = env.step([rng.choice(legal)]), steps + 1
+    assert step.rewards == env.get_state.returns()
+    return steps
+
+
+@pytest.mark.parametrize("preset", Rules.presets())
+def test_their_environment_plays_every_preset(preset):
+    env = rl_environment.Environment("python_koikoi", rules=preset)
+    env.seed(0)
+    assert episode(env, random.Random(0)) >= 2
+
+
+def test_a_match_that_lucky_hands_settle_still_has_a_step():
+    game = load_game(Rules.load(LUCKY, rounds=1))
+    state = dealt(game, [(24, 25, 28, 29), (20, 21, 22, 23), ()])
+    assert (state.current_player(), state.legal_actions(), state.returns()) == (0, [STOP], [0, 0])
+    assert state.child(STOP).returns() == [-6, 6]
+    assert str(state.child(STOP)) != str(state)
+    outcomes = iter(state.history())
+    env = rl_environment.Environment(game, chance_event_sampler=lambda _: next(outcomes))
+    assert episode(env, random.Random(0)) == 1
+
+
+def sights(state):
+    """What player 0 is told at each node on the way to a state."""
+    seen, now = [], state.get_game().new_initial_state()
+    for action in state.history():
+        now.apply_action(action)
+        tensors = now.observation_tensor(0), now.information_state_tensor(0)
+        seen.append((now.observation_string(0), now.information_state_string(0), tensors))
+    return seen
+
+
+@pytest.mark.parametrize("preset", ["small", "standard"])
+def test_the_length_of_a_deal_shows_no_hidden_card(preset):
+    game, rng = load_game(preset), random.Random(0)
+    for seed in range(20):
+        state = next(state for state in states_of(game, seed) if not state.is_chance_node())
+        assert state.move_number() == len({card // 4 for card in game.rules.deck})
+        other = state.resample_from_infostate(0, rng.random)
+        assert sights(state) == sights(other)
+
+
+def test_unpickled_states_share_their_rules():
+    *_, state, _ = states_of(load_game(MATCH), 0)
+    first, second = (pickle.loads(pickle.dumps(state)) for _ in range(2))
+    assert first.node.rules is second.node.rules is second.get_game().rules
 
 
 def deals_with_chances(dealing, size, step=0, packets=Packets(), chance=1.0):  # noqa: B008
@@ -125,6 +178,8 @@ def test_it_follows_a_match_of_the_core(rules):
                 if state.node.waits_for == DRAW:
                     assert len(state.chance_outcomes()) == view.stock_size
                     state.apply_action(next(stock))
+        if not any(played.actions for played in ours.history):
+            state.apply_action(STOP)
         assert state.returns() == list(ours.scores)
         assert len(state.history()) <= game.max_history_length()
 

@@ -44,7 +44,7 @@ def typed(view):
         key = "played" if view.turns[-1].drawn is None else "drawn"
         table[key] = CARDS[view.pending].code
         if key == "drawn" and view.calls[me]:
-            table["total_before"] = view.totals[me]
+            table["total_before"] = view.packed.item(at.TOTAL + me)
     return table
 
 
@@ -112,15 +112,19 @@ def test_a_chaff_name_takes_a_free_card():
     assert view.hand[:2] == (2, 3)
 
 
+def total_before(table):
+    return view_from_table(table).packed[at.TOTAL]
+
+
 def test_total_before_is_asked_for_only_if_it_is_in_doubt():
     drawn = VIEWING | {"field": "8.2 7.3 2.3 2.2 11.2", "drawn": "2.1"}
-    assert view_from_table(drawn).totals == (0, 0)
-    assert view_from_table(drawn | {"calls": 1}).totals == (3, 0)
+    assert total_before(drawn) == 0
+    assert total_before(drawn | {"calls": 1}) == 3
     more = {"hand": "5.1 7.1 1.3 4.2 12.2", "field": "7.3 2.3 2.2", "calls": 1}
     more["pile"] = VIEWING["pile"] + " 8.1 8.2"
     with pytest.raises(KoiKoiError, match=r"give total_before.* 3 or 6"):
         view_from_table(drawn | more)
-    assert view_from_table(drawn | more | {"total_before": 3}).totals == (3, 0)
+    assert total_before(drawn | more | {"total_before": 3}) == 3
 
 
 OPENING = {"hand": "1.1 2.1 3.1 4.1 5.1 6.1 7.1 8.1", "pile": "", "opponent_pile": ""}
