@@ -17,7 +17,7 @@ from koikoi_env.core import state as at
 from koikoi_env.core.batch import step_episodes
 from koikoi_env.core.history import observe_histories
 from koikoi_env.envs.common import CopiedWhole, ResetNeededError
-from koikoi_env.envs.observing import observation_size, state_space, whole_states
+from koikoi_env.envs.observing import state_space, whole_states
 from koikoi_env.envs.shown_games import ShownGames
 from koikoi_env.envs.snapshots import checked_snapshot
 from koikoi_env.envs.start import Start
@@ -26,7 +26,7 @@ from koikoi_env.game.actions import checked_actions
 from koikoi_env.game.batch import GameBatch
 from koikoi_env.game.rewards import REWARDS
 from koikoi_env.game.rules import Rules, RulesLike
-from koikoi_env.game.view import ViewBatch
+from koikoi_env.game.view import ViewBatch, observation_size
 
 MAX_ENVS = 1_000_000
 # Below this, waking a thread costs more than it saves.

@@ -12,11 +12,11 @@ from koikoi_env.arrays import Flags, Floats, Ints, Masks
 from koikoi_env.config.settings import choice, switch
 from koikoi_env.core.observation import SIZE
 from koikoi_env.core.state import NUM_ACTIONS
-from koikoi_env.envs.observing import observation_size
 from koikoi_env.envs.spaces import ActionSpace
 from koikoi_env.errors import KoiKoiError
 from koikoi_env.game.rewards import REWARDS, earned
 from koikoi_env.game.rules import Rules
+from koikoi_env.game.view import observation_size
 
 Observation: TypeAlias = Any  # a dict of the array and its mask, or with `mask_in_info` the array
 _Count = TypeVar("_Count", int, Ints)

@@ -6,19 +6,13 @@ import numpy as np
 from gymnasium import spaces
 
 from koikoi_env.arrays import Floats, Ints
-from koikoi_env.config.settings import choice
 from koikoi_env.core import history, observation
 from koikoi_env.core import state as at
 from koikoi_env.core.cardsets import NUM_CARDS
 from koikoi_env.game.rules import Rules
 from koikoi_env.game.view import observe_batch
 
-_SIZES = {"standard": observation.SIZE, "perfect_recall": observation.SIZE + history.SIZE}
 STATE_SIZE = 2 * observation.SIZE + NUM_CARDS
-
-
-def observation_size(kind: str) -> int:
-    return _SIZES[choice("observation", kind, _SIZES)]
 
 
 def with_history(states: Ints, observations: Floats) -> Floats:

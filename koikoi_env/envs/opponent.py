@@ -1,6 +1,10 @@
 """The other seat of the one-seat environments: who sits there, where, and its chance."""
 
+import os
+from typing import Any, TypeAlias, TypeGuard
+
 from koikoi_env.arrays import Ints
+from koikoi_env.config.files import PathLike
 from koikoi_env.config.seeds import spawn_seeds
 from koikoi_env.config.settings import whole_number
 from koikoi_env.core.jit import kernel
@@ -10,21 +14,34 @@ from koikoi_env.envs.start import Start
 from koikoi_env.errors import KoiKoiError, shown
 from koikoi_env.game.agent import Agent, RandomAgent
 
+OpponentLike: TypeAlias = Agent | PathLike | None
+
 _SEAT_LABEL = -2  # beside the labels in `core.match`
 _OPPONENT_PURPOSE = 1
 
 
-def checked_opponent(opponent: Agent | None) -> Agent:
-    given: object = opponent
-    if isinstance(given, str) or hasattr(given, "__fspath__"):
-        raise KoiKoiError(
-            f"opponent must be an agent, not a spec: pass koikoi_agents.load({shown(str(given))})"
-        )
+def is_spec(opponent: object) -> TypeGuard[PathLike]:
+    return isinstance(opponent, str | os.PathLike)
+
+
+def checked_opponent(opponent: OpponentLike) -> Agent:
+    """The agent itself, the one that a spec names, or for None a random one."""
+    if is_spec(opponent):
+        from koikoi_agents.specs import load
+
+        return load(opponent)
+    given: Any = opponent
     if opponent is None:
         return RandomAgent()
     if isinstance(given, type) or not callable(getattr(given, "act", None)):
-        raise KoiKoiError(f"opponent must be an object with act(view), not {shown(given)}")
-    return opponent
+        raise KoiKoiError(f"opponent must be a spec or have act(view), not {shown(given)}")
+    agent: Agent = given
+    return agent
+
+
+def close_opponent(agent: Agent) -> None:
+    if callable(close := getattr(agent, "close", None)):
+        close()
 
 
 def checked_seat(seat: int | None) -> int:

@@ -7,6 +7,7 @@ import gymnasium
 from koikoi_env.arrays import Flags, Floats
 from koikoi_env.envs.common import action_space
 from koikoi_env.envs.observing import state_space, whole_states
+from koikoi_env.envs.opponent import OpponentLike
 from koikoi_env.envs.rendering import METADATA, Rendered
 from koikoi_env.envs.seat_batch import SeatBatch
 from koikoi_env.errors import KoiKoiError
@@ -43,7 +44,7 @@ class Row(Rendered, gymnasium.Env[Any, Any]):
         return self._batch.opponent_of(self._row)
 
     @opponent.setter
-    def opponent(self, agent: Agent | None) -> None:
+    def opponent(self, agent: OpponentLike) -> None:
         self.set_opponent(agent)
 
     @property
@@ -60,7 +61,7 @@ class Row(Rendered, gymnasium.Env[Any, Any]):
     def game(self) -> Game:
         return self._batch.game(self._row)
 
-    def set_opponent(self, agent: Agent | None) -> None:
+    def set_opponent(self, agent: OpponentLike) -> None:
         self._batch.set_opponent(agent, [self._row])
 
     def action_masks(self) -> Flags:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from koikoi_env.arrays import Flags, Floats, Ints, Masks
+from koikoi_env.config.files import PathLike
 from koikoi_env.config.seeds import match_seed, spawn_seeds
 from koikoi_env.config.settings import whole_number
 from koikoi_env.core import state as at
@@ -16,6 +17,7 @@ from koikoi_env.envs.common import Observation, ResetNeededError, Terms
 from koikoi_env.envs.episode import just_ended
 from koikoi_env.envs.logged_batch import LoggedBatch
 from koikoi_env.envs.observing import with_history
+from koikoi_env.envs.opponent import OpponentLike
 from koikoi_env.envs.rendering import Frame, Renderer
 from koikoi_env.envs.start import Start
 from koikoi_env.errors import IllegalMoveError
@@ -37,7 +39,7 @@ class SeatBatch:
         self,
         num_envs: int,
         terms: Terms,
-        opponent: Agent | None,
+        opponent: OpponentLike,
         seat: int | None,
         renderer: Renderer | None = None,
     ) -> None:
@@ -49,6 +51,8 @@ class SeatBatch:
         self.done = np.zeros(count, np.bool_)
         self.given_seeds: dict[int, int] = {}  # by row
         self._opponents = np.empty(count, object)
+        self._loaded = np.zeros(count, np.bool_)  # whether the row's opponent was given as a spec
+        self._just_loaded: dict[PathLike, Agent] = {}
         self.set_opponent(opponent)
         self._seat = other.checked_seat(seat)
         self._next_seeds = spawn_seeds(None, count)
@@ -68,19 +72,27 @@ class SeatBatch:
         return self.opponent_of(0)
 
     @opponent.setter
-    def opponent(self, agent: Agent | None) -> None:
+    def opponent(self, agent: OpponentLike) -> None:
         self.set_opponent(agent)
 
     def opponent_of(self, row: int) -> Agent:
         agent: Agent = self._opponents[row]
         return agent
 
-    def set_opponent(self, agent: Agent | None, rows: Iterable[int] | None = None) -> None:
+    def set_opponent(self, agent: OpponentLike, rows: Iterable[int] | None = None) -> None:
         """Have an agent take over the other seat, in these rows or in all."""
         held = np.empty(1, object)  # NumPy would take an agent with a length for several.
-        held[0] = other.checked_opponent(agent)
-        self._opponents[slice(None) if rows is None else list(rows)] = held
+        held[0] = self._shared(agent) if other.is_spec(agent) else other.checked_opponent(agent)
+        chosen = slice(None) if rows is None else list(rows)
+        self._opponents[chosen], self._loaded[chosen] = held, other.is_spec(agent)
         vars(self).pop("_teams", None)
+
+    def close(self) -> None:
+        """Close the opponents that were given as specs. An object is the caller's."""
+        loaded = {id(agent): agent for agent in self._opponents[self._loaded]}
+        self._loaded[:] = False
+        for agent in loaded.values():
+            other.close_opponent(agent)
 
     def check_ready(self) -> None:
         if not self._ready:
@@ -168,6 +180,12 @@ class SeatBatch:
         seat = int(self.seats[row])
         return self.renderer.render(self.states[row], seat, just_ended(self.game(row), seat))
 
+    def _shared(self, spec: PathLike) -> Agent:
+        """Rows that are given one spec between two steps share one agent, to be asked once."""
+        if spec not in self._just_loaded:
+            self._just_loaded[spec] = other.checked_opponent(spec)
+        return self._just_loaded[spec]
+
     def _given_starts(
         self, rows: Ints, options: Sequence[Mapping[str, Any] | None]
     ) -> Iterator[tuple[int, Start, Game]]:
@@ -197,6 +215,7 @@ class SeatBatch:
 
     def _let_opponent_play(self) -> None:
         self._ready = False  # If the opponent fails, the learner must not be handed its turn.
+        self._just_loaded.clear()
         games, seats = self._games, 1 - self.seats
         while len(waiting := games.waiting(seats)):
             for rows in self._by_opponent(waiting):

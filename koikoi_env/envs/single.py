@@ -12,8 +12,11 @@ from koikoi_env.envs.common import CopiedWhole, Observation, ResetNeededError, T
 from koikoi_env.envs.episode import Episode, just_ended
 from koikoi_env.envs.observing import state_space
 from koikoi_env.envs.opponent import (
+    OpponentLike,
     checked_opponent,
     checked_seat,
+    close_opponent,
+    is_spec,
     opponent_stream,
     seat_at,
     take_seat,
@@ -28,8 +31,8 @@ from koikoi_env.game.rules import Rules, RulesLike
 class KoiKoiEnv(CopiedWhole, Rendered, gymnasium.Env[Observation, Any]):
     """A step is the learner's action, and then the opponent's until the learner is to move again.
 
-    `opponent` is any agent, by default a random one. `seat` fixes the learner's seat, which is
-    otherwise drawn for each episode. The other arguments are those of `koikoi_env.env`.
+    `opponent` is an agent or a spec, by default "random". `seat` fixes the learner's seat, which
+    is otherwise drawn for each episode. The other arguments are those of `koikoi_env.env`.
     """
 
     metadata = METADATA
@@ -41,7 +44,7 @@ class KoiKoiEnv(CopiedWhole, Rendered, gymnasium.Env[Observation, Any]):
         illegal: str = "forfeit",
         render_mode: str | None = None,
         *,
-        opponent: Agent | None = None,
+        opponent: OpponentLike = None,
         seat: int | None = None,
         observation: str = "standard",
         mask_in_info: bool = False,
@@ -66,8 +69,8 @@ class KoiKoiEnv(CopiedWhole, Rendered, gymnasium.Env[Observation, Any]):
         return self._opponent
 
     @opponent.setter
-    def opponent(self, agent: Agent | None) -> None:
-        self._opponent = checked_opponent(agent)
+    def opponent(self, agent: OpponentLike) -> None:
+        self._opponent, self._loaded_opponent = checked_opponent(agent), is_spec(agent)
 
     @property
     def game(self) -> Game:
@@ -80,7 +83,7 @@ class KoiKoiEnv(CopiedWhole, Rendered, gymnasium.Env[Observation, Any]):
         self._started()
         return self._seat
 
-    def set_opponent(self, agent: Agent | None) -> None:
+    def set_opponent(self, agent: OpponentLike) -> None:
         """Assign `opponent`. Unlike an assignment, a call passes through wrappers and processes."""
         self.opponent = agent
 
@@ -121,6 +124,12 @@ class KoiKoiEnv(CopiedWhole, Rendered, gymnasium.Env[Observation, Any]):
         return self._renderer.render(
             episode.game.packed, self._seat, just_ended(episode.game, self._seat)
         )
+
+    def close(self) -> None:
+        """Closes an opponent that was given as a spec. An object is the caller's."""
+        if self._loaded_opponent:
+            self._loaded_opponent = False
+            close_opponent(self._opponent)
 
     def _started(self) -> Episode:
         if self._episode is None:

@@ -14,6 +14,7 @@ from koikoi_env.config.settings import choice, switch, whole_number
 from koikoi_env.envs import common
 from koikoi_env.envs.common import CopiedWhole, Observation, ResetNeededError, Terms
 from koikoi_env.envs.observing import state_space, whole_states
+from koikoi_env.envs.opponent import OpponentLike
 from koikoi_env.envs.rendering import METADATA, Rendered, Renderer
 from koikoi_env.envs.rows import Row
 from koikoi_env.envs.seat_batch import SeatBatch
@@ -43,7 +44,7 @@ class KoiKoiVectorEnv(CopiedWhole, Rendered, VectorEnv[Observation, Any, Any]):
         illegal: str = "forfeit",
         render_mode: str | None = None,
         *,
-        opponent: Agent | None = None,
+        opponent: OpponentLike = None,
         seat: int | None = None,
         observation: str = "standard",
         mask_in_info: bool = False,
@@ -90,7 +91,7 @@ class KoiKoiVectorEnv(CopiedWhole, Rendered, VectorEnv[Observation, Any, Any]):
         return self._batch.opponent
 
     @opponent.setter
-    def opponent(self, agent: Agent | None) -> None:
+    def opponent(self, agent: OpponentLike) -> None:
         self._batch.opponent = agent
 
     def reset(
@@ -138,6 +139,9 @@ class KoiKoiVectorEnv(CopiedWhole, Rendered, VectorEnv[Observation, Any, Any]):
 
     def render(self) -> tuple[Any, ...]:
         return self.call("render")
+
+    def close_extras(self, **_: Any) -> None:
+        self._batch.close()
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """Call a method of each game's environment, or read one of its attributes."""

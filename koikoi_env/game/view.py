@@ -8,6 +8,7 @@ import numpy as np
 
 from koikoi_env.arrays import Flags, Floats, Ints, Masks
 from koikoi_env.cards import CARDS
+from koikoi_env.config.settings import choice
 from koikoi_env.core import history, observation, turn_log, worlds
 from koikoi_env.core import state as at
 from koikoi_env.core.batch import find_legal, observe_all
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 DICT_VERSION = 1
 INFORMATION_SIZE = observation.SIZE + history.SIZE
+_SIZES = {"standard": observation.SIZE, "perfect_recall": INFORMATION_SIZE}
 _FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.int8)  # Each step would look these up again.
 _CODES = [card.code for card in CARDS]
 
@@ -359,6 +361,11 @@ class ViewBatch:
         turns = np.empty((len(self), history.SIZE), np.float32)
         history.observe_histories(self.packed, turns)
         return np.hstack([self.observe()[0], turns])
+
+
+def observation_size(kind: str) -> int:
+    """How many numbers "standard" or "perfect_recall" observations have."""
+    return _SIZES[choice("observation", kind, _SIZES)]
 
 
 def view_of(state: Ints, rules: Rules, seat: int) -> View:

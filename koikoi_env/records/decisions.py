@@ -9,7 +9,7 @@ import numpy as np
 from koikoi_env.arrays import Floats, Ints, Masks
 from koikoi_env.config.settings import choice, whole_number
 from koikoi_env.game.rewards import REWARDS, earned
-from koikoi_env.game.view import observe
+from koikoi_env.game.view import INFORMATION_SIZE, observation_size, observe
 from koikoi_env.records.errors import RecordError
 from koikoi_env.records.reader import ErrorHandler, Source, read_sources
 from koikoi_env.records.record import Record
@@ -31,16 +31,20 @@ def read_decisions(
     batch_size: int = 1024,
     reward: str = "points",
     *,
+    observation: str = "standard",
     on_error: ErrorHandler | None = None,
 ) -> Iterator[Decisions]:
     """Stream the decisions in files, folders or `Record`s, in order. The last batch may be short.
 
     A return is the undiscounted sum of the mover's rewards from there to the end of the match.
-    Unfinished and forfeited games have none, and are left out. `on_error` is as in `read_records`.
+    Unfinished and forfeited games have none, and are left out. `reward` and `observation` are as in
+    the environments, and `on_error` as in `read_records`.
     """
     batch_size = whole_number("batch_size", batch_size, 1)
     for_wins = choice("reward", reward, REWARDS) == "win"
-    return _batches(_rows(played_out(read_sources(paths, on_error)), for_wins), batch_size)
+    recalls = observation_size(observation) == INFORMATION_SIZE
+    records = played_out(read_sources(paths, on_error))
+    return _batches(_rows(records, for_wins, recalls), batch_size)
 
 
 def played_out(records: Iterable[Record]) -> Iterator[Record]:
@@ -54,12 +58,13 @@ def played_out(records: Iterable[Record]) -> Iterator[Record]:
         logging.getLogger("koikoi").warning("unfinished or forfeited games left out: %d", left_out)
 
 
-def _rows(records: Iterable[Record], for_wins: bool) -> Iterator[_Row]:
+def _rows(records: Iterable[Record], for_wins: bool, recalls: bool) -> Iterator[_Row]:
     for record in records:
         for game, action in record.steps():
             seat = game.player
             outcome = earned(for_wins, record.scores[seat], game.scores[seat], True)
-            yield *observe(game.packed, game.rules, seat), action, outcome
+            seen, mask = observe(game.packed, game.rules, seat)
+            yield game.view(seat).information_tensor() if recalls else seen, mask, action, outcome
 
 
 def _batches(rows: Iterator[_Row], size: int) -> Iterator[Decisions]:

@@ -10,9 +10,10 @@ from koikoi_agents.experience.moves import Moves
 from koikoi_env import KoiKoiError, Record, Rules, ViewBatch
 from koikoi_env.arrays import Floats, Ints
 from koikoi_env.config.settings import choice, number
-from koikoi_env.envs.observing import observation_size, whole_states
+from koikoi_env.envs.observing import whole_states
 from koikoi_env.errors import shown
 from koikoi_env.game.rewards import REWARDS
+from koikoi_env.game.view import observation_size
 from koikoi_env.kernels import at, kernel, obs
 from koikoi_env.records.decisions import played_out
 from koikoi_env.records.reader import ErrorHandler, Source, read_sources

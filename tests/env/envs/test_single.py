@@ -87,8 +87,6 @@ def test_masked_out_actions_forfeit_by_default_and_malformed_ones_raise(seat):
 
 
 def test_bad_opponents_are_named():
-    with pytest.raises(KoiKoiError, match=r"koikoi_agents\.load\('greedy'\)"):
-        make(opponent="greedy")
     for opponent in (Lowest, 3):
         with pytest.raises(KoiKoiError, match=r"act\(view\)"):
             make(opponent=opponent)

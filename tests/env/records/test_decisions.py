@@ -61,3 +61,12 @@ def test_human_games_stream_legal_actions():
     _, masks, actions, _ = joined(read_decisions(human_games()))
     assert len(actions) > 13_000
     assert masks[np.arange(len(actions)), actions].all()
+
+
+def test_perfect_recall_gives_the_information_tensor():
+    record = played(2, rounds=2).record()
+    [batch] = read_decisions(record, observation="perfect_recall")
+    tensors = [game.view(game.player).information_tensor() for game, _ in record.steps()]
+    np.testing.assert_array_equal(batch.observation, tensors)
+    with pytest.raises(KoiKoiError, match="did you mean 'perfect_recall'"):
+        read_decisions(record, observation="perfect")

@@ -21,6 +21,7 @@ from koikoi_env import Agent, KoiKoiError, Rules
 from koikoi_env.arrays import Flags, Ints
 from koikoi_env.config.settings import whole_number
 from koikoi_env.envs.common import CopiedWhole, Terms, action_space
+from koikoi_env.envs.opponent import OpponentLike
 from koikoi_env.envs.rendering import Rendered, Renderer
 from koikoi_env.envs.rows import Row
 from koikoi_env.envs.seat_batch import SeatBatch
@@ -31,13 +32,13 @@ from koikoi_env.game.rules import RulesLike
 class KoiKoiVecEnv(CopiedWhole, Rendered, VecEnv):
     """Plays as `num_envs` monitored copies of `KoiKoi-v0` would, the first seeded with `seed`.
 
-    `opponent` may be replaced at any time, and takes over the matches in progress.
+    `opponent` is an agent or a spec. A new one takes over the matches in progress.
     """
 
     def __init__(
         self,
         num_envs: int,
-        opponent: Agent | None = None,
+        opponent: OpponentLike = None,
         rules: RulesLike = "standard",
         seed: int | None = None,
         *,
@@ -72,7 +73,7 @@ class KoiKoiVecEnv(CopiedWhole, Rendered, VecEnv):
         return self._batch.opponent
 
     @opponent.setter
-    def opponent(self, agent: Agent | None) -> None:
+    def opponent(self, agent: OpponentLike) -> None:
         self._batch.opponent = agent
 
     def reset(self) -> VecEnvObs:
@@ -133,7 +134,7 @@ class KoiKoiVecEnv(CopiedWhole, Rendered, VecEnv):
         return self._batch.action_masks()
 
     def close(self) -> None:
-        """There is nothing to release. The opponent is the caller's, and stays open."""
+        self._batch.close()
 
     def get_images(self) -> Sequence[np.ndarray | None]:
         if self.render_mode != "rgb_array":
