@@ -90,8 +90,6 @@ def _named(agents: Any) -> list[tuple[str | None, Any]]:
             (each.name, each.runs) if isinstance(each, NamedSet) else (None, each)
             for each in listed
         ]
-    if not named:
-        raise KoiKoiError("name an agent to measure")
     names = [name for name, _ in named if name is not None]
     for name in names:
         check_name(name)

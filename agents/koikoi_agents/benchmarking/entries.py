@@ -8,9 +8,10 @@ from typing import Any
 from koikoi_agents.arena.matches.entrants import Entrant
 from koikoi_agents.arena.results.pairings import Pairing
 from koikoi_agents.arena.statistics import style
+from koikoi_agents.arena.statistics.breakdown import POINTS_BY_DEALER, as_json
 from koikoi_agents.arena.statistics.estimates import Estimate
 from koikoi_agents.benchmarking.duels import Against, against
-from koikoi_agents.benchmarking.folder import Exploited
+from koikoi_agents.benchmarking.folder import Gain
 from koikoi_agents.benchmarking.intervals import mean_of
 from koikoi_agents.benchmarking.suite import EXPLOITABILITY, WINS, Suite
 
@@ -21,7 +22,7 @@ class Measured:
 
     entrant: Entrant
     pairings: list[Pairing] = dataclasses.field(default_factory=list)  # by opponent
-    exploited: Exploited | None = None
+    gain: Gain | None = None
     failure: str | None = None
     warnings: list[str] = dataclasses.field(default_factory=list)
 
@@ -38,6 +39,9 @@ class Entry:
     against: dict[str, Against] = dataclasses.field(default_factory=dict)
     search: Estimate | None = None
     seconds_per_move: float | None = None
+    best_response: dict[str, Estimate] = dataclasses.field(default_factory=dict)  # by dealer
+    assumptions: list[str] = dataclasses.field(default_factory=list)  # of an exact score
+    note: str | None = None  # Only a reference row has one, which may be empty.
 
     @property
     def score(self) -> float | None:
@@ -56,11 +60,12 @@ class Entry:
         return hashlib.sha256("".join(hashes).encode()).hexdigest()
 
     def to_dict(self) -> dict[str, Any]:
-        keys = "name", "score", "score_ci95", "fingerprint", "failure", "warnings"
+        keys = "name", "score", "score_ci95", "fingerprint", "failure", "warnings", "assumptions"
         found = self.search
         return {key: getattr(self, key) for key in keys} | {
             "against": {spec: figures.to_dict() for spec, figures in self.against.items()},
             "search": found and {"points": found.value, "points_ci95": found.ci95},
+            "best_response": as_json(self.best_response, POINTS_BY_DEALER),
             "runs": self.runs,
         }
 
@@ -84,7 +89,8 @@ def entry_of(name: str, runs: Sequence[Measured], warnings: list[str], suite: Su
     tally = style.Tally()
     for pairing in (pairing for run in runs for pairing in run.pairings):
         tally.absorb(pairing.tallies[0])
-    searched = suite.score != EXPLOITABILITY and all(run.exploited for run in runs)
+    gains = [run.gain for run in runs if run.gain]
+    searched = suite.score != EXPLOITABILITY and all(run.gain for run in runs)
     return Entry(
         name=name,
         runs=listed,
@@ -94,23 +100,32 @@ def entry_of(name: str, runs: Sequence[Measured], warnings: list[str], suite: Su
             opponent.spec: against([run.pairings[number] for run in runs])
             for number, opponent in enumerate(suite.opponents)
         },
-        search=mean_of(_exploited(runs)) if searched else None,
+        search=mean_of(_gains(runs)) if searched else None,
         seconds_per_move=tally.ratio(style.SECONDS_PER_MOVE),
+        best_response=_by_dealer(gains),
+        assumptions=list(dict.fromkeys(each for gain in gains for each in gain.assumptions)),
     )
+
+
+def _by_dealer(gains: Sequence[Gain]) -> dict[str, Estimate]:
+    """Nothing, unless every run has it."""
+    halves = zip(*(gain.by_dealer for gain in gains), strict=False)
+    means = (mean_of([Estimate(exact, exact, exact) for exact in half]) for half in halves)
+    return dict(zip(POINTS_BY_DEALER, means, strict=False))
 
 
 def _score(runs: Sequence[Measured], suite: Suite) -> Estimate:
     if suite.score == EXPLOITABILITY:
-        return mean_of(_exploited(runs), least=0)
+        return mean_of(_gains(runs), least=0)
     figures = against([run.pairings[0] for run in runs])
     return figures.win_rate if suite.score == WINS else figures.points
 
 
-def _exploited(runs: Sequence[Measured]) -> list[Estimate]:
-    return [run.exploited.estimate for run in runs if run.exploited]
+def _gains(runs: Sequence[Measured]) -> list[Estimate]:
+    return [run.gain.estimate for run in runs if run.gain]
 
 
 def _warnings(run: Measured) -> list[str]:
     duels = [pairing.result for pairing in run.pairings if not pairing.failure]
     of_duels = [sentence for duel in duels for sentence in duel.warnings]
-    return of_duels + (run.exploited.warnings if run.exploited else []) + run.warnings
+    return of_duels + (run.gain.warnings if run.gain else []) + run.warnings

@@ -11,7 +11,7 @@ from koikoi_agents.arena.matches.failures import Failure
 from koikoi_agents.arena.matches.jobs import Job
 from koikoi_agents.arena.matches.move_log import MoveLog
 from koikoi_agents.arena.workers.pool import Pool
-from koikoi_agents.benchmarking.folder import Exploited
+from koikoi_agents.benchmarking.folder import Gain
 from koikoi_agents.benchmarking.suite import Suite
 from koikoi_agents.exploitability.exact import BestResponder, ExactExploitability
 from koikoi_env import KoiKoiError
@@ -37,7 +37,7 @@ class _BestResponse(Job[ExactExploitability | str]):
 
 def measure_exactly(
     entrants: Sequence[Entrant], suite: Suite, pool: Pool, progress: bool
-) -> Iterator[tuple[Entrant, Exploited | str]]:
+) -> Iterator[tuple[Entrant, Gain | str]]:
     """Each agent with its figure, or with the reason that it has none."""
     alone = len(entrants) == 1  # Bars from several workers would draw over each other.
     jobs = (
@@ -55,7 +55,8 @@ def measure_exactly(
                     yield job.sides[0], found
                 else:
                     warnings = list(dict.fromkeys([*outcome.warnings, *found.warnings]))
-                    points = found.points
-                    yield job.sides[0], Exploited(points, points, points, warnings)
+                    points, halves = found.points, (found.as_dealer, found.as_non_dealer)
+                    gain = Gain(points, points, points, warnings, halves, found.assumptions)
+                    yield job.sides[0], gain
     finally:
         _responder.cache_clear()

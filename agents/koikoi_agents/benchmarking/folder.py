@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,17 +15,19 @@ from koikoi_env import KoiKoiError
 from koikoi_env.config.files import PathLike, atomic_write, check_version, read_text, user_path
 
 VERSION = 1
-_MARKER, _EXPLOITED = "suite.json", "exploitability.json"
+_MARKER, _GAIN = "suite.json", "exploitability.json"
 _FILE_LIMIT = 16 * 2**20
 
 
-class Exploited(NamedTuple):
+class Gain(NamedTuple):
     """What an exploiter won from one run. An exact figure is its own `low` and `high`."""
 
     points: float
     low: float
     high: float
     warnings: list[str]
+    by_dealer: Sequence[float] = ()  # of an exact figure: as the dealer, and as the non-dealer
+    assumptions: Sequence[str] = ()
 
     @property
     def estimate(self) -> Estimate:
@@ -55,13 +58,13 @@ class Folder:
         code = hashlib.sha256(entrant.name.encode(errors="backslashreplace")).hexdigest()
         return self.path / "agents" / f"{words}-{code[:12]}"
 
-    def keep(self, entrant: Entrant, found: Exploited) -> None:
+    def keep(self, entrant: Entrant, found: Gain) -> None:
         about = self._about(entrant) | {"files": entrant.files, "found": found._asdict()}
-        _write(self.of(entrant) / _EXPLOITED, about | {"sha256": _checksum(about)})
+        _write(self.of(entrant) / _GAIN, about | {"sha256": _checksum(about)})
 
-    def kept(self, entrant: Entrant) -> Exploited | None:
+    def kept(self, entrant: Entrant) -> Gain | None:
         """The figure from an earlier call, where hashes and the release vouch for it."""
-        path = self.of(entrant) / _EXPLOITED
+        path = self.of(entrant) / _GAIN
         if not path.exists() or entrant.spec is None:
             return None
         stored = _read(path)
@@ -74,7 +77,7 @@ class Folder:
                 f"{entrant.name} is not the agent that was measured in {path.parent} ({change}): "
                 "put it back as it was, or choose a new folder"
             )
-        return Exploited(**stored["found"])
+        return Gain(**stored["found"])
 
     def _about(self, entrant: Entrant) -> dict[str, Any]:
         rules = json.loads(json.dumps(self._suite.rules.to_dict()))

@@ -8,6 +8,7 @@ from koikoi_agents.arena.matches.entrants import Entrant
 from koikoi_agents.arena.matches.plan import release
 from koikoi_agents.benchmarking import tables
 from koikoi_agents.benchmarking.entries import Entry
+from koikoi_agents.benchmarking.reference import Row, entry_of_row
 from koikoi_agents.benchmarking.suite import Suite
 from koikoi_env.config.files import atomic_write
 
@@ -15,10 +16,15 @@ FORMAT_VERSION = 1
 
 
 class BenchmarkResult:
-    """`entries` are in the order in which they were given, and `suite` is the suite's name."""
+    """`entries` are in the order in which they were given, and `suite` is the suite's name.
 
-    def __init__(self, suite: Suite, opponents: list[Entrant], entries: list[Entry]) -> None:
-        self.suite, self.entries = suite.name, entries
+    `reference` has the suite's reference rows as plain data, if they were asked for.
+    """
+
+    def __init__(
+        self, suite: Suite, opponents: list[Entrant], entries: list[Entry], reference: list[Row]
+    ) -> None:
+        self.suite, self.entries, self.reference = suite.name, entries, reference
         self._suite, self._opponents = suite, opponents
 
     @property
@@ -37,18 +43,27 @@ class BenchmarkResult:
             "suite_sha256": self._suite.sha256,
             "koikoi": release(),
             "entries": [entry.to_dict() for entry in self.entries],
+            "reference": self.reference,
             "warnings": self.warnings,
             "settings": settings,
         }
 
     def to_markdown(self) -> str:
-        return tables.as_markdown(self._suite, self.entries)
+        return tables.as_markdown(self._suite, self._shown())
 
     def to_latex(self) -> str:
-        return tables.as_latex(self._suite, self.entries)
+        return tables.as_latex(self._suite, self._shown())
 
     def __str__(self) -> str:
-        return tables.as_text(self._suite, self.entries)
+        return tables.as_text(self._suite, self._shown())
+
+    def _shown(self) -> list[Entry]:
+        """Among reference rows, the best come first and those that failed last."""
+        if not self.reference:
+            return self.entries
+        sign = 1 if self._suite.lower_is_better else -1
+        entries = [*self.entries, *map(entry_of_row, self.reference)]
+        return sorted(entries, key=lambda each: (each.score is None, sign * (each.score or 0)))
 
     def __repr__(self) -> str:
         return f"<BenchmarkResult: {self.suite}, {', '.join(each.name for each in self.entries)}>"

@@ -14,7 +14,8 @@ from koikoi_agents.benchmarking.candidates import candidates_of
 from koikoi_agents.benchmarking.duels import enter_opponents, pairings_of
 from koikoi_agents.benchmarking.entries import Measured, entry_of
 from koikoi_agents.benchmarking.exact_jobs import measure_exactly
-from koikoi_agents.benchmarking.folder import Exploited, Folder
+from koikoi_agents.benchmarking.folder import Folder, Gain
+from koikoi_agents.benchmarking.reference import reference_rows
 from koikoi_agents.benchmarking.result import BenchmarkResult, write_files
 from koikoi_agents.benchmarking.suite import DEFAULT_SUITE, Suite, SuiteLike, load_suite
 from koikoi_agents.exploitability.search import search_exploitability
@@ -29,10 +30,11 @@ class _Workers(TypedDict):
 
 
 def benchmark(
-    agents: Any,
+    agents: Any = (),
     *,
     suite: SuiteLike = DEFAULT_SUITE,
     search: bool = False,
+    reference: bool = False,
     out: PathLike | None = None,
     workers: int | None = None,
     ray: str | None = None,
@@ -43,16 +45,20 @@ def benchmark(
 
     `agents` is a spec or an agent object, a list of them, or a dict of them by name. A folder of
     runs, or a list in an agent's place, is one entry, with an interval over its runs too.
-    `search` adds what the search exploiter gains from each. The folder `out` gets the tables, and
-    all that a later call needs to resume or to add agents. The rest is as in `duel`.
+    `search` adds what the search exploiter gains from each, and `reference` shows the entries
+    among the suite's reference rows. The folder `out` gets the tables, and all that a later call
+    needs to resume or to add agents. The rest is as in `duel`.
 
     An agent that fails has no score, and its entry's `failure` says why.
     """
     chosen = load_suite(suite)
     if search and not chosen.search_deals:
         raise KoiKoiError(f"{chosen.name} has no column for the search exploiter")
+    rows = reference_rows(chosen) if reference else []
     folder = None if out is None else Folder(out, chosen)
     candidates = candidates_of(agents, chosen.rules)
+    if not (candidates or rows):
+        raise KoiKoiError("name an agent to measure, or ask for the reference rows")
     runs = {run.name: run for candidate in candidates for run in candidate.runs}
     where = _Workers(workers=workers, ray=ray, time_limit=time_limit)
     work = _Work(chosen, folder, where, progress)
@@ -61,7 +67,7 @@ def benchmark(
         entry_of(name, [measured[run.name] for run in its_runs], warnings, chosen)
         for name, its_runs, warnings in candidates
     ]
-    result = BenchmarkResult(chosen, work.opponents, entries)
+    result = BenchmarkResult(chosen, work.opponents, entries, rows)
     if folder:
         write_files(result, folder.path)
     return result
@@ -79,13 +85,13 @@ class _Work:
         if self._folder:
             self._folder.start()
         if not self.opponents:
-            self._respond_exactly([each for each in measured.values() if not each.exploited])
+            self._respond_exactly([each for each in measured.values() if not each.gain])
             return measured
         for number, (name, run) in enumerate(measured.items(), 1):
             if self._progress and len(measured) > 1:
                 logging.getLogger("koikoi").info(f"{name} ({number} of {len(measured)})")
             self._play(run)
-            if search and not (run.failure or run.exploited):
+            if search and not (run.failure or run.gain):
                 self._search(run)
         return measured
 
@@ -96,7 +102,7 @@ class _Work:
             by_names = {pairing.names: pairing for pairing in pairings}
             Journal(self._folder.of(entrant), self._journal_settings(pairings), by_names)
         wanted = search or not self.opponents
-        return Measured(entrant, exploited=self._folder.kept(entrant) if wanted else None)
+        return Measured(entrant, gain=self._folder.kept(entrant) if wanted else None)
 
     def _journal_settings(self, pairings: Sequence[Pairing]) -> dict[str, Any]:
         sides = [pairings[0].sides[0], *(pairing.sides[1] for pairing in pairings)]
@@ -131,7 +137,7 @@ class _Work:
             run.warnings.append(f"Search has no figure for {name}: it {error.failure.problem}.")
         else:
             low, high = found.points_ci95
-            self._keep(run, Exploited(found.points, low, high, found.warnings))
+            self._keep(run, Gain(found.points, low, high, found.warnings))
 
     def _respond_exactly(self, runs: Sequence[Measured]) -> None:
         by_name = {run.entrant.name: run for run in runs}
@@ -143,7 +149,7 @@ class _Work:
                 else:
                     self._keep(by_name[entrant.name], found)
 
-    def _keep(self, run: Measured, found: Exploited) -> None:
-        run.exploited = found
+    def _keep(self, run: Measured, found: Gain) -> None:
+        run.gain = found
         if self._folder:
             self._folder.keep(run.entrant, found)

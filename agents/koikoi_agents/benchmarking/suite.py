@@ -59,6 +59,10 @@ class Suite(_Options):
         return "points a round" if self.rules.rounds == 1 else "points a match"
 
     @property
+    def lower_is_better(self) -> bool:
+        return self.score == EXPLOITABILITY
+
+    @property
     def meaning(self) -> str:
         """What the score is, in words."""
         if self.score == EXPLOITABILITY:

@@ -12,6 +12,7 @@ from koikoi_agents.benchmarking.suite import EXPLOITABILITY, POINTS, WINS, Suite
 _FORMATS = {POINTS: "+.2f", WINS: ".1%", EXPLOITABILITY: ".4f"}
 _HASH_DIGITS = 12
 _NONE = "-"
+_MARK = "* "
 _LATEX = {mark: f"\\{mark}" for mark in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
     "^": r"\textasciicircum{}",
@@ -28,17 +29,17 @@ _LATEX = {mark: f"\\{mark}" for mark in "#$%&_{}"} | {
 
 def as_text(suite: Suite, entries: Sequence[Entry]) -> str:
     header, *rows = _rows(suite, entries, format, with_opponents=False)
-    against = [
-        (_one_line(entry.name), *each) for entry in entries for each in entry.against.items()
-    ]
+    own = [(_one_line(entry.name), entry) for entry in entries if entry.note is None]
+    against = [(name, *each) for name, entry in own for each in entry.against.items()]
     duels = [(a, b, f"{found.points:+.2f}", f"{found.win_rate:.1%}") for a, b, found in against]
     breakdowns = [(a, b, found.breakdown) for a, b, found in against]
+    responses = [("best response", name, entry.best_response) for name, entry in own]
     won = "rounds won" if suite.rules.rounds == 1 else "matches won"
     parts = (
         "\n".join(_caption(suite, entries)),
         wording.table("|".join(header), rows),
         wording.table(f"agent|against|{suite.points_unit}|{won}", duels),
-        wording.breakdown_table("agent|against", breakdowns, suite.rules),
+        wording.breakdown_table("agent|against", breakdowns + responses, suite.rules),
         "\n".join(_notes(entries)),
     )
     return "\n\n".join(filter(None, parts))
@@ -94,13 +95,10 @@ def _rows(
     with_opponents: bool = True,
 ) -> list[list[str]]:
     """The header, then a row for each entry."""
-    form = _FORMATS[suite.score]
+    form, is_mixed = _FORMATS[suite.score], _is_mixed(entries)
 
     def figure(estimate: Estimate | None, form: str) -> str:
-        if estimate is None:
-            return _NONE
-        is_exact = estimate.low == estimate.high
-        return format(estimate.value, form) if is_exact else written(estimate, form)
+        return _NONE if estimate is None else wording.figure(estimate, form, written)
 
     def against(spec: str) -> Callable[[Entry], str]:
         def cell(entry: Entry) -> str:
@@ -113,7 +111,7 @@ def _rows(
         return cell
 
     columns: list[tuple[str, Callable[[Entry], str]]] = [
-        ("agent", lambda entry: entry.name),
+        ("agent", lambda entry: _MARK * (is_mixed and entry.note is None) + entry.name),
         ("runs", lambda entry: str(len(entry.runs))),
         ("score", lambda entry: "failed" if entry.failure else figure(entry.estimate, form)),
     ]
@@ -121,7 +119,7 @@ def _rows(
         columns += [(opponent.spec, against(opponent.spec)) for opponent in suite.opponents[1:]]
     if any(entry.search for entry in entries):
         columns.append(("search gains", lambda entry: figure(entry.search, form)))
-    if suite.opponents:
+    if any(entry.seconds_per_move for entry in entries):
         columns.append(("time a move", lambda entry: wording.duration(entry.seconds_per_move)))
     columns.append(("hash", lambda entry: (entry.fingerprint or _NONE)[:_HASH_DIGITS]))
     rows = [[title for title, _ in columns]]
@@ -144,6 +142,10 @@ def _caption(suite: Suite, entries: Sequence[Entry], with_opponents: bool = Fals
     if with_opponents and len(suite.opponents) > 1:
         beside = suite.points_unit if suite.score == WINS else "the share won"
         sentences.append(f"Under each other opponent is the same figure, then {beside}.")
+    if suite.score == EXPLOITABILITY:
+        sentences.append("It assumes that an agent plays by its policy, and keeps no memory.")
+    if _is_mixed(entries):
+        sentences.append(f"Rows marked {_MARK.strip()} are new, and the others the reference.")
     if any(entry.search for entry in entries):
         sentences.append("What search gains is a lower bound on what a best response would.")
     elif suite.search_deals and not with_opponents:
@@ -154,7 +156,17 @@ def _caption(suite: Suite, entries: Sequence[Entry], with_opponents: bool = Fals
 def _notes(entries: Sequence[Entry]) -> list[str]:
     failures = [f"Failed: {entry.failure.removesuffix('.')}." for entry in entries if entry.failure]
     warnings = [f"Warning: {sentence}" for entry in entries for sentence in entry.warnings]
-    return list(map(_one_line, dict.fromkeys(failures + warnings)))
+    noted: dict[str, list[str]] = {}
+    for entry in entries:
+        if entry.note:
+            noted.setdefault(entry.note, []).append(entry.name)
+    notes = [f"{', '.join(names)}: {note.removesuffix('.')}." for note, names in noted.items()]
+    return list(map(_one_line, dict.fromkeys(notes + failures + warnings)))
+
+
+def _is_mixed(entries: Sequence[Entry]) -> bool:
+    """Whether new entries stand among reference rows."""
+    return len({entry.note is None for entry in entries}) > 1
 
 
 def _one_line(text: str) -> str:

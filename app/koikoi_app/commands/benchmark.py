@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"{', '.join(toml_files.shipped('benchmarks'))} (default {DEFAULT_SUITE}), or a file",
     )
     add("--search", action="store_true", help="add what the search exploiter gains (slow)")
+    add("--reference", action="store_true", help="show the entries among the reference rows")
     add("--out", metavar="DIR", help="keep the tables here; name it again to resume or add agents")
     forms = parser.add_mutually_exclusive_group()
     for form, what in (
@@ -54,6 +55,7 @@ def run(args: argparse.Namespace) -> int:
         [*args.agents, *sets],
         suite=args.suite,
         search=args.search,
+        reference=args.reference,
         out=args.out,
         workers=args.workers,
         ray=args.ray,

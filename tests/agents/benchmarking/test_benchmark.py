@@ -218,3 +218,14 @@ def test_objects_are_agents_and_runs_too(quick):
 def test_mistakes_are_named(agents, options, words):
     with pytest.raises(KoiKoiError, match=words):
         benchmark(agents, **options)
+
+
+def test_an_exact_score_says_what_it_assumed_and_how_it_splits_by_dealer(exact, tmp_path):
+    found = exact_exploitability("greedy", rules="tiny")
+    for _ in range(2):  # The second time, it comes from the folder.
+        result = benchmark("greedy", out=tmp_path / "kept", **exact)
+        (entry,) = result.to_dict()["entries"]
+        assert entry["assumptions"] == found.assumptions
+        halves = [entry["best_response"][f"points_as_{key}"] for key in ("dealer", "non_dealer")]
+        assert halves == [found.as_dealer, found.as_non_dealer]
+        assert f"{found.as_non_dealer:+.2f}\n" in f"{result}\n"

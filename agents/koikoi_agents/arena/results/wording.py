@@ -1,7 +1,7 @@
 """Pieces of text that results share."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from koikoi_agents.arena.matches.failures import Failure, first_few
 from koikoi_agents.arena.matches.plan import Plan
@@ -45,6 +45,12 @@ def roles(rules: Rules) -> tuple[str, str]:
     return "as dealer", "as non-dealer"
 
 
+def figure(estimate: Estimate, form: str, written: Callable[[Estimate, str], str] = format) -> str:
+    """An exact one has no interval to show."""
+    is_exact = estimate.low == estimate.high
+    return format(estimate.value, form) if is_exact else written(estimate, form)
+
+
 def breakdown_titles(rules: Rules) -> dict[str, str]:
     """By key, for the figures of a breakdown that are points."""
     titles = dict(zip(breakdown.POINTS_BY_DEALER, roles(rules), strict=True))
@@ -57,7 +63,9 @@ def breakdown_table(
     header: str, rows: Iterable[tuple[str, str, Mapping[str, Estimate]]], rules: Rules
 ) -> str:
     titles = breakdown_titles(rules)
-    cells = [(a, b, *(f"{parts[key]:+.2f}" for key in titles)) for a, b, parts in rows if parts]
+    cells = [
+        (a, b, *(figure(parts[key], "+.2f") for key in titles)) for a, b, parts in rows if parts
+    ]
     return table("|".join([header, *titles.values()]), cells)
 
 

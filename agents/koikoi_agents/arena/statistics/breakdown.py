@@ -1,7 +1,7 @@
 """A duel's figures by who dealt first, and for matches of several rounds the points a round."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -63,10 +63,10 @@ def _joined(old: tuple[Moments, Moments], *new: NDArray[Any]) -> tuple[Moments, 
     return old[0] + Moments.of(new[0]), old[1] + Moments.of(new[1])
 
 
-def as_json(found: Mapping[str, Estimate]) -> dict[str, Any]:
+def as_json(found: Mapping[str, Estimate], keys: Iterable[str] = KEYS) -> dict[str, Any]:
     """Every key and its interval, as null where there is no such figure."""
     figures: dict[str, Any] = {}
-    for key in KEYS:
+    for key in keys:
         estimate = found.get(key)
         figures[key] = estimate and estimate.value
         figures[f"{key}_ci95"] = estimate and estimate.ci95

@@ -9,6 +9,7 @@ from typing import Any
 from koikoi_agents.arena.matches.entrants import Entrant, enter
 from koikoi_agents.arena.matches.plan import Plan
 from koikoi_agents.arena.workers.pool import checked_time_limit
+from koikoi_agents.specs.kinds import is_saved_agent
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config import settings, toml_files
 from koikoi_env.config.files import PathLike, user_path
@@ -80,7 +81,7 @@ def is_tournament_file(item: Any) -> bool:
         return False
     path = user_path(item)
     if isinstance(item, str) and settings.normal(item) in toml_files.shipped("tournaments"):
-        return not any(path.glob("*.safetensors"))  # A run may have that name too.
+        return not is_saved_agent(path)  # A run may have that name too.
     return path.suffix.lower() == ".toml" and os.path.isfile(path)  # noqa: PTH113
 
 

@@ -1,0 +1,61 @@
+"""Make the entries of a benchmark's result rows of its suite's reference table.
+
+koikoi benchmark --runs dmc runs/dmc --out runs/scores
+python -m benchmarks.reference runs/scores/results.json --note "90 s of training on one core"
+"""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from koikoi_agents.benchmarking.reference import FORMAT_VERSION, Row, reference_file, reference_rows
+from koikoi_agents.benchmarking.suite import load_suite
+from koikoi_env import KoiKoiError
+from koikoi_env.config import toml_files
+from koikoi_env.config.files import atomic_write
+
+
+def add_rows(result: dict[str, Any], note: str) -> Path:
+    """A row takes the place of one with its name."""
+    is_released = result["suite"] in toml_files.shipped("benchmarks")
+    if not is_released or (suite := load_suite(result["suite"])).sha256 != result["suite_sha256"]:
+        raise KoiKoiError(f"{result['suite']} is not a released suite")
+    path = reference_file(suite)
+    rows = {row["name"]: row for row in (reference_rows(suite) if path.exists() else [])}
+    for entry in result["entries"]:
+        rows[entry["name"]] = {"note": note, "koikoi": result["koikoi"], **_row(entry)}
+    table = {"version": FORMAT_VERSION, "suite": suite.name, "suite_sha256": suite.sha256}
+    atomic_write(path, json.dumps(table | {"rows": list(rows.values())}, indent=1) + "\n")
+    return path
+
+
+def _row(entry: dict[str, Any]) -> Row:
+    """Without the specs, files and warnings, which name paths of one machine."""
+    if entry["failure"]:
+        raise KoiKoiError(f"{entry['name']} has no score: {entry['failure']}")
+    runs = [{key: run[key] for key in ("fingerprint", "score")} for run in entry["runs"]]
+    return {key: entry[key] for key in entry if key not in ("failure", "warnings")} | {"runs": runs}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="python -m benchmarks.reference",
+        description=__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("result", type=Path, help="what `koikoi benchmark --json` printed")
+    parser.add_argument("--note", default="", help="what a reader must know, such as the budget")
+    args = parser.parse_args()
+    try:
+        result = json.loads(args.result.read_bytes())
+        print(add_rows(result, args.note))
+    except (OSError, ValueError) as error:
+        parser.exit(2, f"{args.result}: {error}\n")
+    for warning in result["warnings"]:
+        print(f"Not kept, so put it in the note if it matters: {warning}", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()
