@@ -54,13 +54,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     _report_on_stderr()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every console has Chinese.
+    from koikoi_app.commands.common import parse_with_settings
     from koikoi_env import KoiKoiError
 
     try:
         command = importlib.import_module(f"koikoi_app.commands.{name}")
         parser = _Parser(prog=f"koikoi {name}", description=command.__doc__)
         command.add_arguments(parser)
-        status: int = command.run(parser.parse_intermixed_args(words[1:]))
+        status: int = command.run(parse_with_settings(parser, words[1:]))
         print(end="", flush=True)  # There may be no stdout at all.
         return status
     except KoiKoiError as error:

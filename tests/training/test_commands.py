@@ -12,6 +12,7 @@ import pytest
 import koikoi_agents
 import tiny_runs
 from koikoi_agents.specs.run_sets import RunSet
+from koikoi_env import Rules
 from koikoi_env.config.files import atomic_write
 from koikoi_training import exploit
 from koikoi_training.launch.configs import load_config
@@ -126,7 +127,13 @@ def test_an_opponent_that_fails_is_named(koikoi, trainer, agent, cause):
         ("train sb3 --option out=run", "unknown key 'out'"),
         ("train sb3 --option config=sb3", "unknown key 'config'"),
         ("train sb3 --option rules=house --rules nintendo", "rules is given twice"),
-        ("train sb3 --set minutes=1", "change minutes with --option"),
+        ("train sb3 --set minutes=1 --minutes 2", "minutes is given twice"),
+        ("train sb3 --set width=16 --option width=17", "width is given twice"),
+        ("train sb3 --set learning_rat=1", "did you mean 'learning_rate'"),
+        ("train sb3 --set round=2", "did you mean 'rounds'"),
+        ("train imitation --out run", "name the records to imitate"),
+        ("train imitation --set imitate=file --out run", "file"),
+        ("train imitation --set horizon=4", "unknown key 'horizon'"),
         ("train sb3 --steps 0", "--steps must be a whole number from 1 up"),
         ("train --resume ~no-such-user/run", "no run to resume in ~no-such-user"),
         (f"train sb3 --out file/run {TINY}", "file/run: Not a directory"),
@@ -157,6 +164,15 @@ def test_a_folder_named_like_an_agent_is_measured_and_offered_as_the_run(koikoi)
     assert found.result.points > 1  # Greedy against itself makes exactly 0.
     assert "This is a loose lower bound" in str(found)
     assert load_config("exploit", opponent=Path("greedy")).opponent == "./greedy"
+
+
+def test_set_changes_a_flag_a_line_of_the_config_or_a_rule(koikoi):
+    line = TINY.replace("--option", "--set").replace("--steps ", "--set steps=")
+    more = "--set out=run --set Learning-Rate=0.002 --set rounds=2 --set rules.points.birds=3"
+    assert koikoi(f"train sb3 {line} {more} --set rules=house")[0] == 0
+    config = load_config("run/config.toml")
+    assert (config.steps, config.width, config.learning_rate) == (512, 16, 0.002)
+    assert config.rules == Rules.load("house", rounds=2, points={"birds": 3})
 
 
 def test_rounding_up_the_steps_is_announced(koikoi):

@@ -1,10 +1,49 @@
 """Arguments that several commands share."""
 
 import argparse
+import re
 
 from koikoi_env import KoiKoiError, Rules
-from koikoi_env.errors import shown
+from koikoi_env.config.settings import normal, switch
+from koikoi_env.errors import shown, unknown
 from koikoi_env.game.rules import RulesLike
+
+
+def parse_with_settings(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
+    """Every command takes `--set KEY=VALUE`.
+
+    A key that is one of the command's flags stands for that flag. The others are left in `set`,
+    to change the rules or a training config.
+    """
+    flags = {
+        action.dest: action
+        for action in parser._actions  # argparse has no public list
+        if action.option_strings and action.nargs in (None, "?", 0) and action.dest != "help"
+    }
+    example = "a rule, as in rounds=12 or points.birds=5, or " if "rules" in flags else ""
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help=f"set any one option: {example}another of these by its name; may be repeated",
+    )
+    args = parser.parse_intermixed_args(words)
+    as_flags, others = [], []
+    for key, value in assignments(args.set).items():
+        if (flag := flags.get(normal(key))) is None:
+            if "rules" not in flags:
+                raise unknown("option", key, flags)
+            others.append(f"{re.sub(r'(?i)^ *rules[.]', '', key)}={value}")
+        elif getattr(args, flag.dest) != parser.get_default(flag.dest):
+            raise KoiKoiError(f"{key} is given twice")
+        elif flag.nargs != 0:
+            as_flags.append(f"{flag.option_strings[-1]}={value}")
+        elif switch(key, value):
+            as_flags.append(flag.option_strings[-1])
+    args = parser.parse_intermixed_args([*as_flags, *words])
+    args.set = others
+    return args
 
 
 def add_rules_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,17 +51,6 @@ def add_rules_arguments(parser: argparse.ArgumentParser) -> None:
         "--rules",
         metavar="NAME|FILE",
         help=f"a rules file, or a preset: {', '.join(Rules.presets())}",
-    )
-    add_set_argument(parser)
-
-
-def add_set_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--set",
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="change one rule option, as in rounds=12 or points.birds=5; may be repeated",
     )
 
 

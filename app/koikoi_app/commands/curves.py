@@ -4,7 +4,7 @@ import argparse
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("runs", nargs="+", metavar="DIR", help="made by koikoi train")
+    parser.add_argument("runs", nargs="+", metavar="DIR", help="a run, or a folder of runs")
     parser.add_argument("--out", default="curves.png", metavar="FILE", help="new (%(default)s)")
 
 

@@ -5,15 +5,17 @@ import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from koikoi_agents.specs import spec_of
 from koikoi_agents.specs.run_sets import is_run_set
-from koikoi_app.commands.common import add_rules_arguments, assignments, rules_from
-from koikoi_env import KoiKoiError
+from koikoi_app.commands.common import add_rules_arguments, assignments
+from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config.settings import check_keys, normal, normal_keys, whole_number
 from koikoi_env.config.toml_files import shipped
+from koikoi_env.game.options import OPTIONS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,7 +55,7 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="KEY=VALUE",
-        help="change one line of the config, as in learning_rate=1e-3; may be repeated",
+        help="the same as --set, for a line of the config such as learning_rate=1e-3",
     )
     add_rules_arguments(parser)
 
@@ -70,15 +72,20 @@ def run_arguments(args: argparse.Namespace) -> dict[str, Any]:
     check_keys(options, KEYS)  # One such as `out` would pass for an argument of `train`.
     if "rules" in options and args.rules is not None:
         raise KoiKoiError("rules is given twice")
-    for key in assignments(args.set):
-        if normal(key) in KEYS:
-            raise KoiKoiError(f"--set changes the rules; change {key} with --option")
     flags = {key: getattr(args, key) for key in ("minutes", "steps", "seed", "init")}
     words = [*args.option, *(f"{key}={value}" for key, value in flags.items() if value is not None)]
+    changed_rules = {}
+    for key, value in assignments(args.set).items():
+        # A misspelt line of the config should be corrected as one, and not as a rule.
+        if normal(key) not in OPTIONS and get_close_matches(normal(key), KEYS, cutoff=0.8):
+            words.append(f"{key}={value}")
+        else:
+            changed_rules[key] = value
+    overrides: dict[str, Any]
     if args.rules is None:
-        overrides: dict[str, Any] = assignments([*words, *(f"rules.{word}" for word in args.set)])
+        overrides = assignments([*words, *(f"rules.{k}={v}" for k, v in changed_rules.items())])
     else:
-        overrides = assignments(words) | {"rules": rules_from(args)}
+        overrides = assignments(words) | {"rules": Rules.load(args.rules, **changed_rules)}
     out = args.resume if isinstance(args.resume, str) else args.out
     return overrides | {"out": out, "resume": bool(args.resume), "allow_code": args.allow_code}
 
