@@ -65,6 +65,12 @@ class RunStatus:
             return cls(path, finished, Rules.load(config["rules"]), config)
 
 
+def is_unfinished(path: Path) -> bool:
+    """Whether this is a run that was stopped, or is still training."""
+    keeps_track = any((path / name).is_file() for name in (RUN_STATUS, RUN_METRICS))
+    return is_run(path) and keeps_track and not RunStatus.read(path).finished
+
+
 def read_metrics(run: Path) -> list[dict[str, Any]]:
     """A last line that does not end is still being written, or was cut short, and is left out."""
     file = run / RUN_METRICS
