@@ -17,6 +17,8 @@ def choose_device(asked: str, local_rank: int) -> torch.device:
     if not torch.cuda.is_available():
         if asked == "cuda":
             raise KoiKoiError("device is cuda, but torch finds no GPU")
+        if torch.backends.mps.is_available():
+            logging.getLogger("koikoi").info("Training uses the processor, not Apple's GPU (MPS).")
         return torch.device("cpu")
     device = torch.device("cuda", local_rank % max(torch.cuda.device_count(), 1))
     try:

@@ -2,7 +2,9 @@
 
 import os
 import socket
+import threading
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, Self, TypeVar
 
@@ -12,6 +14,7 @@ import torch.distributed as dist
 from koikoi_env import KoiKoiError
 from koikoi_training.learner.hardware import choose_device
 
+_SECONDS_A_BEAT = 1
 _Value = TypeVar("_Value")
 
 
@@ -73,13 +76,40 @@ class Processes:
         return values
 
     def from_leader(self, find: Callable[[], _Value]) -> _Value:
-        """What `find` gives the leader, which alone calls it."""
-        held: list[Any] = [find() if self.leads else None]
-        if self.size > 1:
-            with _in_contact():
-                dist.broadcast_object_list(held, self._leader)
-        value: _Value = held[0]
-        return value
+        """What `find` gives the leader, which alone calls it, for however long."""
+        if self.size == 1:
+            return find()
+        answer: list[_Value] = []
+        if self.leads:
+            with self._showing_life():
+                answer.append(find())
+            return self._from_leader_now(answer)[0]
+        while not answer:
+            answer = self._from_leader_now([])
+        return answer[0]
+
+    def _from_leader_now(self, values: list[_Value]) -> list[_Value]:
+        held = [values]
+        with _in_contact():
+            dist.broadcast_object_list(held, self._leader)
+        return held[0]
+
+    @contextmanager
+    def _showing_life(self) -> Iterator[None]:
+        """Keep telling the others to wait, since torch takes a long silence for a lost process."""
+        finished = threading.Event()
+
+        def beat() -> None:
+            while not finished.wait(_SECONDS_A_BEAT):
+                self._from_leader_now([])
+
+        with ThreadPoolExecutor(1) as thread:
+            beating = thread.submit(beat)
+            try:
+                yield
+            finally:
+                finished.set()
+        beating.result()
 
     def average_gradients(self, weights: Iterable[torch.Tensor]) -> None:
         if self.size == 1:
