@@ -7,10 +7,10 @@ import torch
 from gymnasium.wrappers import FlattenObservation
 from sb3_contrib import QRDQN, MaskablePPO
 from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 from torch import nn
 
 from koikoi_agents import load
-from koikoi_agents.adapters.onnx import from_onnx
 from koikoi_agents.adapters.scores import trial_views
 from koikoi_env import KoiKoiError, Rules
 from koikoi_training import CardScoringPolicy, from_module, save_onnx
@@ -43,7 +43,7 @@ def seeded():
 def saved(tmp_path):
     def save(module, *args, **options):
         save_onnx(module, tmp_path / "model.onnx", *args, **options)
-        return from_onnx(tmp_path, 0)
+        return load(tmp_path)
 
     return save
 
@@ -103,6 +103,30 @@ def test_the_card_scoring_policy_is_refused_by_name(saved):
             saved(source)
 
 
+def test_a_model_behind_vec_normalize_is_refused(saved):
+    env = VecNormalize(DummyVecEnv([lambda: gymnasium.make("KoiKoi-v0", mask_in_info=True)]))
+    with pytest.raises(KoiKoiError, match="VecNormalize"):
+        saved(PPO("MlpPolicy", env))
+
+
+def test_a_file_from_torch_itself_plays(tmp_path):
+    module, names = nn.Linear(533, 50).eval(), {"input_names": ["observation"]}
+    options = names | {"output_names": ["logits"], "dynamic_shapes": [{0: "N"}]}
+    torch.onnx.export(module, (OBSERVATIONS,), tmp_path / "a.onnx", **options)
+    assert (tmp_path / "a.onnx.data").stat().st_size > 100_000
+    assert (load(tmp_path / "a.onnx").policy(VIEWS) == from_module(module).policy(VIEWS)).all()
+
+
+class BeyondTracing(nn.Linear):
+    def forward(self, observations):
+        return super().forward(observations).asinh()
+
+
+def test_what_tracing_cannot_do_is_exported_the_slow_way(saved):
+    module = BeyondTracing(533, 50)
+    assert np.allclose(saved(module).soft_policy(VIEWS), legal_softmax(module(OBSERVATIONS)))
+
+
 class PartlyNumpy(nn.Linear):
     def forward(self, observations):
         centre = torch.from_numpy(observations.numpy()[:, :50].mean(0))
@@ -121,7 +145,7 @@ def test_a_module_gone_nan_leaves_the_last_file(saved, tmp_path):
     module.bias.data[3] = torch.nan
     with pytest.raises(KoiKoiError, match="NaN"):
         saved(module)
-    assert from_onnx(tmp_path, 0).weights_sha256(VIEWS.rules) == before
+    assert load(tmp_path).weights_sha256(VIEWS.rules) == before
 
 
 def test_a_file_warns_under_other_rules_than_its_own(saved):

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-import os
+import math
 import warnings
 from functools import lru_cache
 from pathlib import Path
@@ -24,13 +24,6 @@ VERSION = 1  # of the JSON under METADATA_KEY, which a file need not have
 METADATA_KEY = "koikoi"
 RUN_MODEL = "model.onnx"  # the name inside a run folder
 FILE_LIMIT = 1024**3
-
-
-def is_onnx(path: Path) -> bool:
-    """Whether this is an ONNX file, or a folder that holds a model and no weights of ours."""
-    if not os.path.isdir(path):  # noqa: PTH112 (`Path` raises on a long name)
-        return path.suffix.lower() == ".onnx"
-    return (path / RUN_MODEL).is_file() and not (path / "weights.safetensors").is_file()
 
 
 def from_onnx(path: Path, seed: int) -> "OnnxAgent":
@@ -57,7 +50,7 @@ class OnnxAgent(ScoringAgent):
         self._met = {self._rules}
         trial = trial_views(self._rules or Rules.load("standard"), games=7, moves=1)
         for views in filter(len, (trial, trial[:1])):  # A graph may fix the batch size inside.
-            self.run(self.inputs(views))
+            self.logits(views)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._model, self.__name__), {"_stream": self._stream}
@@ -145,6 +138,8 @@ def _whole_model(file: Path) -> bytes:
         model = onnx.ModelProto()
     if not model.graph.output:
         raise KoiKoiError(f"{file} is damaged, or is not an ONNX model")
+    if 4 * sum(math.prod(weights.dims) for weights in model.graph.initializer) > FILE_LIMIT:
+        raise KoiKoiError(f"{file} has more weights than the limit of {FILE_LIMIT // 4:,}")
     try:
         onnx.load_external_data_for_model(model, str(file.parent))
         whole: bytes = model.SerializeToString()

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from koikoi_agents import load
-from koikoi_agents.adapters.onnx import METADATA_KEY, VERSION, OnnxAgent, is_onnx
+from koikoi_agents.adapters.onnx import METADATA_KEY, VERSION, OnnxAgent
 from koikoi_agents.adapters.scores import ScoringAgent, trial_views
 from koikoi_env import KoiKoiError, Rules, ViewBatch
 from koikoi_env.config.files import PathLike, atomic_write, user_path
@@ -39,7 +39,7 @@ def save_onnx(
     under others. Nothing is written unless the file answers as the module does on real positions.
     """
     path, trained_for = user_path(path), None if rules is None else Rules.load(rules)
-    if path.is_dir() or not is_onnx(path):
+    if path.is_dir() or path.suffix.lower() != ".onnx":
         raise KoiKoiError(f"a model is saved to a file whose name ends in .onnx, not to {path}")
     views = trial_views(Rules.load("standard"), games=16, moves=40)
     if trained_for and len(own := trial_views(trained_for, games=16, moves=40)):
