@@ -114,7 +114,7 @@ def _is_python(target: str) -> bool:
 
 BOT = Kind(
     lambda target: bool(PREFIX.match(target)),
-    lambda target, options, _: bot.Bot(PREFIX.sub("", target, 1), options),
+    lambda target, options, seed: bot.Bot(PREFIX.sub("", target, 1), options, seed),
     bot.BotOptions,
     runs_code=True,
 )

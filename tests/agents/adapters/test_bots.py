@@ -11,14 +11,17 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 
 from koikoi_agents import duel, load
+from koikoi_agents.adapters.bot import conversation
 from koikoi_agents.adapters.bot import process as bot_process
 from koikoi_agents.adapters.bot.agent import BotPool
 from koikoi_agents.adapters.bot.command import split_command, words
 from koikoi_agents.adapters.bot.lines import json_lines
+from koikoi_agents.arena.matches import entrants
 from koikoi_agents.hosting.faults import BotError, naming_faults
 from koikoi_env import CARDS, Game, IllegalMoveError, KoiKoiError, read_position
 from koikoi_env.game.view import ViewBatch
@@ -52,6 +55,10 @@ def bot(reply="print(first)", start="", end="", options=""):
     return f"cmd:{PYTHON} bot.py{options}"
 
 
+def answers_of(agent, views):
+    return agent.answers(ViewBatch.of(views), np.arange(len(views)))
+
+
 def pids():
     return list(map(int, Path("pids").read_text().split())) if Path("pids").exists() else []
 
@@ -78,9 +85,9 @@ def test_a_bot_reads_the_view_and_its_stderr_is_shown(views, capfd):
     assert pids() == []
     assert [agent.act(view) for view in views] == [view.legal_actions()[0] for view in views]
     agent.close()
-    assert list(map(json.loads, capfd.readouterr().err.splitlines())) == [
-        view.to_dict() for view in views
-    ]
+    lines = list(map(json.loads, capfd.readouterr().err.splitlines()))
+    assert len({line.pop("seed") for line in lines}) == len(views)
+    assert lines == [view.to_dict() for view in views]
     assert (len(pids()), running(), Path("bye").exists()) == (1, [], True)
 
 
@@ -89,38 +96,40 @@ def test_the_line_is_the_views_dict_under_any_rules():
     games += [Game("nintendo", 1), read_position(EXAMPLE.with_name("position.toml")).sample(0)]
     for game in (game for start in games for game in positions(start) if not game.over):
         view = game.view(game.player)
-        line = json.dumps(view.to_dict(), separators=(",", ":")) + "\n"
-        assert json_lines(ViewBatch.of([view, view])).decode() == 2 * line
+        for line in json_lines(ViewBatch.of([view, view]), np.arange(2))[0]:
+            seed = json.loads(line)["seed"]
+            expected = json.dumps(view.to_dict() | {"seed": seed}, separators=(",", ":"))
+            assert (line.decode(), seed in range(2**31)) == (expected + "\n", True)
 
 
 @pytest.fixture
 def always_quick(monkeypatch):
-    monkeypatch.setattr(bot_process, "_PROBATION", 0)
+    monkeypatch.setattr(conversation, "_PROBATION", 0)
 
 
 def test_lines_sent_ahead_keep_their_answers(views, always_quick):
     many = views * 4  # more than a pipe holds
     agent = load(bot("print('pass' if move == 5 else first)"))
     expected = [view.legal_actions()[0] for view in many]
-    answers = list(agent.answers(ViewBatch.of(many)))
+    answers = list(answers_of(agent, many))
     assert isinstance(answers.pop(5), IllegalMoveError)
     assert answers == expected[:5] + expected[6:]
     assert len(pids()) == 1
-    next(agent.answers(ViewBatch.of(views)))  # The others must not be taken for later answers.
+    next(answers_of(agent, views))  # The others must not be taken for later answers.
     assert agent.act(views[7]) == expected[7]
 
 
 def test_a_bot_that_cannot_take_several_lines_at_once_is_told_so(views, always_quick):
     agent = load(bot(start="json.loads(os.read(0, 10**6))"))
     with pytest.raises(BotError, match="sent 3 lines at once"):
-        list(agent.answers(ViewBatch.of(views[:3])))
+        list(answers_of(agent, views[:3]))
 
 
 def test_chatter_among_lines_sent_ahead_is_found(views, always_quick, monkeypatch):
-    monkeypatch.setattr(bot_process, "_SECOND_LINE_SECONDS", 60)
+    monkeypatch.setattr(conversation, "QUIET_SECONDS", 60)
     agent = load(bot("move == 3 and print('hm'); print(first)"))
     with pytest.raises(BotError, match="more than one line"):
-        list(agent.answers(ViewBatch.of(views)))
+        list(answers_of(agent, views))
 
 
 def test_answers_may_be_names_or_json_and_a_bad_one_leaves_the_bot_usable():
@@ -146,7 +155,7 @@ def test_answers_may_be_names_or_json_and_a_bad_one_leaves_the_bot_usable():
     ],
 )
 def test_a_bot_that_breaks_the_protocol_is_named_and_ended(reply, message, monkeypatch):
-    monkeypatch.setattr(bot_process, "_SECOND_LINE_SECONDS", 60)
+    monkeypatch.setattr(conversation, "QUIET_SECONDS", 60)
     agent = load(bot(reply))
     with pytest.raises(KoiKoiError, match=f"^my bot .*{message}"), naming_faults("my bot"):
         agent.act(VIEW)
@@ -167,10 +176,7 @@ def test_a_second_answer_is_not_taken_for_the_next():
 @pytest.mark.parametrize(
     ("options", "pool_limit"), [(":time_limit=0.3,stop=always", 1000), ("", 0.3)]
 )
-def test_a_hung_bot_meets_its_limit_and_the_next_move_starts_afresh(
-    options, pool_limit, monkeypatch
-):
-    monkeypatch.setattr(bot_process, "STARTING_SECONDS", 60)
+def test_a_hung_bot_meets_its_limit_and_the_next_move_starts_afresh(options, pool_limit):
     agent = load(bot("time.sleep(300 * move); print(first)", options=options))
     with BotPool(pool_limit).in_use():
         agent.act(VIEW)
@@ -178,6 +184,70 @@ def test_a_hung_bot_meets_its_limit_and_the_next_move_starts_afresh(
             agent.act(VIEW)
         assert running() == []
         assert (agent.act(VIEW), len(pids())) == (FIRST, 2)
+
+
+@pytest.mark.parametrize("on_illegal", ["random", "forfeit"])
+@pytest.mark.parametrize(
+    ("start", "reply"),
+    [
+        ("print('ready')", "print(first)"),
+        ("print('ready'); time.sleep(0.5)", "time.sleep(0.02); print(first)"),
+        ("", "move == 9 and print('ready'); time.sleep(0.02); print(first)"),
+    ],
+)
+def test_a_stray_line_is_named_and_nothing_is_scored(start, reply, on_illegal, monkeypatch):
+    monkeypatch.setattr(conversation, "QUIET_SECONDS", 0)  # So the first wait misses it.
+    with pytest.raises(KoiKoiError, match=r"more than one line for a move \('ready', then"):
+        duel(bot(reply, start), "random", deals=8, workers=1, on_illegal=on_illegal)
+
+
+def test_an_answer_that_is_late_is_not_played_though_it_is_legal():
+    agent = load(bot("print(first)", start="print('ready'); time.sleep(2)"))
+    with pytest.raises(KoiKoiError, match=r"'ready'.*stderr"):
+        agent.act(VIEW)
+    with pytest.raises(KoiKoiError, match=r"'ready'.*stderr"):
+        agent.act(VIEW)
+
+
+@pytest.mark.parametrize("line", ["''", "'let me think'", "view['unseen'][0]"])
+def test_any_one_line_is_the_moves_answer(line, monkeypatch):
+    monkeypatch.setattr(conversation, "QUIET_SECONDS", 0.01)
+    reply = f"print({line} if move % 7 == 3 else first); print(move, file=open('moves', 'w'))"
+    result = duel(bot(reply), "random", deals=8, workers=1, on_illegal="random")
+    moves = int(Path("moves").read_text()) + 1
+    assert (result.illegal_a, len(pids())) == (len(range(3, moves, 7)), 1)
+
+
+@pytest.mark.parametrize("reply", ["print(f'{first}\\n')", "print(); print(first)"])
+def test_blank_lines_beside_answers_are_ignored(reply, views, monkeypatch):
+    monkeypatch.setattr(conversation, "QUIET_SECONDS", 60)
+    assert list(answers_of(load(bot(reply)), views)) == [v.legal_actions()[0] for v in views]
+
+
+def test_a_bot_that_draws_from_its_seed_repeats_under_any_workers():
+    spec = bot("print(view['legal_actions'][view['seed'] % len(view['legal_actions'])])")
+    one, two, other = (
+        duel(spec, "greedy", deals=12, chunk=chunk, workers=workers, seed=seed).points_ci95
+        for chunk, workers, seed in [(12, 1, 0), (3, 2, 0), (12, 1, 1)]
+    )
+    assert one == two != other
+
+
+def test_a_worker_gives_a_bot_the_users_environment_and_the_time_to_start(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", "the-users")
+    monkeypatch.delenv("MKL_NUM_THREADS", raising=False)
+    monkeypatch.setattr(entrants, "_BOT_GRACE", 0)
+    start = "json.dump(dict(os.environ), open('environment', 'w')); time.sleep(6.5)"
+    duel(bot(start=start), "random", deals=2, workers=1, time_limit=1)
+    found = json.loads(Path("environment").read_text())
+    keys = "PYTHONPATH", "PYTHONHASHSEED", "MKL_NUM_THREADS"
+    assert [found.get(key) for key in keys] == list(map(os.environ.get, keys))
+
+
+def test_a_bot_that_never_starts_meets_its_start_limit():
+    agent = load(bot(start="time.sleep(300)", options=":time_limit=0.1,start_limit=0.2"))
+    with pytest.raises(BotError, match=r"start_limit of 0\.2 s"):
+        agent.act(VIEW)
 
 
 def test_closing_ends_a_stubborn_bot_and_its_children(monkeypatch):

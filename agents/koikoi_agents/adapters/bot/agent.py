@@ -1,11 +1,10 @@
 """`cmd:` agents: a program in any language that reads a line of JSON and writes an action."""
 
 import dataclasses
-import json
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -13,19 +12,16 @@ from typing import Any
 import numpy as np
 
 from koikoi_agents.adapters.bot.command import command_files, find_program, words
-from koikoi_agents.adapters.bot.lines import json_lines
+from koikoi_agents.adapters.bot.conversation import Conversation, Limits
 from koikoi_agents.adapters.bot.process import BotProcess
 from koikoi_agents.identity import Files, note_files
 from koikoi_env import BatchAgent, IllegalMoveError
 from koikoi_env.arrays import Ints
 from koikoi_env.config.settings import Settings, setting
-from koikoi_env.game.actions import NUM_ACTIONS
 from koikoi_env.game.view import ViewBatch
 
 TIME_LIMIT = 60.0
-_LINES_AT_ONCE = 256
 _REHASH_SECONDS = 0.25
-_IDS = {str(action): action for action in range(NUM_ACTIONS)}
 
 _pool_in_use: ContextVar["BotPool | None"] = ContextVar("pool_in_use", default=None)
 
@@ -33,6 +29,7 @@ _pool_in_use: ContextVar["BotPool | None"] = ContextVar("pool_in_use", default=N
 @dataclasses.dataclass(frozen=True)
 class BotOptions(Settings):
     time_limit: float = setting(0.0, high=10**6)  # 0: the arena's, or else TIME_LIMIT
+    start_limit: float = setting(60.0, high=10**6)  # on top of that, until its first legal answer
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,9 +41,11 @@ class _Program:
 class BotPool:
     """Keeps the processes of closed bots for the next ones, since the arena makes many."""
 
-    def __init__(self, time_limit: float | None = None) -> None:
-        self.time_limit = time_limit or TIME_LIMIT
-        self._idle: list[tuple[_Program, BotProcess]] = []
+    def __init__(
+        self, time_limit: float | None = None, environment: Mapping[str, str] | None = None
+    ) -> None:
+        self.time_limit, self._environment = time_limit or TIME_LIMIT, environment
+        self._idle: list[tuple[_Program, Conversation]] = []
         self._hashed: dict[_Program, tuple[float, Files]] = {}
         self._lock = threading.Lock()
         self._is_closed = False
@@ -69,25 +68,25 @@ class BotPool:
                 self._hashed[program] = time.monotonic() + _REHASH_SECONDS, files
         return files
 
-    def borrow(self, program: _Program) -> BotProcess:
+    def borrow(self, program: _Program) -> Conversation:
         with self._lock:
-            for place, (idle_program, process) in enumerate(self._idle):
-                if idle_program == program and process.is_usable:
+            for place, (idle_program, talk) in enumerate(self._idle):
+                if idle_program == program and talk.process.is_usable:
                     return self._idle.pop(place)[1]
-        return BotProcess(program.command, program.folder)
+        return Conversation(BotProcess(program.command, program.folder, self._environment))
 
-    def give_back(self, program: _Program, process: BotProcess) -> None:
+    def give_back(self, program: _Program, talk: Conversation) -> None:
         with self._lock:
-            if process.is_usable and not self._is_closed:
-                self._idle.append((program, process))
+            if talk.process.is_usable and not self._is_closed:
+                self._idle.append((program, talk))
                 return
-        process.close()
+        talk.process.close()
 
     def close(self) -> None:
         with self._lock:
             idle, self._idle, self._is_closed = self._idle, [], True
-        for _, process in idle:
-            process.close()
+        for _, talk in idle:
+            talk.process.close()
 
 
 _NO_POOL = BotPool()
@@ -97,63 +96,39 @@ _NO_POOL.close()  # It keeps nothing.
 class Bot(BatchAgent):
     """Starts its program at its first move, and again after `close()` or a failure."""
 
-    _process: BotProcess | None = None
+    _talk: Conversation | None = None
     _pool = _NO_POOL
 
-    def __init__(self, command: str, options: BotOptions) -> None:
+    def __init__(self, command: str, options: BotOptions, seed: int = 0) -> None:
+        super().__init__(seed)
         typed = words(command)
         self._program = _Program((find_program(typed[0]), *typed[1:]), Path.cwd())
-        self._time_limit = options.time_limit
+        self.options = options
         self.__name__ = f"cmd:{command.strip()}"
         note_files(self, (_pool_in_use.get() or _NO_POOL).files(self._program, typed))
 
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
-        answers = list(self.answers(views))
+        answers = list(self.answers(views, streams))
         for answer in answers:
             if isinstance(answer, IllegalMoveError):
                 raise answer
         return np.array(answers, np.int64)
 
-    def answers(self, views: ViewBatch) -> Iterator[int | IllegalMoveError]:
+    def answers(self, views: ViewBatch, streams: Ints) -> Iterator[int | IllegalMoveError]:
         """For each view in turn, a legal action or what is wrong with the bot's answer."""
-        process, masks, sent = self._ready_process(), views.action_masks(), 0
-        time_limit = self._time_limit or self._pool.time_limit
-        for row in range(len(views)):
-            if row == sent:
-                sent = min(row + (_LINES_AT_ONCE if process.is_quick else 1), len(views))
-                process.send(json_lines(views[row:sent]), sent - row)
-            answer = process.answer(time_limit)
-            if answer in _IDS and masks[row, _IDS[answer]]:
-                yield _IDS[answer]
-                continue
-            try:
-                yield views[row].parse_action(_unquoted(answer))
-            except IllegalMoveError as error:
-                process.check_for_chatter(time_limit)
-                yield error
-
-    def close(self) -> None:
-        process, self._process = self._process, None
-        if process:
-            if process.has_answers_left:
-                process.kill()  # They are to questions that nobody has now.
-            self._pool.give_back(self._program, process)
-
-    def _ready_process(self) -> BotProcess:
-        if not (self._process and self._process.is_usable) or self._process.has_answers_left:
+        if not (self._talk and self._talk.process.is_usable) or self._talk.open_moves:
             self.close()
             self._pool = _pool_in_use.get() or _NO_POOL
-            self._process = self._pool.borrow(self._program)
-        return self._process
+            self._talk = self._pool.borrow(self._program)
+        limits = Limits(self.options.time_limit or self._pool.time_limit, self.options.start_limit)
+        return self._talk.answers(views, streams, limits)
+
+    def close(self) -> None:
+        talk, self._talk = self._talk, None
+        if talk:
+            if talk.open_moves:
+                talk.process.kill()  # Its answers would be to moves that nobody has now.
+            self._pool.give_back(self._program, talk)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: vars(self)[key] for key in ("_program", "_time_limit", "__name__")}
-
-
-def _unquoted(answer: str) -> str:
-    """A bot may well write its answer as JSON: `"stop"`, or `{"action": 48}`."""
-    with suppress(ValueError, LookupError, RecursionError):
-        if answer.startswith(('"', "{")):
-            value = json.loads(answer)
-            return str(value["action"] if isinstance(value, dict) else value)
-    return answer
+        return {key: value for key, value in vars(self).items() if key not in ("_talk", "_pool")}

@@ -11,10 +11,13 @@ from typing import Any
 import cloudpickle
 
 from koikoi_agents import identity, specs
-from koikoi_agents.adapters.bot import command as bot_commands
+from koikoi_agents.adapters.bot.agent import Bot, BotOptions
 from koikoi_agents.arena.matches.sharing import borrowing_the_process, printing_to_stderr
 from koikoi_agents.hosting.closing import close_agent, guarding_new_processes
+from koikoi_agents.policy import layers
 from koikoi_env import Agent, KoiKoiError, Rules
+
+_BOT_GRACE = 10.0  # seconds
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Entrant:
     spec: str | None = None
     pickled: bytes = b""
     uncopyable: Agent | None = None
+    bot: BotOptions | None = None  # if it is a `cmd:` bot
 
     def make(self, seed: int) -> Agent:
         """An instance that remembers nothing, unless the agent cannot be copied."""
@@ -55,9 +59,11 @@ class Entrant:
                 close_quietly(agent)
             return change
 
-    @property
-    def is_bot(self) -> bool:
-        return bool(bot_commands.PREFIX.match(self.spec or ""))
+    def allowance(self, limit: float) -> float:
+        """Seconds to wait for a move. A bot keeps its own time, and may wait for a second line."""
+        if self.bot is None:
+            return limit
+        return self.bot.start_limit + 2 * max(limit, self.bot.time_limit) + _BOT_GRACE
 
     def is_twin_of(self, other: "Entrant") -> bool:
         return dataclasses.replace(self, name=other.name) == other
@@ -84,16 +90,17 @@ def enter(source: Any, rules: Rules, name: str | None = None) -> Entrant:
         return source
     with _trying(source) as agent:
         hashes = identity.fingerprint(agent, rules), identity.file_hashes(agent, rules)
+        bot = next((layer.options for layer in layers(agent) if isinstance(layer, Bot)), None)
         if isinstance(source, str | os.PathLike):
             spec = specs.spec_of(source)
-            return Entrant(name or spec, *hashes, spec=spec)
+            return Entrant(name or spec, *hashes, spec=spec, bot=bot)
         name = name or getattr(source, "__name__", type(source).__name__)
         try:
             pickled = cloudpickle.dumps(agent)
             close_quietly(pickle.loads(pickled))
         except Exception:  # Pickling runs the object's own code, which may raise anything.
             return Entrant(name, *hashes, uncopyable=agent)
-        return Entrant(name, *hashes, pickled=pickled)
+        return Entrant(name, *hashes, pickled=pickled, bot=bot)
 
 
 @contextmanager

@@ -58,7 +58,7 @@ class Referee:
     def _move(self, side: int, agent: Agent, rows: Ints, streams: Ints) -> None:
         started = thinking_time()
         if isinstance(agent, Bot):
-            actions = self._ask_bot(side, agent, rows)
+            actions = self._ask_bot(side, agent, rows, streams)
         elif isinstance(agent, BatchAgent) and not self._singly[side]:
             actions = self._ask_together(side, agent, rows, streams)
         else:
@@ -96,15 +96,18 @@ class Referee:
                 self._refuse(side, rows.item(i), error)
         return actions
 
-    def _ask_bot(self, side: int, bot: Bot, rows: Ints) -> Ints:
+    def _ask_bot(self, side: int, bot: Bot, rows: Ints, streams: Ints) -> Ints:
         """It may be sent many lines at once, but each answer has its own time and position."""
-        answers, actions = bot.answers(self._games.views(rows)), []
+        own_streams = streams[rows]
+        answers, actions = bot.answers(self._games.views(rows), own_streams), []
         for row in rows.tolist():
             self._log.wait_for(side, 1, row)
             answer = next(answers)
-            if isinstance(answer, IllegalMoveError):
+            if not isinstance(answer, int):
                 self._refuse(side, row, answer)
-            actions.append(answer if isinstance(answer, int) else _ILLEGAL)
+                answer = _ILLEGAL
+            actions.append(answer)
+        streams[rows] = own_streams
         return np.array(actions, np.int64)
 
     def _ask_singly(self, side: int, agent: Agent, rows: Ints, streams: Ints) -> Ints:

@@ -27,7 +27,11 @@ def send(message: object, pipe: IO[bytes]) -> None:
     pipe.flush()
 
 
-def serve(memory_file: str, time_limit: float) -> NoReturn:
+def serve(memory_file: str, time_limit: float, users: dict[str, str | None]) -> NoReturn:
+    """`users` has the variables that were set for this worker, as the user has them."""
+    for_bots = {key: value for key, value in (os.environ | users).items() if value is not None}
+    del os.environ["PYTHONPATH"]  # It has been read, and would mislead another Python.
+    os.environ.update(for_bots)
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # Agents may read and print without touching the pipes.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -38,7 +42,7 @@ def serve(memory_file: str, time_limit: float) -> NoReturn:
     try:
         with Path(memory_file).open("r+b") as file:
             memory = mmap.mmap(file.fileno(), 0)
-        with closing(BotPool(time_limit)) as bots, bots.in_use():
+        with closing(BotPool(time_limit, for_bots)) as bots, bots.in_use():
             _answer(requests, replies, memory)
     except BaseException:
         traceback.print_exc()

@@ -27,7 +27,6 @@ from koikoi_agents.hosting import guard
 from koikoi_env import KoiKoiError
 
 LOADING_LIMIT = 300.0
-_BOT_GRACE = 10.0  # A `cmd:` bot keeps its own time, in which its start does not count.
 _SECONDS_TO_LEAVE = 2.0  # for a worker to close its agents
 _POLL_SECONDS = 0.05
 _LONGEST_POLL = 1.0  # Beyond it the machine stood still, which takes no agent's time.
@@ -86,7 +85,7 @@ class Worker:
             waited += min(time.monotonic() - started, _LONGEST_POLL)
             if log.call != call or log.compiling or log.side == NOBODY:
                 call, waited = log.call, 0.0
-            elif waited > (limit := self._limit(log)) + _BOT_GRACE * job.sides[log.side].is_bot:
+            elif waited > job.sides[log.side].allowance(limit := self._limit(log)):
                 self._stop()
                 failure = job.failure(log, f"ran past the time limit of {limit:g} s")
                 return Attempt(failure, log, timed_out=True)
@@ -117,9 +116,10 @@ class _Process:
     def __init__(self, time_limit: float, folder: Path) -> None:
         with ExitStack() as stack:
             self._memory, path = _shared_memory(stack)
+            users = {key: os.environ.get(key) for key in (*_ENVIRONMENT, "PYTHONPATH")}
             serve = (  # Imports make no garbage, and are quicker without the search for it.
                 f"import gc; gc.disable(); from {serving.__name__} import serve; "
-                f"gc.freeze(); gc.enable(); serve({str(path)!r}, {time_limit})"
+                f"gc.freeze(); gc.enable(); serve({str(path)!r}, {time_limit}, {users!a})"
             )
             self._worker = _python("-c", serve, folder=folder, stdout=subprocess.PIPE)
             stack.callback(_end, self._worker)

@@ -1,0 +1,187 @@
+"""`Conversation`: one line in answer to each move, in time, and never to another move.
+
+An answer does not say which move it is for. A stray line, such as a greeting, is an illegal answer
+that puts every later one out of step. So after an illegal answer, a line that would suit one of the
+moves before it is believed only once the bot has gone quiet.
+"""
+
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import orjson
+
+from koikoi_agents.adapters.bot.lines import json_lines
+from koikoi_agents.adapters.bot.process import BotProcess
+from koikoi_agents.hosting.faults import BotError
+from koikoi_env import IllegalMoveError
+from koikoi_env.arrays import Ints
+from koikoi_env.errors import shown
+from koikoi_env.game.actions import NUM_ACTIONS
+from koikoi_env.game.answers import parsed_action
+from koikoi_env.game.view import ViewBatch
+
+QUIET_SECONDS = 1.0  # the first wait for a further line; later ones are shorter
+_QUICK_SECONDS, _PROBATION = 0.002, 50  # So many answers so fast, and it is sent lines ahead.
+_LINES_AHEAD = 256
+_IDS = {b"%d" % action: action for action in range(NUM_ACTIONS)}
+_ON_STDERR = "all but the answer belongs on stderr"
+
+Twins = Iterable[tuple[int, ...]]
+
+
+class Limits(NamedTuple):
+    """In seconds."""
+
+    move: float
+    start: float
+
+
+class Conversation:
+    """After a `BotError` its process has ended, so that no late line is taken for an answer."""
+
+    def __init__(self, process: BotProcess) -> None:
+        self.process = process
+        self.open_moves = 0  # that have been sent, and whose answers have not been taken
+        self._lines: deque[bytes] = deque()
+        self._last = b""
+        self._odd: list[bytes] = []  # the first lines since its answers were last surely in step
+        self._doubted = 0  # the legal actions of the moves since then, as bits
+        self._started: float | None = time.monotonic()  # None from its first legal answer on
+        self._took = 0.0
+        self._quick_answers = self._quiet_waits = self._sent_at_once = 0
+        self._pads = False  # It writes blank lines beside its answers.
+
+    def answers(
+        self, views: ViewBatch, streams: Ints, limits: Limits
+    ) -> Iterator[int | IllegalMoveError]:
+        """For each view in turn, a legal action or what is wrong with the bot's answer."""
+        lines, legal_sets = json_lines(views, streams)
+        try:
+            for row, legal in enumerate(legal_sets):
+                if not self.open_moves:
+                    self._send(lines[row : row + (_LINES_AHEAD if self._is_quick else 1)])
+                if not (self._lines and self._lines[0]):
+                    self._await_answer(limits)
+                self._last = line = self._lines.popleft()
+                self.open_moves -= 1
+                action = _IDS.get(line, NUM_ACTIONS)
+                if legal >> action & 1 and not self._odd:
+                    self._started = None
+                    yield action
+                else:
+                    yield self._judged(line, legal, views.rules.twins, limits)
+        except GeneratorExit:
+            raise
+        except BaseException:
+            self.process.kill()
+            raise
+
+    @property
+    def _is_quick(self) -> bool:
+        return self._quick_answers >= _PROBATION and self.process.never_blocks
+
+    def _send(self, lines: list[bytes]) -> None:
+        if self._sent_at_once:
+            self._receive(0)
+        self.open_moves = self._sent_at_once = len(lines)
+        self.process.write(b"".join(lines))
+
+    def _judged(
+        self, line: bytes, legal: int, twins: Twins, limits: Limits
+    ) -> int | IllegalMoveError:
+        answer = _action_in(line, legal, twins)
+        is_bad = isinstance(answer, IllegalMoveError)
+        may_be_late = bool(self._doubted) and isinstance(
+            _action_in(line, self._doubted, twins), int
+        )
+        if is_bad or may_be_late:
+            self._odd = [*self._odd, line][:2]
+            if may_be_late or not self._quiet_waits:
+                self._await_quiet(limits)
+            self._doubted = legal if may_be_late else legal | self._doubted
+        else:
+            self._odd, self._doubted = [], 0
+        if not is_bad:
+            self._started = None
+        elif self._started and not line.isdigit():
+            return IllegalMoveError(f"{answer} (if that is a greeting, {_ON_STDERR})")
+        return answer
+
+    def _await_answer(self, limits: Limits) -> None:
+        """A blank line is the answer, unless another comes with it."""
+        self._await_lines(1, limits)
+        if not self._lines[0]:
+            self._await_quiet(limits)
+            self._await_lines(1, limits)
+
+    def _await_quiet(self, limits: Limits) -> None:
+        """Take the answers to all open moves, and then give a further line the time to come."""
+        for count in range(len(self._lines), self.open_moves):
+            self._await_lines(count + 1, limits)
+        self._quiet_waits += 1
+        seconds = min(3 * self._took + QUIET_SECONDS / self._quiet_waits**2, limits.move)
+        deadline, padded = time.monotonic() + seconds, self._pads
+        while self._receive(seconds) and self._pads == padded and seconds:
+            seconds = max(deadline - time.monotonic(), 0)
+
+    def _await_lines(self, count: int, limits: Limits) -> None:
+        if len(self._lines) >= count:
+            return
+        asked = now = time.monotonic()
+        deadline = max(now, self._started + limits.start if self._started else 0) + limits.move
+        while len(self._lines) < count:
+            left = max(deadline - now, 0)
+            if not self._receive(left):
+                several = f"; it had been sent {self._sent_at_once} lines at once"
+                ending = self.process.how_it_ended()
+                raise BotError(f"the bot {ending}{several * (self._sent_at_once > 1)}")
+            if not left and len(self._lines) < count:
+                raise self._too_slow(limits)
+            now = time.monotonic()
+        self._took = now - asked
+        self._quick_answers += self._took < _QUICK_SECONDS
+
+    def _receive(self, seconds: float) -> bool:
+        """Keep the lines that come within `seconds`. False if the output has ended."""
+        if (lines := self.process.read_lines(seconds)) is None:
+            return False
+        self._lines += filter(None, lines) if self._pads else lines
+        if len(self._lines) > self.open_moves and b"" in self._lines:
+            self._pads, self._lines = True, deque(filter(None, self._lines))
+        if len(self._lines) > self.open_moves:
+            raise self._too_many_lines()
+        if self.process.has_unwritten and len(self._lines) == self.open_moves:
+            raise BotError("the bot answers without reading its input")
+        return True
+
+    def _too_many_lines(self) -> BotError:
+        """Quotes the first line that is no action's id, which is where the trouble began."""
+        lines = [*(self._odd or filter(None, [self._last])), *self._lines]
+        strays = (place for place, line in enumerate(lines[:-1]) if line not in _IDS)
+        first, second = map(_text, lines[next(strays, -2) :][:2])
+        pair = f"{shown(first)}, then {shown(second)}"
+        return BotError(f"the bot wrote more than one line for a move ({pair}): {_ON_STDERR}")
+
+    def _too_slow(self, limits: Limits) -> BotError:
+        hint = "end each answer with a newline" if self.process.is_in_a_line else "does it flush?"
+        start = f", after its start_limit of {limits.start:g} s" if self._started else ""
+        return BotError(f"the bot ran past the time limit of {limits.move:g} s{start} ({hint})")
+
+
+def _action_in(line: bytes, legal: int, twins: Twins) -> int | IllegalMoveError:
+    text = _text(line)
+    with suppress(ValueError, LookupError):  # It may be JSON: "stop", or {"action": 48}.
+        if text.startswith(('"', "{")):
+            value = orjson.loads(text)
+            text = str(value["action"] if isinstance(value, dict) else value)
+    try:
+        return parsed_action(text, legal, twins)
+    except IllegalMoveError as error:
+        return error
+
+
+def _text(line: bytes) -> str:
+    return line.decode("utf-8-sig", errors="replace").strip()
