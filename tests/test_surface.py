@@ -30,7 +30,14 @@ SURFACE = {
 }
 FOR_USERS = [
     path.relative_to(ROOT).as_posix()
-    for pattern in ("README.md", "docs/*.md", "examples/*.py", "agents/*.py", "notebooks/*.ipynb")
+    for pattern in (
+        "README.md",
+        "docs/*.md",
+        "examples/*.py",
+        "agents/*.py",
+        "training/scripts/*.py",
+        "notebooks/*.ipynb",
+    )
     for path in sorted(ROOT.glob(pattern))
     if path.name not in ("architecture.md", "formats.md")  # These also name what is private.
 ]

@@ -31,6 +31,14 @@ class Evaluation:
     results: dict[str, DuelResult]
     exploitability: float | None
 
+    def __str__(self) -> str:
+        parts = [f"{self.steps:,} decisions in {self.seconds:.0f} s"]
+        for name, result in self.results.items():
+            parts.append(f"{result.points_estimate:+.2f} against {name}")
+        if self.exploitability is not None:
+            parts.append(f"exploitability {self.exploitability:.3f}")
+        return "; ".join(parts)
+
 
 def duel_seed(run_seed: int, steps: int) -> int:
     return int(spawn_seeds(run_seed, 1, _EVALUATION_SEEDS, steps)[0])

@@ -1,0 +1,48 @@
+"""The one-file learners. How well they learn is measured by the benchmark, not here."""
+
+import importlib.util
+import itertools
+import sys
+from pathlib import Path
+
+import pytest
+
+from koikoi_agents import exact_exploitability, load
+from koikoi_training import RunWriter
+
+SCRIPTS = Path(__file__).parents[2] / "training" / "scripts"
+
+
+@pytest.fixture(params=["dmc", "mmd", "nfsp"])
+def run(request, monkeypatch, tmp_path):
+    spec = importlib.util.spec_from_file_location(request.param, SCRIPTS / f"{request.param}.py")
+    script = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(script)
+
+    def run(*flags):
+        monkeypatch.setattr(sys, "argv", [spec.origin, "--out", str(tmp_path / "run"), *flags])
+        script.main()
+        return tmp_path / "run"
+
+    return run
+
+
+def test_a_script_learns_and_leaves_an_agent(run, monkeypatch, capsys, request):
+    # A clock that moves on with each reading makes the run the same on any machine.
+    readings = itertools.count()
+    monkeypatch.setattr(RunWriter, "seconds", property(lambda _: next(readings)))
+    fewer = ["--samples", "4096"] if "nfsp" in request.node.name else []
+    folder = run("--rules", "tiny", "--minutes", "1", "--evaluations", "2", *fewer)
+    learnt, at_random = (exact_exploitability(each, rules="tiny") for each in (folder, "random"))
+    assert learnt.points < 0.7 * at_random.points
+    assert load(folder).sample == ("dmc" not in request.node.name)
+    out, err = capsys.readouterr()
+    assert (out, err.count("against greedy; exploitability")) == ("", 2)
+
+
+@pytest.mark.parametrize("flags", ["--minutes 0", "--minutes nan", "--seed -1", "--rules smal"])
+def test_a_mistake_gets_one_line_and_no_folder(run, flags, capsys, tmp_path):
+    with pytest.raises(SystemExit, match="2"):
+        run(*flags.split())
+    assert len(capsys.readouterr().err.splitlines()) == 1
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,118 @@
+"""Deep Monte Carlo, the method of DouZero (Zha et al., ICML 2021).
+
+The agent plays itself, mostly taking the move of the highest value, and each move's value is
+regressed on the points that followed it. Copy this file and change it: docs/your-algorithm.md.
+
+    python training/scripts/dmc.py --rules small --minutes 1 --seed 1 --out runs/dmc
+"""
+
+import argparse
+import sys
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from koikoi_agents import Trajectories, collect
+from koikoi_env import OBSERVATION_LAYOUT as LAYOUT
+from koikoi_env import KoiKoiError
+from koikoi_training import RunWriter, from_module
+
+CARDS = slice(0, LAYOUT["opponent_pile"].stop)  # the hand, the field and both piles
+NUMBERS = slice(LAYOUT["phase"].start, LAYOUT["progress"].stop)  # most are small
+POINTS = 4  # the size of a usual result
+
+
+class Network(nn.Module):
+    """The value of each of the 50 actions, in points.
+
+    It judges what each card is worth to capture or to leave on the field. A move scores the worth
+    of its card and of the field cards that it matches, which learns far sooner than a plain layer.
+    """
+
+    def __init__(self, width: int = 64) -> None:
+        super().__init__()
+        inputs = CARDS.stop + NUMBERS.stop - NUMBERS.start
+        self.trunk = nn.Sequential(
+            nn.Linear(inputs, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU()
+        )
+        self.heads = nn.Linear(width, 48 + 48 + 2 + 1)
+        self.same_month = nn.Buffer(torch.block_diag(*torch.ones(12, 4, 4)))
+
+    def forward(self, observations: Tensor) -> Tensor:
+        inputs = torch.cat([observations[:, CARDS], 4 * observations[:, NUMBERS]], 1)
+        worth, discards, decisions, value = self.heads(self.trunk(inputs)).split([48, 48, 2, 1], 1)
+        field = observations[:, LAYOUT["field"]]
+        matches = field @ self.same_month
+        captures = worth + (field * worth) @ self.same_month / matches.clamp(min=1)
+        scores = torch.cat([torch.where(matches > 0, captures, discards), decisions], 1)
+        return scores + POINTS * value
+
+
+def learn(
+    network: Network, optimizer: torch.optim.Optimizer, data: Trajectories, batch_size: int
+) -> float:
+    """One pass over the decisions, in a random order. Returns the mean squared error."""
+    actions, returns = torch.from_numpy(data.action), torch.from_numpy(data.returns)
+    losses = []
+    for rows in torch.randperm(len(data)).tensor_split(1 + len(data) // batch_size):
+        observations, _ = data.views[rows.numpy()].observe()
+        values = network(torch.from_numpy(observations)).gather(1, actions[rows, None])[:, 0]
+        loss = nn.functional.mse_loss(values, returns[rows])
+        optimizer.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(network.parameters(), 40)
+        optimizer.step()
+        losses.append(loss.item())
+    return float(np.mean(losses))
+
+
+def train(options: argparse.Namespace, run: RunWriter) -> None:
+    torch.manual_seed(options.seed)
+    random = np.random.default_rng(options.seed)
+    network = Network()
+    optimizer = torch.optim.Adam(network.parameters(), fused=True)
+    actor = from_module(network, epsilon=options.epsilon)
+    matches = max(options.rounds // run.rules.rounds, 1)
+
+    steps, evaluated, progress = 0, 0, 0.0
+    while progress < 1:
+        optimizer.param_groups[0]["lr"] = options.learning_rate * (1 - progress)
+        data = collect(actor, "self", run.rules, matches, seed=int(random.integers(2**63)))
+        steps += len(data)
+        run.log(steps, loss=learn(network, optimizer, data, options.batch_size))
+
+        progress = run.seconds / (60 * options.minutes)
+        if progress * options.evaluations >= evaluated + 1:
+            evaluated = int(progress * options.evaluations)
+            run.save(network)
+            print(run.evaluate(steps, network, against=["greedy"]), file=sys.stderr)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Learn Koi-Koi by Deep Monte Carlo.")
+    add = parser.add_argument
+    add("--out", required=True, help="a new folder, which becomes an agent")
+    add("--rules", default="standard", help="a preset or a rules file")
+    add("--minutes", type=float, default=5, help="the length of the run, evaluations included")
+    add("--seed", type=int, default=0)
+    add("--evaluations", type=int, default=5, help="spread evenly over the run")
+    add("--rounds", type=int, default=1024, help="played between passes of learning")
+    add("--batch-size", type=int, default=1024)
+    add("--learning-rate", type=float, default=3e-3, help="it falls to 0 over the run")
+    add("--epsilon", type=float, default=0.05, help="the chance of a random move")
+    options = parser.parse_args()
+    if not 0 <= options.seed < 2**64:
+        parser.exit(2, f"{parser.prog}: --seed must be from 0 to 2**64 - 1\n")
+    for name in "minutes", "evaluations", "batch_size", "learning_rate":
+        if not getattr(options, name) > 0:
+            parser.exit(2, f"{parser.prog}: --{name.replace('_', '-')} must be above 0\n")
+    try:
+        with RunWriter(options.out, options.rules, config=vars(options)) as run:
+            train(options, run)
+    except (KoiKoiError, OSError) as error:
+        parser.exit(2, f"{parser.prog}: {error}\n")
+
+
+if __name__ == "__main__":
+    main()
