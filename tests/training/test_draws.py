@@ -31,7 +31,7 @@ def test_with_every_draw_a_move_is_judged_alike_whichever_card_is_on_top(rules, 
         env.restore(snapshot)
         share, rest = other_draws(env.games, actions, config.draws, config.aim, runner, rng)
         step = env.step(actions)
-        positions = Positions.of_step(env, step)
+        positions = Positions.of_games(env.games.states, env.rules)
         value = runner.values(positions) * (1 - 2 * step.player) * ~step.done
         result = step.rewards[:, 0] / config.reward_scale + value
         return step, result, result - share * value - rest
@@ -59,7 +59,7 @@ def test_the_luck_among_a_few_draws_averages_to_nothing():
         actions, signs = step.action_mask.argmax(1), 1 - 2 * step.player
         share, rest = other_draws(env.games, actions, config.draws, config.aim, runner, rng)
         step = env.step(actions)
-        positions = Positions.of_step(env, step)
+        positions = Positions.of_games(env.games.states, env.rules)
         value = runner.values(positions) * (1 - 2 * step.player) * ~step.done
         luck.append((share * value + rest) * signs)
     assert abs(np.mean(luck)) < 3 * np.std(luck) / np.size(luck) ** 0.5 < 0.02

@@ -62,7 +62,7 @@ def test_bfloat16_is_used_only_where_hardware_has_it(monkeypatch, precision, nat
 @pytest.mark.parametrize("halved", [False, True])
 def test_the_path_that_a_gpu_takes_trains(tmp_path, monkeypatch, halved):
     trainer = "koikoi_training.ppo.trainer"
-    monkeypatch.setattr(f"{trainer}._has_written_out_pass", lambda *_: False)
+    monkeypatch.setattr(f"{trainer}._prefers_written_out_pass", lambda *_: False)
     monkeypatch.setattr(f"{trainer}.uses_bfloat16", lambda *_: halved)
     assert tiny_run("selfplay", tmp_path, steps=256).steps == 256
 

@@ -1,5 +1,6 @@
 """The parts of a step of learning, each against a slower statement of the same."""
 
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -16,6 +17,7 @@ from koikoi_training.launch.configs import load_config
 from koikoi_training.learner.learner import Positions
 from koikoi_training.learner.network import Network
 from koikoi_training.learner.processes import Processes
+from koikoi_training.ppo.dense_runner import DenseRunner
 from koikoi_training.ppo.loss import belief_loss, thinned
 from koikoi_training.ppo.muon import WEIGHT_DECAY, Muon, _orthogonalised
 from koikoi_training.ppo.rollout import Rollouts
@@ -34,17 +36,18 @@ def env():
 
 
 def positions_of(env):
-    return Positions.of_step(env, env.last)
+    return Positions.of_games(env.games.states, env.rules)
 
 
 @pytest.mark.parametrize(("width", "threads", "rules"), [(256, 1, Rules.load()), (51, 2, None)])
-def test_the_written_out_pass_gives_autograds_results_and_gradients(env, width, threads, rules):
+@pytest.mark.parametrize("make", [CpuRunner, partial(DenseRunner, dtype=torch.float32)])
+def test_each_runner_gives_the_networks_results_and_gradients(env, make, width, threads, rules):
     torch.manual_seed(0)
     network, positions = Network(width, rules), positions_of(env)
     for weight in network.parameters():
         weight.data += 0.05 * torch.randn_like(weight)
     rows = np.random.default_rng(0).permutation(900)[:800]
-    runner = CpuRunner(network, Threads(threads))
+    runner = make(network, Threads(threads))
     inputs = runner.encode(positions).take(rows)
     ours, theirs = runner.evaluate(inputs), network.evaluate(positions.take(rows))
     assert (inputs.legal[inputs.legal >= 0] == positions.masks[rows].nonzero()[1]).all()
@@ -61,9 +64,11 @@ def test_the_written_out_pass_gives_autograds_results_and_gradients(env, width, 
 
 
 @pytest.mark.parametrize("spec", ["champion", "champion-v1"])  # which gains the table's inputs
-def test_numpy_and_torch_agree_on_the_policy_the_critic_and_the_belief(env, spec):
+@pytest.mark.parametrize("widen_to", [0, 300])
+def test_numpy_and_torch_agree_on_the_policy_the_critic_and_the_belief(env, spec, widen_to):
     weights, positions = load(spec).weights(Rules.load()), positions_of(env)
-    network, legal = Network.from_arrays(weights.arrays, env.rules), positions.masks != 0
+    network, legal = Network.from_arrays(weights.arrays, env.rules, widen_to), positions.masks
+    assert network.width == max(widen_to, 256)
     with torch.no_grad():
         logits, values = (part.numpy() for part in network.evaluate(positions))
         beliefs = network.belief(torch.tensor(positions.observations)).numpy()

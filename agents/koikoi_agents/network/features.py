@@ -40,7 +40,7 @@ class Features(NamedTuple):
     summary: Floats
     moves: Floats
     owners: Ints  # the position that each move belongs to
-    actions: Ints  # the action of each move. Rows of `moves` beyond these are padding.
+    actions: Ints  # the action of each move
 
 
 class Inputs:
@@ -65,12 +65,10 @@ class Inputs:
         return cls(places, table)
 
     def summary(self) -> Floats:
-        return self._describe(0, 0).summary
+        return self._describe(0).summary
 
-    def features(self, row_multiple: int = 1) -> Features:
-        """`moves` is padded to a multiple of `row_multiple` rows."""
-        moves = int(np.bitwise_count(self.places[:, place.LEGAL]).sum())
-        return self._describe(moves, -moves % row_multiple)
+    def features(self) -> Features:
+        return self._describe(int(np.bitwise_count(self.places[:, place.LEGAL]).sum()))
 
     def secrets(self, opponent_hands: Ints) -> Floats:
         """What the critic is told beyond what the player sees: the opponent's hand."""
@@ -78,18 +76,15 @@ class Inputs:
         _describe_secrets(self.places, self._table, opponent_hands, yaku.workspace(), secrets)
         return secrets
 
-    def _describe(self, moves: int, padding: int) -> Features:
+    def _describe(self, moves: int) -> Features:
         found = Features(
             np.zeros((len(self.places), self._sizes.summary), np.float32),
-            np.zeros((moves + padding, self._sizes.move), np.float32),
-            np.zeros(moves + padding, np.int64),
+            np.zeros((moves, self._sizes.move), np.float32),
+            np.empty(moves, np.int64),
             np.empty(moves, np.int64),
         )
         _describe_all(self.places, self._table, yaku.workspace(), *found)
         return found
-
-
-Described = Inputs.of_observations
 
 
 def opponent_hands(states: Ints) -> Ints:

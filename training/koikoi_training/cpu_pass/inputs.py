@@ -1,15 +1,13 @@
 """The network's inputs, worked out once and kept sparse: five in six of them are zero."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import NamedTuple
 
 import numpy as np
 
-from koikoi_agents.network.features import Described
-from koikoi_env import Rules
+from koikoi_agents.network.features import Features, Inputs
 from koikoi_env.arrays import Floats, Ints
 from koikoi_training.cpu_pass import kernels
-from koikoi_training.learner.learner import Positions
 
 MOST_MOVES = 8  # a full hand
 NO_ACTION = -1
@@ -36,7 +34,7 @@ class Sparse(NamedTuple):
     @classmethod
     def joined(cls, parts: Sequence["Sparse"]) -> "Sparse":
         spans, columns, values = zip(*parts, strict=True)
-        return cls(_one_after_another(spans, columns), *map(np.concatenate, (columns, values)))
+        return cls(one_after_another(spans, columns), *map(np.concatenate, (columns, values)))
 
     def take(self, rows: Ints | slice) -> "Sparse":
         return self._replace(spans=self.spans[rows])
@@ -57,16 +55,12 @@ class SparseInputs(NamedTuple):
     moves: Sparse
 
     @classmethod
-    def of(cls, positions: Positions, rules: Rules | None) -> "SparseInputs":
-        _, observations, _, hands = positions
-        assert hands is not None
-        described = Described(observations, rules)
-        summary, moves, owners, actions = described.features()
-        first_moves = np.searchsorted(owners, np.arange(len(summary)))
-        legal = np.full((len(summary), MOST_MOVES), NO_ACTION)
-        legal[owners, np.arange(len(owners)) - first_moves[owners]] = actions
-        secrets = described.secrets(hands)
-        return cls(Sparse.of(summary), Sparse.of(secrets), legal, first_moves, Sparse.of(moves))
+    def of(cls, inputs: Inputs, hands: Ints) -> "SparseInputs":
+        found = inputs.features()
+        summary, secrets, moves = map(
+            Sparse.of, (found.summary, inputs.secrets(hands), found.moves)
+        )
+        return cls(summary, secrets, *legal_moves(found), moves)
 
     @classmethod
     def joined(cls, parts: Sequence["SparseInputs"]) -> "SparseInputs":
@@ -75,7 +69,7 @@ class SparseInputs(NamedTuple):
             Sparse.joined(summaries),
             Sparse.joined(secrets),
             np.concatenate(legal),
-            _one_after_another(first_moves, [part.spans for part in moves]),
+            one_after_another(first_moves, [part.spans for part in moves]),
             Sparse.joined(moves),
         )
 
@@ -87,7 +81,16 @@ class SparseInputs(NamedTuple):
         return self.legal[np.arange(len(columns)), columns]
 
 
-def _one_after_another(indices: Sequence[Ints], tables: Sequence[np.ndarray]) -> Ints:
+def legal_moves(features: Features) -> tuple[Ints, Ints]:
+    """`legal` and `first_moves`, as `SparseInputs` has them."""
+    summary, _, owners, actions = features
+    first_moves = np.searchsorted(owners, np.arange(len(summary)))
+    legal = np.full((len(summary), MOST_MOVES), NO_ACTION)
+    legal[owners, np.arange(len(owners)) - first_moves[owners]] = actions
+    return legal, first_moves
+
+
+def one_after_another(indices: Sequence[Ints], tables: Sequence[Sized]) -> Ints:
     """Indices into each table, as indices into all the tables joined."""
     offsets = np.cumsum([0, *map(len, tables[:-1])])
     return np.concatenate([part + offset for part, offset in zip(indices, offsets, strict=True)])

@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from koikoi_agents.network.features import Described
 from koikoi_agents.network.model import Model
 from koikoi_env.arrays import Floats
 from koikoi_training.cpu_pass.inputs import SparseInputs
@@ -25,12 +24,12 @@ class CpuRunner:
 
     def __init__(self, network: Network, threads: Threads) -> None:
         self._weights, self._threads = dict(network.weights), threads
-        self._rules = network.rules
+        self._read = network.read
 
     def encode(self, positions: Positions) -> SparseInputs:
         shares = self._threads.map(
-            lambda share: [SparseInputs.of(positions.take(rows), self._rules) for rows in share],
-            self._shares(len(positions.masks)),
+            lambda share: [SparseInputs.of(*self._read(positions, rows)) for rows in share],
+            self._shares(len(positions.views)),
         )
         return SparseInputs.joined([part for share in shares for part in share])
 
@@ -56,13 +55,11 @@ class CpuRunner:
         return outputs
 
     def values(self, positions: Positions) -> Floats:
-        model, values = Model(self._arrays()), np.empty(len(positions.masks), np.float32)
+        model, values = Model(self._arrays()), np.empty(len(positions.views), np.float32)
 
         def judge(share: list[slice]) -> None:
             for rows in share:
-                _, observations, _, hands = positions.take(rows)
-                assert hands is not None
-                inputs = Described(observations, self._rules)
+                inputs, hands = self._read(positions, rows)
                 values[rows] = model.value(model.context(inputs.summary()), inputs.secrets(hands))
 
         self._threads.map(judge, self._shares(len(values)))

@@ -49,7 +49,7 @@ class Lessons:
         for views, actions, returns in self._windows():
             batches = -(-len(actions) // self._batch_size)
             for rows in np.array_split(rng.permutation(len(actions)), batches):
-                means = self._learn(Positions.of(views[rows]), actions[rows], returns[rows])
+                means = self._learn(Positions(views[rows]), actions[rows], returns[rows])
                 sums.update({name: mean * len(rows) for name, mean in means.items()})
                 moves += len(rows)
         if not moves:

@@ -7,7 +7,7 @@ from torch import Tensor
 import koikoi_agents
 from koikoi_agents.hosting.closing import close_agent
 from koikoi_agents.network.agent import NetworkAgent
-from koikoi_agents.network.features import Described, opponent_hands
+from koikoi_agents.network.features import opponent_hands
 from koikoi_agents.network.model import reads_yaku
 from koikoi_agents.network.weights import Weights
 from koikoi_agents.spec_text import split
@@ -58,7 +58,7 @@ def _card_scoring(config: LearnerConfig) -> Learner:
     if weights is None:
         network = Network(config.width, config.rules)
     else:
-        network = Network.from_arrays(weights.arrays, config.rules)
+        network = Network.from_arrays(weights.arrays, config.rules, config.widen_to)
     starts_without_hands = config.imitate or not config.critic_sees_hands
     if starts_without_hands or (weights is not None and weights.critic_sees_hands is False):
         expects_them = weights is not None and weights.critic_sees_hands
@@ -85,7 +85,7 @@ def _stop_expecting_hands(network: Network, rules: Rules, seed: int, expects_the
         step = env.reset()
         for _ in range(4 * rules.hand_size):
             hands = opponent_hands(env.games.states)
-            secrets.append(Described(step.observation, network.rules).secrets(hands))
+            secrets.append(network.inputs(env.views()).secrets(hands))
             step = env.step(network(step.observation)[0].argmax(1).numpy())
         average = torch.from_numpy(np.concatenate(secrets).mean(0))
         network.weights["critic_context_bias"].add_(weight @ average + bias)

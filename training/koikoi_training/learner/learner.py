@@ -11,9 +11,9 @@ from torch import Tensor, nn
 
 from koikoi_agents.network.features import opponent_hands
 from koikoi_agents.network.weights import Weights
-from koikoi_env import Agent, BatchEnv, Rules, ViewBatch
-from koikoi_env.arrays import Floats, Ints, Masks
-from koikoi_env.envs.batch import BatchStep
+from koikoi_env import Agent, Rules, ViewBatch
+from koikoi_env.arrays import Flags, Floats, Ints
+from koikoi_env.kernels import at, conceal_all
 
 ILLEGAL_LOGIT = -1e8  # finite, so that an illegal action adds 0 to the entropy rather than NaN
 
@@ -34,25 +34,32 @@ class Positions(NamedTuple):
     """One row a decision. Only a critic may be told the opponent's hand, where that is known."""
 
     views: ViewBatch
-    observations: Floats
-    masks: Masks
     opponent_hands: Ints | None = None
 
     @classmethod
-    def of(cls, views: ViewBatch, opponent_hands: Ints | None = None) -> "Positions":
-        return cls(views, *views.observe(), opponent_hands)
-
-    @classmethod
-    def of_step(cls, env: BatchEnv, step: BatchStep) -> "Positions":
-        return cls(
-            env.views(), step.observation, step.action_mask, opponent_hands(env.games.states)
-        )
+    def of_games(cls, states: Ints, rules: Rules, rows: Ints | None = None) -> "Positions":
+        """What the player sees in these rows of whole games, or in all of them."""
+        rows = np.arange(len(states)) if rows is None else rows
+        views = np.empty((len(rows), at.VIEW_SIZE), np.int64)
+        conceal_all(states, rows, views)
+        return cls(ViewBatch(rules, views), opponent_hands(states)[rows])
 
     @classmethod
     def joined(cls, parts: Sequence["Positions"]) -> "Positions":
-        views, *columns = zip(*parts, strict=True)
+        views, hands = zip(*parts, strict=True)
         packed = np.concatenate([part.packed for part in views])
-        return cls(ViewBatch(views[0].rules, packed), *map(np.concatenate, columns))
+        return cls(ViewBatch(views[0].rules, packed), np.concatenate(hands))
+
+    @property
+    def observations(self) -> Floats:
+        return self.views.observe()[0]
+
+    @property
+    def masks(self) -> Flags:
+        """As in `BatchEnv`, stopping collects the result of a match that lucky hands settled."""
+        masks = self.views.action_masks()
+        masks[:, at.STOP] |= ~masks.any(1)
+        return masks
 
     def actions(self, columns: Ints) -> Ints:
         """The actions that these columns of the logits stand for, one in each row."""
@@ -60,7 +67,7 @@ class Positions(NamedTuple):
 
     def take(self, rows: Ints | slice) -> "Positions":
         hands = None if self.opponent_hands is None else self.opponent_hands[rows]
-        return Positions(self.views[rows], self.observations[rows], self.masks[rows], hands)
+        return Positions(self.views[rows], hands)
 
 
 class Learner(nn.Module, ABC):

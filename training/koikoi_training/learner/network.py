@@ -3,16 +3,15 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from koikoi_agents.network.agent import TrainedAgent
-from koikoi_agents.network.features import Described
+from koikoi_agents.network.features import Features, Inputs
 from koikoi_agents.network.model import Model, weight_shapes
 from koikoi_agents.network.weights import RUN_WEIGHTS
-from koikoi_env import Agent, Rules
-from koikoi_env.arrays import Floats
+from koikoi_env import Agent, Rules, ViewBatch
+from koikoi_env.arrays import Floats, Ints
 from koikoi_env.game.actions import NUM_ACTIONS
 from koikoi_training.learner.learner import ILLEGAL_LOGIT, Aim, Learner, Positions
 
@@ -37,12 +36,17 @@ class Network(Learner, Model):
         return len(self.weights["trunk_1_bias"])
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Floats], rules: Rules | None = None) -> "Network":
-        """With `rules`, arrays that lack the table's inputs get them, at a weight of zero."""
-        network = cls(len(arrays["trunk_1_bias"]), rules)
-        network.load_arrays(
-            {name: _padded(array, network.weights[name].shape) for name, array in arrays.items()}
-        )
+    def from_arrays(
+        cls, arrays: Mapping[str, Floats], rules: Rules | None = None, least_width: int = 0
+    ) -> "Network":
+        """Plays as the arrays do. Inputs and units that they lack are read at a weight of zero."""
+        network = cls(max(len(arrays["trunk_1_bias"]), least_width), rules)
+        grown = network.arrays()
+        grown["score_plain_weight"][:] = grown["score_deep_weight"][:] = 0  # Their rows read units.
+        for name, array in arrays.items():
+            grown[name][: len(array)] = 0
+            grown[name][tuple(map(slice, array.shape))] = array
+        network.load_arrays(grown)
         return network
 
     def load_arrays(self, arrays: Mapping[str, Floats]) -> None:
@@ -63,27 +67,30 @@ class Network(Learner, Model):
     def save(self, aim: Aim, folder: Path) -> None:
         aim.weights(self.arrays()).save(folder / RUN_WEIGHTS)
 
+    def inputs(self, views: ViewBatch) -> Inputs:
+        return Inputs.of_games(views.packed, views.rules, self.rules is not None)
+
+    def read(self, positions: Positions, rows: slice) -> tuple[Inputs, Ints]:
+        """Some positions of self-play, and the opponent's hand in each."""
+        views, hands = positions.take(rows)
+        assert hands is not None
+        return self.inputs(views), hands
+
     def evaluate(self, positions: Positions) -> tuple[Tensor, Tensor]:
-        views, observations, _, hands = positions
-        described = Described(observations, self.rules and views.rules)
-        logits, context = self._logits(described)
-        secrets = None if hands is None else self.tensor(described.secrets(hands))
-        return logits, self.value(context, secrets).float()
+        inputs, hands = self.inputs(positions.views), positions.opponent_hands
+        logits, context = self._logits(inputs.features())
+        secrets = None if hands is None else self.tensor(inputs.secrets(hands))
+        return logits, self.value(context, secrets)
 
     def forward(self, observations: Floats) -> tuple[Tensor, Tensor]:
-        return self._logits(Described(observations, self.rules))
+        return self._logits(Inputs.of_observations(observations, self.rules).features())
 
-    def _logits(self, described: Described) -> tuple[Tensor, Tensor]:
-        # torch compiles a routine for each new shape, so keep the shapes few.
-        inputs = described.features(row_multiple=128)
-        summary, moves = self.tensor(inputs.summary), self.tensor(inputs.moves)
-        owners, actions = self.tensor(inputs.owners), self.tensor(inputs.actions)
-        if torch.is_autocast_enabled(moves.device.type):
-            moves = moves.to(torch.get_autocast_dtype(moves.device.type))
+    def _logits(self, inputs: Features) -> tuple[Tensor, Tensor]:
+        summary, moves, owners, actions = map(self.tensor, inputs)
         context = self.context(summary)
-        scores = self.move_scores(context, moves, owners)[: len(actions)].float()
+        scores = self.move_scores(context, moves, owners).float()
         logits = scores.new_full((len(summary) * NUM_ACTIONS,), ILLEGAL_LOGIT)
-        logits = logits.scatter(0, owners[: len(actions)] * NUM_ACTIONS + actions, scores)
+        logits = logits.scatter(0, owners * NUM_ACTIONS + actions, scores)
         return logits.view(-1, NUM_ACTIONS), context
 
     def _linear(self, layer: str, inputs: Tensor) -> Tensor:
@@ -95,10 +102,6 @@ class Network(Learner, Model):
 
     def _rows(self, table: Tensor, rows: Tensor) -> Tensor:
         return table.index_select(0, rows)
-
-
-def _padded(array: Floats, shape: tuple[int, ...]) -> Floats:
-    return np.pad(array, [(0, more) for more in np.subtract(shape, array.shape)])
 
 
 def _initial(name: str, shape: tuple[int, ...]) -> nn.Parameter:

@@ -25,6 +25,7 @@ class LearnerConfig(Config):
     reward_scale: float = setting(low=0.001, high=100_000)
     init: str = setting()
     width: int = setting(low=16, high=2048)
+    widen_to: int = setting(0, high=2048)
     imitate: tuple[str, ...]
     imitation_epochs: int = setting(low=1, high=1000)
     learning_rate: float = setting(low=1e-9, high=1000)

@@ -6,12 +6,10 @@ card is any one of them with equal chance, so this leaves no bias, whatever the 
 
 import numpy as np
 
-from koikoi_agents.network.features import opponent_hands
-from koikoi_env import ViewBatch
 from koikoi_env.arrays import Floats, Ints
 from koikoi_env.game.batch import GameBatch
 from koikoi_env.game.rewards import earned
-from koikoi_env.kernels import at, conceal_all, deal_on, kernel, list_draws
+from koikoi_env.kernels import at, deal_on, kernel, list_draws
 from koikoi_training.learner.learner import Aim, Positions
 from koikoi_training.ppo.runners import Runner
 
@@ -38,12 +36,9 @@ def other_draws(
     scores, is_over = outcomes[:, at.SCORE], outcomes[:, at.PHASE] == at.MATCH_OVER
     results = earned(aim.objective == "win", scores, 0, is_over).astype(float)
     results /= aim.reward_scale
-    if (unjudged := ~is_over & ~is_real).any():
-        others = outcomes[unjudged]
-        views = np.empty((len(others), at.VIEW_SIZE), np.int64)
-        conceal_all(others, np.arange(len(others)), views)
-        positions = Positions.of(ViewBatch(games.rules, views), opponent_hands(others))
-        results[unjudged] += runner.values(positions) * (1 - 2 * others[:, at.PLAYER])
+    if len(others := np.flatnonzero(~is_over & ~is_real)):
+        values = runner.values(Positions.of_games(outcomes, games.rules, others))
+        results[others] += values * (1 - 2 * outcomes[others, at.PLAYER])
 
     weights = is_real - 1 / sizes[owners]
     share, rest = (np.bincount(owners, weights * part, size) for part in (is_real, results))

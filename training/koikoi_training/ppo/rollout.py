@@ -62,7 +62,7 @@ class Rollouts:
             games = rng.permutation(config.num_envs)
             inputs.append(self._decide(t, runner, rng))
             # The belief is about the opponent's hand, so it learns from the learner's seat alone.
-            sample.append(self._positions().take(games[self._learning[t, games]][:sampled]))
+            sample.append(self._positions(games[self._learning[t, games]][:sampled]))
             started = time.perf_counter()
             self._ask_opponent(t, rng)
             self.env_seconds += time.perf_counter() - started
@@ -94,8 +94,8 @@ class Rollouts:
             Positions.joined(sample),
         )
 
-    def _positions(self) -> Positions:
-        return Positions.of_step(self._env, self._step)
+    def _positions(self, rows: Ints) -> Positions:
+        return Positions.of_games(self._env.games.states, self._env.rules, rows)
 
     @torch.no_grad()
     def _decide(self, t: int, runner: Runner, rng: np.random.Generator) -> Any:
@@ -104,11 +104,11 @@ class Rollouts:
         self._signs[t] = 1 - 2 * players
         self._learning[t] = self._opponent is None or players == np.arange(len(players)) % 2
         if self._config.draws > 1 and len(theirs := np.flatnonzero(~self._learning[t])):
-            self._values[t, theirs] = runner.values(self._positions().take(theirs))
+            self._values[t, theirs] = runner.values(self._positions(theirs))
         if not self._learning[t].any():
             return None
-        rows = slice(None) if self._opponent is None else np.flatnonzero(self._learning[t])
-        inputs = runner.encode(self._positions().take(rows))
+        rows = np.flatnonzero(self._learning[t])
+        inputs = runner.encode(self._positions(rows))
         logits, values = runner.evaluate(inputs)
 
         chances = logits.softmax(1).cpu().numpy()

@@ -21,7 +21,7 @@ class Runner(Protocol):
 
 
 class TorchRunner:
-    """For any network on any device."""
+    """For a user's network, on any device."""
 
     def __init__(self, network: Learner, device: torch.device, in_bfloat16: bool) -> None:
         self._network = network

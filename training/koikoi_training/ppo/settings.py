@@ -74,7 +74,8 @@ class SelfPlayConfig(PPOConfig):
     @classmethod
     def as_written(cls, table: dict[str, Any]) -> dict[str, Any]:
         """A whole config from before these settings existed means plain PPO."""
-        is_whole = {field.name for field in dataclasses.fields(PPOConfig)} <= table.keys()
+        names = {field.name for field in dataclasses.fields(PPOConfig)}
+        is_whole = names - {"widen_to"} <= table.keys()
         return _PLAIN_PPO | table if is_whole else table
 
     def notes(self, processes: int, stored_keys: Collection[str]) -> Iterator[str]:

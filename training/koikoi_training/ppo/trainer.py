@@ -1,8 +1,8 @@
 """Regularised PPO on `BatchEnv`, learning from both seats, with a critic that sees both hands."""
 
 import time
-from contextlib import ExitStack
-from typing import Any, TypeGuard
+from contextlib import nullcontext
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,6 +18,7 @@ from koikoi_training.learner.network import Network
 from koikoi_training.learner.opponent import Opponent
 from koikoi_training.learner.processes import Processes
 from koikoi_training.learner.trainer import Iteration
+from koikoi_training.ppo.dense_runner import DenseRunner
 from koikoi_training.ppo.loss import belief_loss, check_policy_held, ppo_losses, thinned
 from koikoi_training.ppo.muon import Muon
 from koikoi_training.ppo.rollout import BELIEF_SAMPLES, Experience, Rollouts
@@ -34,14 +35,17 @@ class SelfPlayTrainer:
         self._config, self._processes = config, processes
         device = processes.device
         halved = uses_bfloat16(config.precision, device)
+        dtype = torch.bfloat16 if halved else torch.float32
+        self._threads = Threads(config.threads or torch.get_num_threads())
         self._runner: Runner
-        self._threads: Threads | None = None
-        if _has_written_out_pass(network, device):
-            self._threads = Threads(config.threads or torch.get_num_threads())
+        if not isinstance(network, Network):
+            self._runner = TorchRunner(network, device, halved)
+        elif _prefers_written_out_pass(device, dtype):
             self._runner = CpuRunner(network, self._threads)
         else:
-            self._runner = TorchRunner(network, device, halved)
-        self._optimizers = self._make_optimizers(torch.bfloat16 if halved else torch.float32)
+            self._runner = DenseRunner(network, self._threads, dtype)
+        self._is_written_out = isinstance(self._runner, CpuRunner)
+        self._optimizers = self._make_optimizers(dtype)
         self._opponent = None if config.opponent == ITSELF else Opponent(config.opponent)
         seed = int(spawn_seeds(config.seed, processes.size)[processes.rank])
         self._rollouts = Rollouts(config, seed, self._opponent)
@@ -53,7 +57,7 @@ class SelfPlayTrainer:
         for weight in self.network.parameters():
             (matrices if weight.dim() == 2 and min(weight.shape) > 1 else others).append(weight)
         return [
-            Muon(matrices, dtype, self._threads),
+            Muon(matrices, dtype, self._threads if self._is_written_out else None),
             torch.optim.Adam([{"params": others}], fused=True),
         ]
 
@@ -65,9 +69,8 @@ class SelfPlayTrainer:
         for optimizer in self._optimizers:
             optimizer.param_groups[0]["lr"] = config.learning_rate * remaining
 
-        with ExitStack() as stack:
-            if self._threads:
-                stack.enter_context(self._threads.alone())
+        torch_does_the_work = self._processes.device.type == "cpu" and not self._is_written_out
+        with nullcontext() if torch_does_the_work else self._threads.alone():
             started = time.perf_counter()
             self.network.eval()
             experience = self._rollouts.collect(self._runner, rng)
@@ -106,7 +109,7 @@ class SelfPlayTrainer:
         loss += config.value_weight * report["value_loss"]
         loss += config.kl_weight * report.pop("reverse_kl")
         if isinstance(network, Network):
-            sample = rng.permutation(len(experience.sample.masks))[:BELIEF_SAMPLES]
+            sample = rng.permutation(len(experience.sample.views))[:BELIEF_SAMPLES]
             report["belief_loss"] = belief_loss(network, experience.sample.take(sample))
             loss += BELIEF_WEIGHT * report["belief_loss"]
 
@@ -131,11 +134,11 @@ class SelfPlayTrainer:
             self._rollouts.restore(state["games"][self._processes.rank].numpy())
 
     def close(self) -> None:
-        if self._threads:
-            self._threads.close()
+        self._threads.close()
         if self._opponent:
             self._opponent.close()
 
 
-def _has_written_out_pass(network: Learner, device: torch.device) -> TypeGuard[Network]:
-    return isinstance(network, Network) and device.type == "cpu"
+def _prefers_written_out_pass(device: torch.device, dtype: torch.dtype) -> bool:
+    """It beats torch in float32, but not hardware for bfloat16."""
+    return device.type == "cpu" and dtype == torch.float32
