@@ -13,34 +13,38 @@ from koikoi_env import Agent, Game, KoiKoiError, View
 from koikoi_env.arrays import Floats, Masks
 from koikoi_env.errors import shown
 from koikoi_env.game.actions import NUM_ACTIONS, checked_actions
-from koikoi_env.game.view import ViewBatch
+from koikoi_env.game.view import INFORMATION_SIZE, ViewBatch, observation_size
 
 Function = Callable[[Floats, Masks], Any]
 
 _TRIAL_POSITIONS, _TRIAL_REPEATS = 8, 4
 
 
-def from_policy(policy: Function, value: Function | None = None) -> Agent:
+def from_policy(
+    policy: Function, value: Function | None = None, *, observation: str = "standard"
+) -> Agent:
     """An agent that asks `policy(observation, mask)`, with the arrays an environment would give.
 
     It returns an action, or 50 chances to draw one from. `value`, if given, takes the same arrays
-    and returns the points that the seat expects from here on.
+    and returns the points that the seat expects from here on. `observation` is "standard" or
+    "perfect_recall", as in the environments.
     """
     for name, function in ("policy", policy), ("value", policy if value is None else value):
         if not callable(function):
             raise KoiKoiError(
                 f"a {name} is a function of (observation, mask), not {shown(function)}"
             )
-    return PolicyAgent(policy, value)
+    return PolicyAgent(policy, value, observation_size(observation) == INFORMATION_SIZE)
 
 
 class PolicyAgent:
-    def __init__(self, function: Function, value_function: Function | None = None) -> None:
+    def __init__(self, function: Function, value_function: Function | None, recalls: bool) -> None:
         self.function, self.value_function = function, value_function
+        self._recalls = recalls
         self.random = np.random.default_rng(0)  # The arena seeds the generators that it finds.
 
     def act(self, view: View) -> int:
-        answer = _plain(self.function(*view.observe()))
+        answer = self._ask(self.function, view)
         if _is_chances(answer):
             given = SimpleNamespace(policy=lambda views: [answer])
             chances = checked_policy(given, ViewBatch.of([view]), "from_policy")[0]
@@ -62,7 +66,7 @@ class PolicyAgent:
         games = [Game(seed=seed) for seed in range(_TRIAL_POSITIONS)]
         try:
             for view in (game.view(game.player) for game in games):
-                answers = [_plain(self.function(*view.observe())) for _ in range(_TRIAL_REPEATS)]
+                answers = [self._ask(self.function, view) for _ in range(_TRIAL_REPEATS)]
                 if not _is_chances(answers[0]) and len(set(answers)) > 1:
                     return False
         except Exception:  # It may know only the positions of another deck.
@@ -70,10 +74,10 @@ class PolicyAgent:
         return True
 
     def _chances(self, views: ViewBatch) -> Doubles:
-        answers = _ask(self.function, views)
+        answers = [self._ask(self.function, view) for view in views]
         if all(map(_is_chances, answers)):
             return np.reshape(answers, (len(views), NUM_ACTIONS))
-        if answers != _ask(self.function, views):
+        if answers != [self._ask(self.function, view) for view in views]:
             warnings.warn(
                 "the function given to from_policy draws its actions at random, so its policy is "
                 f"only a sample: have it return its {NUM_ACTIONS} chances",
@@ -84,11 +88,11 @@ class PolicyAgent:
 
     def _values(self, views: ViewBatch) -> list[Any]:
         assert self.value_function is not None
-        return _ask(self.value_function, views)
+        return [self._ask(self.value_function, view) for view in views]
 
-
-def _ask(function: Function, views: ViewBatch) -> list[Any]:
-    return [_plain(function(*view.observe())) for view in views]
+    def _ask(self, function: Function, view: View) -> Any:
+        observation, mask = view.observe()
+        return _plain(function(view.information_tensor() if self._recalls else observation, mask))
 
 
 def _plain(answer: Any) -> Any:

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from koikoi_agents.adapters.sb3_wrappers import check_training, read_statistics
 from koikoi_agents.identity import Hashed, note_files
 from koikoi_agents.policy import Doubles, one_hot, signature, softmax
 from koikoi_env import KoiKoiError
@@ -40,13 +41,22 @@ _ALGORITHMS = {
 class ModelAgent(BatchAgent):
     """Takes the legal action that a model with `predict` likes best."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, statistics: Any = None) -> None:
+        """`statistics` is a `VecNormalize`: by default, that of the model's environment."""
         super().__init__()
         self.model = model
+        self._statistics = statistics or getattr(model, "get_vec_normalize_env", lambda: None)()
         if hasattr(self._network, "lstm_actor"):
             raise KoiKoiError("a recurrent model needs an agent of its own, to keep its state")
         self._masked = "action_masks" in signature(model.predict).parameters
         self._keys, self._flat, self._size = _input_form(getattr(model, "observation_space", None))
+        check_training(model, self._statistics)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A `VecNormalize` that has been unpickled lacks what its own `__getstate__` removes.
+        for removed in ("class_attributes", "returns") if self._statistics else ():
+            vars(self._statistics).setdefault(removed, {})
+        return vars(self)
 
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
         inputs, masks = self._inputs(views)
@@ -83,7 +93,8 @@ class ModelAgent(BatchAgent):
             observations = views.information_tensors()
         parts: dict[str, Any] = {"observation": observations, "action_mask": masks}
         parts = {key: parts[key] for key in self._keys}
-        return np.hstack(list(parts.values())) if self._flat else parts, masks
+        inputs = np.hstack(list(parts.values())) if self._flat else parts
+        return self._statistics.normalize_obs(inputs) if self._statistics else inputs, masks
 
     def _tensor(self, inputs: Any) -> Any:
         self._network.set_training_mode(False)
@@ -109,6 +120,8 @@ class ModelAgent(BatchAgent):
             values = self._network.predict_values(self._tensor(inputs)).detach().cpu().numpy()
         else:
             values = self._scores(inputs, masks).max(axis=1)
+        if self._statistics:
+            values = self._statistics.unnormalize_reward(values)
         return np.asarray(values, np.float32).reshape(len(views))
 
 
@@ -127,7 +140,7 @@ def _input_form(space: Any) -> tuple[list[str], bool, int]:
     raise KoiKoiError(f"the model was trained on {shown(space)}, not on Koi-Koi's observations")
 
 
-def from_zip(path: Path) -> ModelAgent:
+def from_zip(path: Path, vec_normalize: str = "") -> ModelAgent:
     """A model that Stable-Baselines3 saved. This runs its pickles, so ask for consent first."""
     data = read_bytes(path, ZIP_LIMIT)
     saved = _saved_policy_class(path, data)
@@ -140,8 +153,9 @@ def from_zip(path: Path) -> ModelAgent:
         raise KoiKoiError(f"{path} needs {error.name}: {cure}") from None
     except Exception as error:
         raise KoiKoiError(f"cannot load {path}: {shown(error)}") from error
-    agent = ModelAgent(model)
-    note_files(agent, {str(path): Hashed(hashlib.sha256(data).hexdigest())})
+    statistics, files = read_statistics(vec_normalize, model) if vec_normalize else (None, {})
+    agent = ModelAgent(model, statistics)
+    note_files(agent, {str(path): Hashed(hashlib.sha256(data).hexdigest())} | files)
     return agent
 
 

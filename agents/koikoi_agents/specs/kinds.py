@@ -140,7 +140,7 @@ KINDS = [
     ),
     Kind(
         _file(".zip"),
-        lambda target, options, _: sb3.from_zip(user_path(target)),
+        lambda target, options, _: sb3.from_zip(user_path(target), options.vec_normalize),
         ModelOptions,
         runs_code=True,
         danger="pickles, which can run any code",

@@ -45,3 +45,19 @@ def test_a_function_that_draws_its_action_claims_no_policy(views):
     seldom = from_policy(lambda _, mask: np.flatnonzero(mask)[-(next(calls) == 32)])
     with pytest.warns(UserWarning, match="only a sample"):
         checked_policy(seldom, ViewBatch.of(views))
+
+
+def test_both_functions_may_have_perfect_recall(views):
+    seen = []
+
+    def note(observation, mask):
+        seen.append(observation)
+        return mask.argmax()
+
+    agent, batch = from_policy(note, note, observation="perfect_recall"), ViewBatch.of(views[9:10])
+    assert has_policy(agent)
+    seen.clear()
+    agent.act(views[9]), checked_policy(agent, batch), checked_value(agent, batch)
+    assert np.array_equal(seen, [views[9].information_tensor()] * 4)
+    with pytest.raises(KoiKoiError, match="did you mean 'perfect_recall'"):
+        from_policy(note, observation="perfect recal")

@@ -1,5 +1,6 @@
 """Agents from Stable-Baselines3 models."""
 
+import copy
 import hashlib
 from pathlib import Path
 from types import SimpleNamespace
@@ -7,10 +8,15 @@ from types import SimpleNamespace
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium.wrappers import FilterObservation, FlattenObservation
+from gymnasium.wrappers import (
+    FilterObservation,
+    FlattenObservation,
+    TransformAction,
+    TransformObservation,
+)
 
 from koikoi_agents import load
-from koikoi_agents.identity import fingerprint
+from koikoi_agents.identity import file_hashes, fingerprint
 from koikoi_agents.policy import checked_policy, checked_value, has_soft_policy, has_value
 from koikoi_env import Game, KoiKoiError, Rules
 from koikoi_env.envs.common import observation_space
@@ -135,3 +141,65 @@ def test_other_zips_and_other_games_models_are_refused(tmp_path):
     space = gymnasium.spaces.Box(0, 1, (4,))
     with pytest.raises(KoiKoiError, match="not on Koi-Koi's observations"):
         load(SimpleNamespace(predict=lambda inputs: 0, observation_space=space))
+
+
+def trained(wrap=lambda env: env, form="bare", observation="standard", **normalising):
+    contrib = pytest.importorskip("sb3_contrib")
+    from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+
+    env = DummyVecEnv(
+        [lambda: wrap(FORMS[form](gymnasium.make("KoiKoi-v0", observation=observation)))]
+    )
+    env = VecNormalize(env, **normalising) if normalising else env
+    policy = "MultiInputPolicy" if form == "dict" else "MlpPolicy"
+    small = {"n_steps": 64, "n_epochs": 1, "policy_kwargs": {"net_arch": [8]}}
+    return contrib.MaskablePPO(policy, env, seed=0, device="cpu", **small).learn(64)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_statistics_of_vec_normalize_are_applied(views, form):
+    model = trained(form=form, norm_obs=True)
+    model.save("model.zip")
+    model.env.save("stats.pkl")
+    inputs = [model.env.normalize_obs(as_trained_on(view, form)) for view in views]
+    masks = [view.observe()[1] for view in views]
+    moves = [
+        model.predict(x, None, None, True, mask)[0] for x, mask in zip(inputs, masks, strict=True)
+    ]
+    critic = model.policy.predict_values(model.policy.obs_to_tensor(inputs[0])[0]).item()
+    saved = load("model.zip:allow_pickle=true,vec_normalize=stats.pkl")
+    for agent in load(model), saved, copy.deepcopy(copy.deepcopy(saved)):
+        assert list(map(agent.act, views)) == moves
+        value = checked_value(agent, ViewBatch.of(views))[0]
+        assert value == pytest.approx(critic * model.env.ret_rms.var**0.5, rel=1e-3)
+    assert list(file_hashes(saved, Rules.load())) == ["model.zip", "stats.pkl"]
+    for without in "model.zip:allow_pickle=true", type(model).load("model.zip"):
+        with pytest.raises(KoiKoiError, match="vec_normalize=FILE"):
+            load(without)
+    with pytest.warns(UserWarning, match="trained under VecNormalize"):
+        load(type(model).load("model.zip", model.env.venv))
+    with pytest.raises(KoiKoiError, match="zip is not a saved VecNormalize"):
+        load("model.zip:allow_pickle=true,vec_normalize=model.zip")
+
+
+def test_other_wrappers_that_change_what_a_model_sees_or_does_are_told():
+    halved = trained(lambda env: TransformObservation(env, lambda x: x / 2, None))
+    halved.save("model.zip")
+    for source in halved, "model.zip:allow_pickle=true":
+        with pytest.raises(KoiKoiError, match="observations that a wrapper changed"):
+            load(source)
+    for wrapper in TransformObservation, TransformAction:
+        with pytest.warns(UserWarning, match=f"trained under {wrapper.__name__}"):
+            load(trained(lambda env, wrapper=wrapper: wrapper(env, lambda x: x, None)))
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_saved_model_with_perfect_recall_plays_what_it_predicts(views, form):
+    model = trained(form=form, observation="perfect_recall")
+    model.save("model.zip")
+    agent = load("model.zip:allow_pickle=true")
+    for view in views:
+        recalled, mask = view.information_tensor(), view.observe()[1]
+        inputs = {"dict": {"observation": recalled, "action_mask": mask}, "bare": recalled}
+        inputs["flattened"] = np.hstack([recalled, mask])
+        assert agent.act(view) == model.predict(inputs[form], None, None, True, mask)[0]

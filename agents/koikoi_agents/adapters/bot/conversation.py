@@ -9,6 +9,7 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 import orjson
@@ -25,7 +26,7 @@ from koikoi_env.game.view import ViewBatch
 
 QUIET_SECONDS = 1.0  # the first wait for a further line; later ones are shorter
 _QUICK_SECONDS, _PROBATION = 0.002, 50  # So many answers so fast, and it is sent lines ahead.
-_LINES_AHEAD = 256
+_LINES_AHEAD, _LINES_A_WRITE = 256, 16
 _IDS = {b"%d" % action: action for action in range(NUM_ACTIONS)}
 _ON_STDERR = "all but the answer belongs on stderr"
 
@@ -62,7 +63,7 @@ class Conversation:
         try:
             for row, legal in enumerate(legal_sets):
                 if not self.open_moves:
-                    self._send(lines[row : row + (_LINES_AHEAD if self._is_quick else 1)])
+                    self._send(lines, min(len(views) - row, _LINES_AHEAD) if self._is_quick else 1)
                 if not (self._lines and self._lines[0]):
                     self._await_answer(limits)
                 self._last = line = self._lines.popleft()
@@ -83,11 +84,12 @@ class Conversation:
     def _is_quick(self) -> bool:
         return self._quick_answers >= _PROBATION and self.process.never_blocks
 
-    def _send(self, lines: list[bytes]) -> None:
+    def _send(self, lines: Iterator[bytes], count: int) -> None:
         if self._sent_at_once:
             self._receive(0)
-        self.open_moves = self._sent_at_once = len(lines)
-        self.process.write(b"".join(lines))
+        self.open_moves = self._sent_at_once = count
+        for sent in range(0, count, _LINES_A_WRITE):  # It answers while the next are made.
+            self.process.write(b"".join(islice(lines, min(count - sent, _LINES_A_WRITE))))
 
     def _judged(
         self, line: bytes, legal: int, twins: Twins, limits: Limits

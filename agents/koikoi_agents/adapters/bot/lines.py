@@ -4,88 +4,86 @@ Calling `to_dict` for each view would take longer than a quick bot's move, so th
 read from the whole batch at once. A test holds the two together.
 """
 
+from collections.abc import Iterator
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import orjson
 
-from koikoi_env import Rules
+from koikoi_env import Game, Rules
 from koikoi_env.arrays import Ints
-from koikoi_env.game.view import DICT_VERSION, Phase, Turn, ViewBatch
+from koikoi_env.game.view import Turn, ViewBatch
 from koikoi_env.kernels import (
     MAX_TURNS,
     NUM_ACTIONS,
     at,
+    best_total,
     count,
     hand_size,
     kernel,
     legal_actions,
     logged_card,
     lowest,
+    payment,
     random_below,
     read_turn,
-    stake,
     unseen_cards,
 )
 
 SEED_LIMIT = 2**31  # It fits an integer of any language.
-_PHASES = {at.PLAYING: Phase.PLAY.value, at.DECIDING: Phase.DECIDE.value}
+_PHASES = {at.PLAYING: "play", at.DECIDING: "decide"}
 _NUMBERS, _LISTS = 20, 7  # in a view
 _MOST_ITEMS = 2 * NUM_ACTIONS + MAX_TURNS
 
 
-def json_lines(views: ViewBatch, streams: Ints) -> tuple[list[bytes], list[int]]:
+def json_lines(views: ViewBatch, streams: Ints) -> tuple[Iterator[bytes], list[int]]:
     """A line for each view, and its legal actions as bits. Each seed is drawn from its stream."""
     table = np.empty((len(views), _NUMBERS + _LISTS + 1), np.int64)
-    listed = np.empty(len(views) * _MOST_ITEMS, np.int64)
-    items = listed[: _read(views.packed, views.rules.packed, streams, table, listed)].tolist()
-    rules, pick = _rules_json(views.rules), Phase.PICK.value
-    lines = [
-        orjson.dumps(
-            {
-                "version": DICT_VERSION,
-                "legal_actions": items[legal:hand],
-                "phase": _PHASES.get(phase, pick),
-                "seat": seat,
-                "player": player,
-                "dealer": dealer,
-                "hand": items[hand:field],
-                "field": items[field:pile_0],
-                "piles": (items[pile_0:pile_1], items[pile_1:unseen]),
-                "pending": None if pending == at.NO_CARD else pending,
-                "unseen": items[unseen:turns],
-                "hand_sizes": (size_0, size_1),
-                "stock_size": stock,
-                "totals": (total_0, total_1),
-                "calls": (calls_0, calls_1),
-                "stakes": (stake_0, stake_1),
-                "round": round_number,
-                "month": month,
-                "scores": (score_0, score_1),
-                "turns": list(map(_turn_json, items[turns:end])),
-                "rules": rules,
-                "seed": seed,
-            },
-            option=orjson.OPT_APPEND_NEWLINE,
-        )
-        for (
-            _, seed, phase, seat, player, dealer, pending, size_0, size_1, stock, total_0, total_1,
-            calls_0, calls_1, stake_0, stake_1, round_number, month, score_0, score_1,
-            legal, hand, field, pile_0, pile_1, unseen, turns, end,
-        ) in table.tolist()
-    ]  # fmt: skip
-    return lines, table[:, 0].tolist()
+    items = np.empty(len(views) * _MOST_ITEMS, np.int64)
+    end = _read(views.packed, views.rules.packed, streams, table, items)
+    return _lines(table.tolist(), items[:end].tolist(), views.rules), table[:, 0].tolist()
+
+
+def _lines(table: list[list[int]], items: list[int], rules: Rules) -> Iterator[bytes]:
+    line = _form(rules).copy()  # Filling one in again is much quicker than making a dict.
+    for (
+        _, line["seed"], phase, line["seat"], line["player"], line["dealer"], pending,
+        size_0, size_1, line["stock_size"], total_0, total_1, calls_0, calls_1, stake_0, stake_1,
+        line["round"], line["month"], score_0, score_1,
+        legal, hand, field, pile_0, pile_1, unseen, turns, end,
+    ) in table:  # fmt: skip
+        line["legal_actions"] = items[legal:hand]
+        line["phase"] = _PHASES.get(phase, "pick")
+        line["hand"] = items[hand:field]
+        line["field"] = items[field:pile_0]
+        line["piles"] = items[pile_0:pile_1], items[pile_1:unseen]
+        line["pending"] = None if pending < 0 else pending
+        line["unseen"] = items[unseen:turns]
+        line["hand_sizes"] = size_0, size_1
+        line["totals"] = total_0, total_1
+        line["calls"] = calls_0, calls_1
+        line["stakes"] = stake_0, stake_1
+        line["scores"] = score_0, score_1
+        line["turns"] = [*map(_turn_json, items[turns:end])]
+        yield orjson.dumps(line, None, orjson.OPT_APPEND_NEWLINE)
 
 
 @lru_cache(maxsize=16)
-def _rules_json(rules: Rules) -> orjson.Fragment:
-    return orjson.Fragment(orjson.dumps(rules.to_dict()))
+def _form(rules: Rules) -> dict[str, Any]:
+    """Any view's dict gives the keys, and the values that never change."""
+    form = Game(rules, seed=0).view(0).to_dict()
+    return form | {"rules": _written(form["rules"]), "seed": 0}
 
 
 @lru_cache(maxsize=2**16)
 def _turn_json(word_and_seat: int) -> orjson.Fragment:
     word, seat = divmod(word_and_seat, 2)
-    return orjson.Fragment(orjson.dumps(Turn(seat, *read_turn(word))._asdict()))
+    return _written(dict(zip(Turn._fields, (seat, *read_turn(word)), strict=True)))
+
+
+def _written(value: object) -> orjson.Fragment:
+    return orjson.Fragment(orjson.dumps(value).decode())  # Its bytes hold spare kilobytes.
 
 
 @kernel
@@ -99,11 +97,14 @@ def _read(views: Ints, rules: Ints, streams: Ints, table: Ints, items: Ints) -> 
             unseen_cards(v, rules, seat),
             (hand_size(v, rules, 0), hand_size(v, rules, 1)),
         )
+        totals, calls = (_total(v, rules, 0), _total(v, rules, 1)), (v[at.CALLS], v[at.CALLS + 1])
         numbers = (
             legal, random_below(streams, row, SEED_LIMIT), v[at.PHASE], seat, v[at.PLAYER],
             v[at.DEALER], v[at.PENDING], sizes[0], sizes[1], count(unseen) - sizes[1 - seat],
-            v[at.TOTAL], v[at.TOTAL + 1], v[at.CALLS], v[at.CALLS + 1], stake(v, rules, 0),
-            stake(v, rules, 1), v[at.ROUND], v[at.MONTH], v[at.SCORE], v[at.SCORE + 1],
+            totals[0], totals[1], calls[0], calls[1],
+            payment(rules, totals[0], calls[0], calls[1]),
+            payment(rules, totals[1], calls[1], calls[0]),
+            v[at.ROUND], v[at.MONTH], v[at.SCORE], v[at.SCORE + 1],
         )  # fmt: skip
         for column in range(_NUMBERS):
             out[column] = numbers[column]
@@ -121,3 +122,11 @@ def _read(views: Ints, rules: Ints, streams: Ints, table: Ints, items: Ints) -> 
                 end += 1
         out[-1] = end
     return end
+
+
+@kernel
+def _total(view: Ints, rules: Ints, seat: int) -> int:
+    """As `View.totals` has it."""
+    if view[at.PHASE] != at.PICKING_FOR_DRAWN:
+        return view[at.TOTAL + seat]  # type: ignore[no-any-return]
+    return best_total(rules, view[at.PILE + seat], view[at.MONTH], view[at.CALLS + seat])[0]

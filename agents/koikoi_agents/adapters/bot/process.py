@@ -16,6 +16,7 @@ from koikoi_agents.hosting.faults import BotError
 LINE_LIMIT = 64 * 1024
 _LEAVING_SECONDS = 1.0  # for a bot to exit by itself once its input has ended
 _EXIT_SECONDS = 5.0  # for its exit status to be known once its output has ended
+_PIPE_SIZE = 512 * 1024  # room for all the lines that are sent ahead
 _RETRY_SECONDS = 0.002  # for a full pipe
 
 
@@ -41,6 +42,11 @@ class BotProcess:
         assert self._guard.stdin
         assert self._guard.stdout
         self._input, self._output = self._guard.stdin.fileno(), _Output(self._guard.stdout.fileno())
+        if sys.platform == "linux":
+            import fcntl
+
+            with suppress(OSError):  # A user may have only so much of it.
+                fcntl.fcntl(self._input, fcntl.F_SETPIPE_SZ, _PIPE_SIZE)
         self.never_blocks = False
         with suppress(AttributeError, OSError):  # Windows can from Python 3.12.
             os.set_blocking(self._input, False)
