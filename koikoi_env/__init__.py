@@ -3,6 +3,7 @@
 from koikoi_env.cards import CARDS, Card, Kind
 from koikoi_env.core.observation import LAYOUT as OBSERVATION_LAYOUT
 from koikoi_env.core.state import KOIKOI, STOP
+from koikoi_env.display.prompts import chat_messages
 from koikoi_env.envs.aec import env, raw_env
 from koikoi_env.envs.batch import BatchEnv, BatchStep
 from koikoi_env.envs.registration import register_envs as _register_envs
@@ -49,6 +50,7 @@ __all__ = [
     "View",
     "ViewBatch",
     "Yaku",
+    "chat_messages",
     "env",
     "raw_env",
     "read_decisions",

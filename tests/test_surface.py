@@ -12,8 +12,8 @@ SURFACE = {
     "koikoi_env": """
         CARDS KOIKOI OBSERVATION_LAYOUT STOP Agent BatchAgent BatchEnv BatchStep Card Deal Game
         IllegalMoveError Kind KoiKoiError Phase Record RecordError RecordWriter Round Rules Score
-        Turn View ViewBatch Yaku env raw_env read_decisions read_position read_records
-        read_rounds""",
+        Turn View ViewBatch Yaku chat_messages env raw_env read_decisions read_position
+        read_records read_rounds""",
     "koikoi_env.openspiel": "AgentPolicy KoiKoiGame KoiKoiState load_game",
     "koikoi_env.pictures": "card_back card_face deck_sheet draw_table save_gif",
     "koikoi_env.records": """

@@ -9,7 +9,7 @@ from typing import Any
 from tqdm import tqdm
 
 from koikoi_agents.arena.matches.chunks import Chunk
-from koikoi_agents.arena.matches.entrants import enter
+from koikoi_agents.arena.matches.entrants import enter, with_room_for_requests
 from koikoi_agents.arena.matches.failures import AgentFailedError, Failure
 from koikoi_agents.arena.matches.move_log import never
 from koikoi_agents.arena.matches.plan import DEFAULT_DEALS, Plan
@@ -69,6 +69,7 @@ def duel(
         plan = dataclasses.replace(plan, chunk=min(plan.chunk, estimates.FIRST_LOOK))
     first_side = enter(a, plan.rules)
     sides = first_side, enter(b, plan.rules).apart_from([first_side])
+    plan = plan if chunk else with_room_for_requests(plan, sides)
     result = DuelResult(plan, sides, bool(stop_early))
     chunks = (
         Chunk(plan, sides, plan.deals_from(first), with_actions=record is not None)

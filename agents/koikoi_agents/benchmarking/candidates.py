@@ -109,7 +109,7 @@ def _runs(given: Any, warnings: list[str]) -> list[Any]:
     spec = specs.spec_of(given).strip()
     target = spec_text.split(spec)[0]
     folder = user_path(target)
-    if specs.is_built_in(target) or not spec_text.exists(target):
+    if specs.is_built_in(target) or kinds.CHAT.matches(target) or not spec_text.exists(target):
         return [given]
     if run_sets.is_run_set(folder):
         paths = run_sets.RunSet.read(folder).finished_runs()

@@ -11,6 +11,7 @@ from koikoi_agents.arena.statistics import breakdown, estimates
 from koikoi_agents.arena.statistics.estimates import Estimate, Moments
 from koikoi_agents.benchmarking.candidates import plays_as
 from koikoi_agents.benchmarking.intervals import mean_of, over_runs
+from koikoi_agents.benchmarking.positions import Quiz
 from koikoi_agents.benchmarking.suite import Suite
 
 
@@ -35,6 +36,8 @@ def enter_opponents(suite: Suite) -> list[Entrant]:
 
 
 def pairings_of(entrant: Entrant, suite: Suite, opponents: Sequence[Entrant]) -> list[Pairing]:
+    if suite.positions:
+        return [Quiz(suite, entrant)]
     return [
         Pairing(suite.plan(listed.deals), (entrant, opponent.apart_from([entrant])))
         for listed, opponent in zip(suite.opponents, opponents, strict=True)

@@ -13,7 +13,9 @@ from koikoi_agents.arena.statistics.estimates import Estimate
 from koikoi_agents.benchmarking.duels import Against, against
 from koikoi_agents.benchmarking.folder import Gain
 from koikoi_agents.benchmarking.intervals import mean_of
+from koikoi_agents.benchmarking.positions import mean_value
 from koikoi_agents.benchmarking.suite import EXPLOITABILITY, WINS, Suite
+from koikoi_agents.hosting.services import Usage
 
 
 @dataclasses.dataclass
@@ -41,6 +43,7 @@ class Entry:
     seconds_per_move: float | None = None
     best_response: dict[str, Estimate] = dataclasses.field(default_factory=dict)  # by dealer
     assumptions: list[str] = dataclasses.field(default_factory=list)  # of an exact score
+    usage: Usage | None = None  # of an agent that asks a server
     note: str | None = None  # Only a reference row has one, which may be empty.
 
     @property
@@ -66,6 +69,7 @@ class Entry:
             "against": {spec: figures.to_dict() for spec, figures in self.against.items()},
             "search": found and {"points": found.value, "points_ci95": found.ci95},
             "best_response": as_json(self.best_response, POINTS_BY_DEALER),
+            "usage": self.usage and self.usage.to_dict(),
             "runs": self.runs,
         }
 
@@ -86,9 +90,10 @@ def entry_of(name: str, runs: Sequence[Measured], warnings: list[str], suite: Su
     for failure in filter(None, (run.failure for run in runs)):
         return Entry(name=name, runs=listed, warnings=heard, failure=failure)
 
-    tally = style.Tally()
+    tally, usage = style.Tally(), Usage()
     for pairing in (pairing for run in runs for pairing in run.pairings):
         tally.absorb(pairing.tallies[0])
+        usage.update(pairing.result.usage.get(pairing.names[0]))
     gains = [run.gain for run in runs if run.gain]
     searched = suite.score != EXPLOITABILITY and all(run.gain for run in runs)
     return Entry(
@@ -101,6 +106,7 @@ def entry_of(name: str, runs: Sequence[Measured], warnings: list[str], suite: Su
             for number, opponent in enumerate(suite.opponents)
         },
         search=mean_of(_gains(runs)) if searched else None,
+        usage=usage or None,
         seconds_per_move=tally.ratio(style.SECONDS_PER_MOVE),
         best_response=_by_dealer(gains),
         assumptions=list(dict.fromkeys(each for gain in gains for each in gain.assumptions)),
@@ -117,6 +123,8 @@ def _by_dealer(gains: Sequence[Gain]) -> dict[str, Estimate]:
 def _score(runs: Sequence[Measured], suite: Suite) -> Estimate:
     if suite.score == EXPLOITABILITY:
         return mean_of(_gains(runs), least=0)
+    if suite.positions:
+        return mean_value([run.pairings[0] for run in runs], suite)
     figures = against([run.pairings[0] for run in runs])
     return figures.win_rate if suite.score == WINS else figures.points
 
@@ -126,6 +134,6 @@ def _gains(runs: Sequence[Measured]) -> list[Estimate]:
 
 
 def _warnings(run: Measured) -> list[str]:
-    duels = [pairing.result for pairing in run.pairings if not pairing.failure]
-    of_duels = [sentence for duel in duels for sentence in duel.warnings]
+    finished = [pairing for pairing in run.pairings if not pairing.failure]
+    of_duels = [sentence for pairing in finished for sentence in pairing.warnings]
     return of_duels + (run.gain.warnings if run.gain else []) + run.warnings

@@ -17,7 +17,13 @@ from koikoi_agents.benchmarking.exact_jobs import measure_exactly
 from koikoi_agents.benchmarking.folder import Folder, Gain
 from koikoi_agents.benchmarking.reference import reference_rows
 from koikoi_agents.benchmarking.result import BenchmarkResult, write_files
-from koikoi_agents.benchmarking.suite import DEFAULT_SUITE, Suite, SuiteLike, load_suite
+from koikoi_agents.benchmarking.suite import (
+    DEFAULT_SUITE,
+    EXPLOITABILITY,
+    Suite,
+    SuiteLike,
+    load_suite,
+)
 from koikoi_agents.exploitability.search import search_exploitability
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import PathLike
@@ -41,7 +47,7 @@ def benchmark(
     time_limit: float | None = None,
     progress: bool = False,
 ) -> BenchmarkResult:
-    """Score agents on a frozen suite: "standard-v1", "small-v1", "match-v1", or a file or table.
+    """Score agents on a frozen suite, such as "standard-v1" or "short-v1", or a file or table.
 
     `agents` is a spec or an agent object, a list of them, or a dict of them by name. A folder of
     runs, or a list in an agent's place, is one entry, with an interval over its runs too.
@@ -84,7 +90,7 @@ class _Work:
         checked_workers(entrants, **self._workers)
         if self._folder:
             self._folder.start()
-        if not self.opponents:
+        if self._suite.score == EXPLOITABILITY:
             self._respond_exactly([each for each in measured.values() if not each.gain])
             return measured
         for number, (name, run) in enumerate(measured.items(), 1):
@@ -101,7 +107,7 @@ class _Work:
         if pairings := pairings_of(entrant, self._suite, self.opponents):
             by_names = {pairing.names: pairing for pairing in pairings}
             Journal(self._folder.of(entrant), self._journal_settings(pairings), by_names)
-        wanted = search or not self.opponents
+        wanted = search or self._suite.score == EXPLOITABILITY
         return Measured(entrant, gain=self._folder.kept(entrant) if wanted else None)
 
     def _journal_settings(self, pairings: Sequence[Pairing]) -> dict[str, Any]:

@@ -4,8 +4,10 @@ import dataclasses
 import hashlib
 import json
 from collections.abc import Mapping
-from typing import Any
+from statistics import fmean
+from typing import Any, NamedTuple
 
+from koikoi_agents.arena.matches.failures import replayed
 from koikoi_agents.arena.matches.plan import MAX_DEALS, MOST_ROUNDS_A_CHUNK, Plan
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config import settings, toml_files
@@ -15,8 +17,9 @@ from koikoi_env.errors import shown
 from koikoi_env.game.rules import stored_rules
 
 DEFAULT_SUITE = "standard-v1"
-POINTS, WINS, EXPLOITABILITY = "points", "wins", "exploitability"
+POINTS, WINS, EXPLOITABILITY, MOVES = "points", "wins", "exploitability", "moves"
 _MOST_OPPONENTS = 16
+_MOST = 10_000  # points that a move may be worth
 
 SuiteLike = PathLike | Mapping[str, Any]
 
@@ -27,9 +30,21 @@ class Opponent(Settings):
     deals: int = setting(0, low=1, high=MAX_DEALS)
 
 
+class Position(NamedTuple):
+    """`Game(rules, seed)` after some actions, and what each legal action is worth there."""
+
+    seed: int
+    after: tuple[int, ...]
+    values: dict[int, float]
+
+    def value_of(self, answer: int) -> float:
+        """An illegal answer is worth what a random move is."""
+        return self.values.get(answer, fmean(self.values.values()))
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class _Options(Settings):
-    score: str = setting(POINTS, choices=(POINTS, WINS, EXPLOITABILITY))
+    score: str = setting(POINTS, choices=(POINTS, WINS, EXPLOITABILITY, MOVES))
     seed: int = setting(0)
     chunk: int = setting(250, low=1, high=MOST_ROUNDS_A_CHUNK)
     correct_luck: bool = setting(False)
@@ -38,12 +53,13 @@ class _Options(Settings):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Suite(_Options):
-    """Unless it is exact, the score is against the first of the `opponents`."""
+    """A score by points or by wins is against the first of the `opponents`."""
 
     name: str
     sha256: str  # of the file's settings, which its comments and layout do not change
     rules: Rules
     opponents: tuple[Opponent, ...]
+    positions: tuple[Position, ...] = ()
 
     def plan(self, deals: int) -> Plan:
         return Plan(
@@ -67,6 +83,8 @@ class Suite(_Options):
         """What the score is, in words."""
         if self.score == EXPLOITABILITY:
             return f"exact exploitability in {self.points_unit}, where lower is better"
+        if self.score == MOVES:
+            return f"points a move in {len(self.positions):,} positions, by the suite's values"
         what = "the share of matches won" if self.score == WINS else self.points_unit
         luck = ", corrected for luck" * (self.correct_luck and self.score == POINTS)
         return f"{what} against {self.opponents[0].spec}{luck}"
@@ -74,6 +92,8 @@ class Suite(_Options):
     def to_dict(self) -> dict[str, Any]:
         options = {field.name: getattr(self, field.name) for field in dataclasses.fields(_Options)}
         opponents = [dataclasses.asdict(opponent) for opponent in self.opponents]
+        if self.positions:
+            options["positions"] = len(self.positions)
         return options | {"opponents": opponents, "rules": self.rules.to_dict()}
 
 
@@ -92,17 +112,20 @@ def load_suite(source: SuiteLike) -> Suite:
 
 def _suite(name: str, table: dict[str, Any]) -> Suite:
     keys = [field.name for field in dataclasses.fields(_Options)]
-    settings.check_keys(table, [*keys, "opponents", "rules"])
+    settings.check_keys(table, [*keys, "opponents", "positions", "rules"])
+    rules = _rules(table.get("rules", "standard"))
     suite = Suite(
         name=name,
         sha256=hashlib.sha256(json.dumps(table, sort_keys=True, default=str).encode()).hexdigest(),
-        rules=_rules(table.get("rules", "standard")),
+        rules=rules,
         opponents=_opponents(table.get("opponents", [])),
+        positions=_positions(table.get("positions", []), rules),
         **{key: table[key] for key in keys if key in table},
     )
-    if (suite.score == EXPLOITABILITY) == bool(suite.opponents):
-        needs = "takes no opponents" if suite.opponents else "needs opponents"
-        raise KoiKoiError(f"a suite that is scored by {suite.score} {needs}")
+    for key, scores in {"opponents": (POINTS, WINS), "positions": (MOVES,)}.items():
+        if (is_needed := suite.score in scores) != bool(getattr(suite, key)):
+            needs = "needs" if is_needed else "takes no"
+            raise KoiKoiError(f"a suite that is scored by {suite.score} {needs} {key}")
     if suite.search_deals and suite.score != POINTS:
         raise KoiKoiError("search_deals belongs in a suite that is scored by points")
     return suite
@@ -116,6 +139,26 @@ def _rules(given: Any) -> Rules:
         if is_whole and str(error).startswith("rules has no"):
             raise KoiKoiError(f'{error}: state every rule, or add base = "standard"') from None
         raise
+
+
+def _positions(given: Any, rules: Rules) -> tuple[Position, ...]:
+    positions: list[Position] = []
+    try:
+        for row in given:
+            settings.check_keys(row, Position._fields)
+            seed = settings.whole_number("seed", row["seed"], 0, 2**63 - 1)
+            game = replayed(rules, seed, row["after"])
+            values = [settings.number("a value", each, -_MOST, _MOST) for each in row["values"]]
+            if game.over or len(values) != len(legal := game.legal_actions()):
+                raise KoiKoiError(f"it needs a value for each of {game.legal_actions()}, in order")
+            positions.append(
+                Position(seed, tuple(row["after"]), dict(zip(legal, values, strict=True)))
+            )
+    except (KoiKoiError, KeyError, TypeError) as error:
+        form = "write it as in { seed = 1, after = [23, 36], values = [0, -1.5] }"
+        problem = error if isinstance(error, KoiKoiError) else form
+        raise KoiKoiError(f"position {len(positions) + 1}: {problem}") from None
+    return tuple(positions)
 
 
 def _opponents(given: Any) -> tuple[Opponent, ...]:

@@ -7,9 +7,9 @@ from koikoi_agents.arena.matches.plan import release
 from koikoi_agents.arena.results import wording
 from koikoi_agents.arena.statistics.estimates import Estimate
 from koikoi_agents.benchmarking.entries import Entry
-from koikoi_agents.benchmarking.suite import EXPLOITABILITY, POINTS, WINS, Suite
+from koikoi_agents.benchmarking.suite import EXPLOITABILITY, MOVES, POINTS, WINS, Suite
 
-_FORMATS = {POINTS: "+.2f", WINS: ".1%", EXPLOITABILITY: ".4f"}
+_FORMATS = {POINTS: "+.2f", WINS: ".1%", EXPLOITABILITY: ".4f", MOVES: "+.3f"}
 _HASH_DIGITS = 12
 _NONE = "-"
 _MARK = "* "
@@ -135,7 +135,7 @@ def _plus_or_minus(estimate: Estimate, form: str) -> str:
 
 def _caption(suite: Suite, entries: Sequence[Entry], with_opponents: bool = False) -> list[str]:
     sentences = [f"Suite {suite.name}, koikoi {release()}. The score is {suite.meaning}."]
-    sources = ["the deals"] * bool(suite.opponents)
+    sources = ["the deals"] * bool(suite.opponents) + ["the positions"] * bool(suite.positions)
     sources += ["a set's runs"] * any(len(entry.runs) > 1 for entry in entries)
     if sources:
         sentences.append(f"Intervals are 95%, over {' and '.join(sources)}.")
@@ -161,6 +161,7 @@ def _notes(entries: Sequence[Entry]) -> list[str]:
         if entry.note:
             noted.setdefault(entry.note, []).append(entry.name)
     notes = [f"{', '.join(names)}: {note.removesuffix('.')}." for note, names in noted.items()]
+    notes += [entry.usage.sentence(entry.name) for entry in entries if entry.usage]
     return list(map(_one_line, dict.fromkeys(notes + failures + warnings)))
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from koikoi_agents.adapters import onnx, sb3
+from koikoi_agents.adapters import chat, onnx, sb3
 from koikoi_agents.adapters.bot import agent as bot
 from koikoi_agents.adapters.bot.command import PREFIX
 from koikoi_agents.adapters.python import user_code
@@ -118,9 +118,17 @@ BOT = Kind(
     bot.BotOptions,
     runs_code=True,
 )
+# It counts as a program, since it sends the user's key to an address of the spec's choice.
+CHAT = Kind(
+    lambda target: normal(target) == chat.NAME,
+    lambda _, options, __: chat.ChatAgent(options),
+    chat.ChatOptions,
+    runs_code=True,
+)
 # After the names in `BUILT_IN`, the first match counts.
 KINDS = [
     BOT,
+    CHAT,
     Kind(
         lambda target: is_solution(user_path(target)),
         lambda target, _, seed: Solution.load(user_path(target), seed),

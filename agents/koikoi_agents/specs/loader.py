@@ -43,7 +43,8 @@ def spec_of(source: PathLike) -> str:
     text = checked_spec(os.fsdecode(source))
     if isinstance(source, str) or os.path.isabs(text):  # noqa: PTH117
         return text
-    is_name = PREFIX.match(text) or is_built_in(re.split("[:：,]", text)[0])
+    name = re.split("[:：,]", text)[0]
+    is_name = PREFIX.match(text) or is_built_in(name) or kinds.CHAT.matches(name)
     return f"./{text}" if is_name or kinds.is_module(split(text)[0]) else text
 
 
@@ -69,6 +70,8 @@ def runs_foreign_code(spec: str, folder: Path) -> bool:
     if PREFIX.match(spec):
         return True
     target, options = split(spec)
+    if kinds.CHAT.matches(target):
+        return True
     source = kinds.class_in(target)[0]
     paths = [user_path(text) for text in (target, source, *(option.text for option in options))]
     if kinds.is_module(target):

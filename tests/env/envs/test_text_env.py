@@ -5,8 +5,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import koikoi_agents
-from koikoi_env import IllegalMoveError, KoiKoiError, Rules
-from koikoi_env.display.prompts import chat_messages
+from koikoi_env import IllegalMoveError, KoiKoiError, Rules, chat_messages
 
 OWN_YAKU = {"yaku": {"tsuki": {"name": "お月さま", "cards": ["8.1"]}}, "points": {"tsuki": 2}}
 

@@ -4,6 +4,7 @@ The two agents are sides 0 and 1. In the first leg side 0 has seat 0, and in the
 """
 
 import dataclasses
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from koikoi_agents.arena.matches.luck import LuckBatch
 from koikoi_agents.arena.matches.move_log import NOBODY, MoveLog
 from koikoi_agents.arena.matches.referee import Referee
 from koikoi_agents.arena.statistics import style
+from koikoi_agents.hosting.services import Usage
 from koikoi_agents.network.champion import FirstChampion, champion_weights
 from koikoi_agents.network.weights import Weights
 from koikoi_env import Rules
@@ -44,6 +46,14 @@ class Played:
     actions: tuple[tuple[int, ...], ...] = ()  # by game
     details: NDArray[np.void] | None = None  # A journal may lack them.
     bad_answers: tuple[Failure, ...] = ()  # the first few of each side
+    usage: tuple[Usage, ...] = ()  # by side, if either asks a server
+
+    @classmethod
+    def of(cls, referee: Referee, pairs: NDArray[np.void], **rest: Any) -> "Played":
+        first, second = referee.illegal_answers
+        rest["bad_answers"] = tuple(referee.bad_answers)
+        rest["usage"] = referee.usage if any(referee.usage) else ()
+        return cls(pairs, referee.tallies, (first, second), **rest)
 
 
 Outcome = Done[Played] | Failure
@@ -96,9 +106,7 @@ class Chunk(Job[Played]):
             moves = log.actions[finished]
             style.count(rules, self.seeds[finished], moves, seats[finished], referee.tallies)
         actions = tuple(map(log.actions_of, range(len(seats)))) if self.with_actions else ()
-        first, second = referee.illegal_answers
-        bad_answers = tuple(referee.bad_answers)
-        return Played(pairs, referee.tallies, (first, second), luck, actions, details, bad_answers)
+        return Played.of(referee, pairs, luck=luck, actions=actions, details=details)
 
 
 def _critic(rules: Rules) -> Weights:

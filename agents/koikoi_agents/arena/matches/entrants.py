@@ -2,18 +2,22 @@
 
 import dataclasses
 import itertools
+import math
 import os
 import pickle
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 from typing import Any
 
 import cloudpickle
 
 from koikoi_agents import identity, specs
 from koikoi_agents.adapters.bot.agent import Bot, BotOptions
+from koikoi_agents.arena.matches.plan import MOST_ROUNDS_A_CHUNK, Plan
 from koikoi_agents.arena.matches.sharing import borrowing_the_process, printing_to_stderr
 from koikoi_agents.hosting.closing import close_agent, guarding_new_processes
+from koikoi_agents.hosting.services import served
 from koikoi_agents.policy import layers
 from koikoi_env import Agent, KoiKoiError, Rules
 
@@ -31,6 +35,7 @@ class Entrant:
     pickled: bytes = b""
     uncopyable: Agent | None = None
     bot: BotOptions | None = None  # if it is a `cmd:` bot
+    concurrency: int = 0  # its requests at once, if it asks a server
 
     def make(self, seed: int) -> Agent:
         """An instance that remembers nothing, unless the agent cannot be copied."""
@@ -61,6 +66,8 @@ class Entrant:
 
     def allowance(self, limit: float) -> float:
         """Seconds to wait for a move. A bot keeps its own time, and may wait for a second line."""
+        if self.concurrency:  # Each request has its own limit, and a slow server is no failure.
+            return math.inf
         if self.bot is None:
             return limit
         return self.bot.start_limit + 2 * max(limit, self.bot.time_limit) + _BOT_GRACE
@@ -91,16 +98,24 @@ def enter(source: Any, rules: Rules, name: str | None = None) -> Entrant:
     with _trying(source) as agent:
         hashes = identity.fingerprint(agent, rules), identity.file_hashes(agent, rules)
         bot = next((layer.options for layer in layers(agent) if isinstance(layer, Bot)), None)
+        concurrency = asker.concurrency if (asker := served(agent)) else 0
+        entrant = partial(Entrant, bot=bot, concurrency=concurrency)
         if isinstance(source, str | os.PathLike):
             spec = specs.spec_of(source)
-            return Entrant(name or spec, *hashes, spec=spec, bot=bot)
+            return entrant(name or spec, *hashes, spec=spec)
         name = name or getattr(source, "__name__", type(source).__name__)
         try:
             pickled = cloudpickle.dumps(agent)
             close_quietly(pickle.loads(pickled))
         except Exception:  # Pickling runs the object's own code, which may raise anything.
             return Entrant(name, *hashes, uncopyable=agent)
-        return Entrant(name, *hashes, pickled=pickled, bot=bot)
+        return entrant(name, *hashes, pickled=pickled)
+
+
+def with_room_for_requests(plan: Plan, entrants: Iterable[Entrant]) -> Plan:
+    """With chunks large enough to keep a server busy, though their games end at different times."""
+    wanted = 4 * max(entrant.concurrency for entrant in entrants)
+    return dataclasses.replace(plan, chunk=min(max(plan.chunk, wanted), MOST_ROUNDS_A_CHUNK))
 
 
 @contextmanager

@@ -24,6 +24,7 @@ from koikoi_agents.arena.matches.plan import Plan
 from koikoi_agents.arena.matches.sharing import borrowing_the_process, hearing_warnings
 from koikoi_agents.hosting.closing import close_agent
 from koikoi_agents.hosting.faults import what_it_did
+from koikoi_agents.hosting.services import OutageError
 from koikoi_env import Agent
 from koikoi_env.arrays import Ints
 
@@ -66,7 +67,7 @@ class Job(ABC, Generic[Result]):
             try:
                 return Done(self.play(log), tuple(heard))
             except BaseException as error:  # such as SystemExit, or asyncio's CancelledError
-                if log.side == NOBODY or isinstance(error, KeyboardInterrupt):
+                if log.side == NOBODY or isinstance(error, KeyboardInterrupt | OutageError):
                     raise
                 return self.failure(log, what_it_did(error), traceback.format_exc())
 

@@ -11,6 +11,7 @@ from koikoi_agents.arena.matches.move_log import NOBODY, MoveLog
 from koikoi_agents.arena.matches.seeding import Purpose, seeds_by_deal
 from koikoi_agents.arena.statistics import style
 from koikoi_agents.hosting.faults import what_it_did
+from koikoi_agents.hosting.services import ServedAgent, Usage, served
 from koikoi_env import Agent, BatchAgent, IllegalMoveError
 from koikoi_env.arrays import Ints
 from koikoi_env.game.actions import checked_action
@@ -26,6 +27,7 @@ class Referee:
         self._lenient = job.plan.on_illegal != "fail"
         self._singly = [job.singly] * 2
         self.tallies = style.Tally(), style.Tally()
+        self.usage = Usage(), Usage()
         self.illegal_answers = [0, 0]
         self.bad_answers: list[Failure] = []
         self.forfeited_by = np.full(len(job.seeds), NOBODY)
@@ -37,6 +39,13 @@ class Referee:
         for leg in (0, 1):
             with self._job.fresh_agents(self._log, leg) as agents:
                 self._play_leg(leg, agents)
+                self.count_usage(agents)
+
+    def count_usage(self, agents: list[Agent]) -> None:
+        """Once the instances have made their last move."""
+        for usage, agent in zip(self.usage, agents, strict=False):
+            if asker := served(agent):
+                usage.update(asker.usage)
 
     def _play_leg(self, leg: int, agents: list[Agent]) -> None:
         in_leg = np.repeat([0, 1], len(self._job.deals)) == leg
@@ -55,9 +64,10 @@ class Referee:
     def _streams(self, *purpose: int) -> Ints:
         return np.tile(seeds_by_deal(self._job.plan.seed, self._job.deals, *purpose), 2)
 
-    def _move(self, side: int, agent: Agent, rows: Ints, streams: Ints) -> None:
+    def ask(self, side: int, agent: Agent, rows: Ints, streams: Ints) -> Ints:
+        """A side's action in each of these games, or -1 for an illegal one that the plan allows."""
         started = thinking_time()
-        if isinstance(agent, Bot):
+        if isinstance(agent, Bot | ServedAgent):
             actions = self._ask_bot(side, agent, rows, streams)
         elif isinstance(agent, BatchAgent) and not self._singly[side]:
             actions = self._ask_together(side, agent, rows, streams)
@@ -65,6 +75,10 @@ class Referee:
             actions = self._ask_singly(side, agent, rows, streams)
         self._log.wait_for_nobody()  # Measuring luck takes time, which is not the agent's.
         self.tallies[side].add(style.SECONDS_PER_MOVE, thinking_time() - started, len(rows))
+        return actions
+
+    def _move(self, side: int, agent: Agent, rows: Ints, streams: Ints) -> None:
+        actions = self.ask(side, agent, rows, streams)
         if self._lenient and (illegal := actions == _ILLEGAL).any():
             if self._job.plan.on_illegal == "random":
                 stand_in = RandomAgent()
@@ -96,7 +110,7 @@ class Referee:
                 self._refuse(side, rows.item(i), error)
         return actions
 
-    def _ask_bot(self, side: int, bot: Bot, rows: Ints, streams: Ints) -> Ints:
+    def _ask_bot(self, side: int, bot: Bot | ServedAgent, rows: Ints, streams: Ints) -> Ints:
         """It may be sent many lines at once, but each answer has its own time and position."""
         own_streams = streams[rows]
         answers, actions = bot.answers(self._games.views(rows), own_streams), []

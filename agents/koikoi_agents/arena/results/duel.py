@@ -14,6 +14,7 @@ from koikoi_agents.arena.results import wording
 from koikoi_agents.arena.statistics import breakdown, estimates, rare_payments
 from koikoi_agents.arena.statistics.estimates import Estimate, Moments
 from koikoi_agents.arena.statistics.luck_weight import LuckWeight
+from koikoi_agents.hosting.services import Usage, joined_usage
 
 FORMAT_VERSION = 1
 
@@ -22,7 +23,8 @@ class DuelResult:
     """What agent `a` scored against agent `b`. Points are a mean for each match.
 
     `illegal_a` and `illegal_b` count each agent's illegal or unreadable answers, and
-    `bad_answers` has the first few of each, with their positions.
+    `bad_answers` has the first few of each, with their positions. `usage` has the tokens and
+    replies of each agent that asks a server, by name.
     """
 
     def __init__(self, plan: Plan, sides: tuple[Entrant, Entrant], stop_early: bool = False):
@@ -33,6 +35,7 @@ class DuelResult:
         self._breakdown = breakdown.Breakdown(plan.rules.rounds)
         self.illegal_a = self.illegal_b = 0
         self.bad_answers: list[Failure] = []
+        self.usage: dict[str, Usage] = {}
         self.agents_warnings: list[str] = []
         self.other_warnings: list[str] = []
 
@@ -49,6 +52,8 @@ class DuelResult:
         self.bad_answers = first_few([*self.bad_answers, *played.bad_answers])
         self.illegal_a += played.illegal_answers[0]
         self.illegal_b += played.illegal_answers[1]
+        used = dict(zip((self.a, self.b), played.usage, strict=False))
+        self.usage = joined_usage([self.usage, used])
         heard = dict.fromkeys([*self.agents_warnings, *chunk.warnings])
         self.agents_warnings = list(heard)[:MOST_WARNINGS]
         return pairs
@@ -158,8 +163,9 @@ class DuelResult:
         """The figures, and under "settings" all that is needed to repeat them."""
         agents = [side.to_dict() for side in self._sides]
         settings = self._plan.to_dict() | {"stop_early": self._stop_early, "agents": agents}
+        usage = {name: used.to_dict() for name, used in self.usage.items()}
         rest = {"bad_answers": [each.to_dict() for each in self.bad_answers], "settings": settings}
-        return {"version": FORMAT_VERSION, **self.figures(), **rest}
+        return {"version": FORMAT_VERSION, **self.figures(), "usage": usage, **rest}
 
     def __str__(self) -> str:
         plan, parts = self._plan, self.breakdown
@@ -181,6 +187,7 @@ class DuelResult:
             f"{self.a} against {self.b}: {wording.deals_played(self.deals, plan)}{stopped}, "
             f"{plan.rules.name}, seed {plan.seed}{plan.luck_note}",
             *(f"  {label:<{width}}  {figures}" for label, figures in rows.items()),
+            *(used.sentence(name) for name, used in self.usage.items()),
             wording.notes(self.warnings, self.bad_answers),
         ]
         return "\n".join(filter(None, lines))

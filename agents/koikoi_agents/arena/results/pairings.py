@@ -33,6 +33,10 @@ class Pairing:
         """How many deals are still to play."""
         return 0 if self.failure else self.plan.deals - self.played
 
+    @property
+    def warnings(self) -> list[str]:
+        return self.result.warnings
+
     def chunk(self, first: int) -> Chunk:
         return Chunk(self.plan, self.sides, self.plan.deals_from(first), with_style=True)
 

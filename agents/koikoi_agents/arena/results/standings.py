@@ -21,6 +21,7 @@ from koikoi_agents.arena.results.wording import (
 from koikoi_agents.arena.statistics import rare_payments, style
 from koikoi_agents.arena.statistics.estimates import Estimate
 from koikoi_agents.arena.statistics.ratings import rate
+from koikoi_agents.hosting.services import joined_usage
 
 FORMAT_VERSION = 1
 
@@ -56,7 +57,7 @@ class TournamentResult:
     """`standings` are best first. `duels` has the finished pairings, and `failures` the others.
 
     `warnings` are reasons not to take the figures as they stand, as sentences, and
-    `bad_answers` are each agent's first illegal or unreadable ones.
+    `bad_answers` are each agent's first illegal or unreadable ones. `usage` is as in a duel.
     """
 
     def __init__(self, plan: Plan, settings: dict[str, Any], pairings: Sequence[Pairing]) -> None:
@@ -65,6 +66,7 @@ class TournamentResult:
         self.failures = [pairing.failure for pairing in pairings if pairing.failure]
         self.duels = [pairing.result for pairing in pairings if not pairing.failure]
         self.bad_answers = first_few(each for duel in self.duels for each in duel.bad_answers)
+        self.usage = joined_usage(pairing.result.usage for pairing in pairings)
         self.warnings = _warnings(plan, pairings)
         # The games that a failing agent did finish are no fair sample, so none of them is rated.
         failed = {failure.agent for failure in self.failures}
@@ -79,6 +81,7 @@ class TournamentResult:
             "pairings": [duel.figures() for duel in self.duels],
             "failures": [failure.to_dict() for failure in self.failures],
             "bad_answers": [answer.to_dict() for answer in self.bad_answers],
+            "usage": {name: used.to_dict() for name, used in self.usage.items()},
             "warnings": self.warnings,
             "settings": self.settings,
         }
@@ -121,6 +124,7 @@ class TournamentResult:
             table("A|B|A's points|A's wins|drawn|more points", pairings),
             breakdown_table("A|B", [(d.a, d.b, d.breakdown) for d in self.duels], self.rules),
             "\n".join(f"FAILED, and not rated: {failure}" for failure in self.failures),
+            "\n".join(used.sentence(name) for name, used in self.usage.items()),
             notes(self.warnings, self.bad_answers),
         ]
         return "\n\n".join(filter(None, parts))

@@ -16,6 +16,7 @@ from koikoi_agents.arena.matches.jobs import Done
 from koikoi_agents.arena.matches.plan import Plan
 from koikoi_agents.arena.results.pairings import Pairing
 from koikoi_agents.arena.statistics.style import Tally
+from koikoi_agents.hosting.services import Usage
 
 Pairings = Mapping[tuple[str, str], Pairing]
 _MOST_LUCK = 10_000  # points a round, far beyond what any critic sees in the cards
@@ -41,6 +42,8 @@ def line_of(pairing: Pairing, outcome: Outcome) -> str:
         if any(played.illegal_answers):
             entry["illegal"] = played.illegal_answers
             entry["bad_answers"] = [answer.to_dict() for answer in played.bad_answers]
+        if played.usage:
+            entry["usage"] = played.usage
         if outcome.warnings:
             entry["warnings"] = outcome.warnings
     return json.dumps(entry | {"crc32": _checksum(entry)}, separators=(",", ":"))
@@ -84,7 +87,8 @@ def _done(entry: dict[str, Any], pairing: Pairing) -> Done[Played]:
     by_a, by_b = entry.get("illegal", (0, 0))
     details = _decoded(entry["details"], DETAIL) if "details" in entry else None
     bad_answers = tuple(_failure(fields, pairing) for fields in entry.get("bad_answers", ()))
-    played = Played(pairs, (first, second), (by_a, by_b), luck, (), details, bad_answers)
+    usage = tuple(Usage(dict(side)) for side in entry.get("usage", ()))
+    played = Played(pairs, (first, second), (by_a, by_b), luck, (), details, bad_answers, usage)
     return Done(played, tuple(entry.get("warnings", ())))
 
 

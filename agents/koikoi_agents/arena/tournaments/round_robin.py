@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from koikoi_agents.arena.matches.deals import plans_by_pairing
+from koikoi_agents.arena.matches.entrants import with_room_for_requests
 from koikoi_agents.arena.matches.plan import Plan
 from koikoi_agents.arena.reports.tournament_files import write_report
 from koikoi_agents.arena.results.pairings import Pairing
@@ -49,6 +50,7 @@ def tournament(
     lineup, time_limit = lineup_of(options.pop("agents")), options.pop("time_limit", None)
     plan = Plan(rules=Rules.load(options.pop("rules", "standard")), **options)
     entrants = enter_all(lineup, plan.rules)
+    plan = plan if options.get("chunk") else with_room_for_requests(plan, entrants)
     settings = plan.to_dict() | {
         "time_limit": checked_time_limit(time_limit),
         "agents": [entrant.to_dict() for entrant in entrants],

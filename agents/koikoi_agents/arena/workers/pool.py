@@ -95,6 +95,8 @@ def checked_workers(
                 "or name it as file.py:Class"
             )
         workers = 1
+    if workers is None and any(each.concurrency for each in entrants):
+        return 1  # Each further worker would send the server as many requests again.
     return workers
 
 

@@ -1,0 +1,204 @@
+"""`chat:` agents: a language model behind a server that speaks OpenAI's chat API."""
+
+import dataclasses
+import importlib.util
+import json
+import os
+import re
+import threading
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from koikoi_agents.hosting.services import OutageError, ServedAgent, Usage
+from koikoi_agents.identity import named_files, note_files
+from koikoi_env import IllegalMoveError, KoiKoiError, View, ViewBatch
+from koikoi_env.arrays import Ints
+from koikoi_env.config.files import read_text, user_path
+from koikoi_env.config.settings import Settings, number, setting
+from koikoi_env.display.prompts import chat_messages
+from koikoi_env.errors import shown
+
+if TYPE_CHECKING:
+    import openai
+
+NAME = "chat"
+TRANSCRIPT_VERSION = 1
+_USUAL_KEY = "OPENAI_API_KEY"
+_SHORTEST_SECRET = 6  # A shorter key is a placeholder, and hiding it would garble the replies.
+_PROMPT_LIMIT = 2**20
+_ADDRESS = re.compile(r"https?://[^\s/@?#]+(/[^\s?#]*)?", re.IGNORECASE)
+_TOKENS = "prompt_tokens", "completion_tokens"
+
+
+@dataclasses.dataclass(frozen=True)
+class ChatOptions(Settings):
+    model: str = setting("")
+    url: str = setting("")
+    key_env: str = setting(_USUAL_KEY)  # the variable that holds the key
+    # These three are sent only if they are given, since some models refuse each.
+    temperature: str = setting("")
+    max_tokens: int = setting(0)
+    max_completion_tokens: int = setting(0)
+    prompt: str = setting("")  # a file of instructions, which follow the rules
+    transcript: str = setting("")
+    concurrency: int = setting(8, low=1, high=256)
+    retries: int = setting(5, high=100)
+    time_limit: float = setting(600.0, low=0.01, high=10**6)  # for each try
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not (self.model and self.url):
+            raise KoiKoiError("name a model and its server, as in chat:model=NAME,url=URL")
+        # The next two messages leave the value out, as it may be the key.
+        if not _ADDRESS.fullmatch(self.url):
+            raise KoiKoiError(
+                "url must be as in http://localhost:8000/v1, with no password and no query"
+            )
+        if self.key_env != _USUAL_KEY and not os.environ.get(self.key_env):
+            raise KoiKoiError("key_env must name an environment variable that is set")
+        if self.temperature:
+            number("temperature", self.temperature)
+        if self.transcript and not self.transcript.lower().endswith(".jsonl"):
+            raise KoiKoiError(f"transcript must end in .jsonl, unlike {shown(self.transcript)}")
+
+    def for_requests(self) -> dict[str, Any]:
+        given: dict[str, Any] = {
+            key: getattr(self, key) for key in ("model", "max_tokens", "max_completion_tokens")
+        }
+        given = {key: value for key, value in given.items() if value}
+        if self.temperature:
+            given["temperature"] = number("temperature", self.temperature)
+        return given
+
+
+class _Reply(NamedTuple):
+    text: str
+    is_cut_off: bool
+    tokens: dict[str, int]
+    response: dict[str, Any]
+
+
+class ChatAgent(ServedAgent):
+    """Asks about each view afresh, so the model remembers nothing between moves."""
+
+    def __init__(self, options: ChatOptions) -> None:
+        super().__init__(options.concurrency)
+        if importlib.util.find_spec("openai") is None:
+            raise KoiKoiError("chat: needs the openai package: pip install 'koikoi[chat]'")
+        self.__name__ = f"{NAME}:model={options.model}"
+        self._options, self._instructions = options, ""
+        self._client: openai.OpenAI | None = None
+        self._lock = threading.Lock()
+        if not re.fullmatch("[!-~]*", self._key):
+            raise KoiKoiError(f"chat: {options.key_env} holds a character that no key has")
+        if options.prompt:
+            self._instructions = read_text(user_path(options.prompt), _PROMPT_LIMIT)
+            note_files(self, named_files([options.prompt]))
+        self._transcript = user_path(options.transcript).absolute() if options.transcript else None
+        self._add_to_transcript("")  # A path that cannot be written shows before any request.
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ChatAgent, (self._options,)
+
+    def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
+        answers = list(self.answers(views, streams))
+        for answer in answers:
+            if isinstance(answer, IllegalMoveError):
+                raise answer
+        return np.array(answers, np.int64)
+
+    def answers(self, views: ViewBatch, streams: Ints) -> Iterator[int | IllegalMoveError]:
+        threads = ThreadPoolExecutor(self.concurrency)
+        try:
+            return iter(list(threads.map(self._answer, views)))
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def close(self) -> None:
+        client, self._client = self._client, None
+        if client:
+            client.close()
+
+    def _answer(self, view: View) -> int | IllegalMoveError:
+        if len(legal := view.legal_actions()) == 1:
+            return legal[0]
+        messages = chat_messages(view, self._instructions)
+        reply = self._ask(messages)
+        used = Usage(reply.tokens, replies=1)
+        answer: int | IllegalMoveError
+        if reply.is_cut_off:  # It is not read, since "1" may be the start of "11".
+            answer = IllegalMoveError(f"{shown(reply.text)} was cut off at the token limit")
+            used["cut_off"] = 1
+        else:
+            try:
+                answer = view.parse_action(reply.text)
+            except IllegalMoveError as error:
+                answer, used["unreadable"] = error, 1
+        line = {
+            "version": TRANSCRIPT_VERSION,
+            "messages": messages,
+            "reply": reply.text,
+            "action": answer if isinstance(answer, int) else None,
+            "response": reply.response,
+        }
+        with self._lock:
+            self.usage.update(used)
+            self._add_to_transcript(json.dumps(line) + "\n")
+        return answer
+
+    def _ask(self, messages: Any) -> _Reply:
+        import openai  # It takes a second.
+
+        options = self._options
+        try:
+            with self._lock:
+                client = self._client = self._client or openai.OpenAI(
+                    base_url=options.url,
+                    api_key=self._key or "none",
+                    timeout=options.time_limit,
+                    max_retries=options.retries,
+                )
+            create = client.chat.completions.with_raw_response.create
+            body = self._without_key(create(messages=messages, **options.for_requests()).text)
+        except Exception as error:  # The HTTP library's own errors can come through too.
+            raise self._outage(f"failed: {error}") from None
+        try:
+            reply = _read(json.loads(body))
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise self._outage(f"sent no chat completion, but {shown(body)}") from None
+        if not reply.tokens:
+            warnings.warn("the server does not count tokens, so some are missing", stacklevel=1)
+        return reply
+
+    @property
+    def _key(self) -> str:
+        return os.environ.get(self._options.key_env, "").strip()
+
+    def _without_key(self, text: str) -> str:
+        """A server may quote the key, in an error or a reply."""
+        return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
+
+    def _outage(self, what: str) -> OutageError:
+        what = " ".join(self._without_key(what).split())[:500]
+        return OutageError(f"{self._options.model} at {self._options.url} {what}")
+
+    def _add_to_transcript(self, text: str) -> None:
+        if self._transcript:
+            try:
+                with self._transcript.open("ab") as file:
+                    file.write(text.encode())
+            except OSError as error:
+                raise OutageError(f"cannot write {self._transcript}: {error.strerror}") from None
+
+
+def _read(response: Any) -> _Reply:
+    choice, usage = response["choices"][0], response.get("usage") or {}
+    text, ending = choice["message"].get("content") or "", choice.get("finish_reason")
+    if not isinstance(text, str) or ending in ("error", "abort"):
+        raise ValueError("the model did not reply")
+    tokens = {key: int(usage[key]) for key in _TOKENS if usage.get(key) is not None}
+    return _Reply(text, ending == "length", tokens, response)

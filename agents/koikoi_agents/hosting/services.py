@@ -1,0 +1,54 @@
+"""Agents whose moves come from a server: what they use, and that its faults are not theirs."""
+
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+
+from koikoi_agents.policy import layers
+from koikoi_env import BatchAgent, IllegalMoveError, KoiKoiError, ViewBatch
+from koikoi_env.arrays import Ints
+
+_COUNTS = "replies", "prompt_tokens", "completion_tokens", "unreadable", "cut_off"
+
+
+class OutageError(KoiKoiError):
+    """Something that an agent depends on has failed. Play stops, and nothing is scored for it."""
+
+
+class Usage(Counter[str]):
+    """A server's replies: their number, their tokens, and those that gave no legal move."""
+
+    def to_dict(self) -> dict[str, float]:
+        shares = {f"{key}_share": self[key] / self["replies"] for key in ("unreadable", "cut_off")}
+        return {key: self[key] for key in _COUNTS} | shares
+
+    def sentence(self, name: str) -> str:
+        return name + (
+            " used {prompt_tokens:,} prompt and {completion_tokens:,} completion tokens for "
+            "{replies:,} replies: {unreadable_share:.1%} unreadable, {cut_off_share:.1%} cut off."
+        ).format_map(self.to_dict())
+
+
+def joined_usage(parts: Iterable[Mapping[str, Usage]]) -> dict[str, Usage]:
+    """The sums by name, of the agents that used anything."""
+    sums: dict[str, Usage] = {}
+    for name, used in (item for part in parts for item in part.items() if item[1]):
+        sums.setdefault(name, Usage()).update(used)
+    return sums
+
+
+class ServedAgent(BatchAgent):
+    """Has up to `concurrency` requests open at once, and keeps their time limit itself."""
+
+    def __init__(self, concurrency: int) -> None:
+        super().__init__()
+        self.concurrency, self.usage = concurrency, Usage()
+
+    @abstractmethod
+    def answers(self, views: ViewBatch, streams: Ints) -> Iterator[int | IllegalMoveError]:
+        """For each view in turn, a legal action or what is wrong with the reply."""
+
+
+def served(agent: object) -> ServedAgent | None:
+    """The agent, or the one inside our wrappers, if it asks a server."""
+    return next((layer for layer in layers(agent) if isinstance(layer, ServedAgent)), None)

@@ -1,0 +1,24 @@
+import json
+import runpy
+from pathlib import Path
+
+import pytest
+
+from koikoi_agents import load
+from koikoi_env import Game, chat_messages
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "fine_tuning_data.py"
+
+
+def test_it_writes_the_champions_choices_and_overwrites_nothing(tmp_path, monkeypatch):
+    out = tmp_path / "moves.jsonl"
+    monkeypatch.setattr("sys.argv", [EXAMPLE.name, str(out), "--games", "2"])
+    runpy.run_path(EXAMPLE, run_name="__main__")
+    with pytest.raises(SystemExit, match="2"):
+        runpy.run_path(EXAMPLE, run_name="__main__")
+    first, *others = (json.loads(line)["messages"] for line in out.read_text().splitlines())
+    game = Game(seed=0)
+    view = game.view(game.player)
+    assert first[:2] == chat_messages(view)
+    assert view.parse_action(first[2]["content"]) == load("champion").act(view)
+    assert len(others) > 4
