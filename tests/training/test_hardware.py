@@ -31,6 +31,14 @@ def test_a_gpu_that_fails_its_first_operation_is_passed_over(two_gpus, monkeypat
         hardware.choose_device("cuda", 0)
 
 
+def test_apples_gpu_is_not_passed_over_in_silence(monkeypatch, caplog):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    with caplog.at_level("INFO", "koikoi"):
+        assert hardware.choose_device("auto", 0).type == "cpu"
+    assert "not Apple's GPU (MPS)" in caplog.text
+
+
 @pytest.mark.parametrize(("size", "group"), [(2, "nccl"), (3, None)])
 def test_more_processes_than_gpus_share_them_without_nccl(two_gpus, monkeypatch, size, group):
     devices = [hardware.choose_device("auto", rank) for rank in range(size)]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 from koikoi_agents import duel, load
 from koikoi_agents.identity import fingerprint
@@ -30,6 +31,29 @@ class Narrow(Net):
 class Raises(Net):
     def forward(self, observations): return 1 / 0
 class Plain: pass
+import torch
+class Mixes(Net):
+    def __init__(self):
+        super().__init__()
+        self.mix = torch.randn(48, 48)
+    def forward(self, observations): return super().forward(observations[:, :48] @ self.mix)
+class Listed(Net):
+    def __init__(self):
+        super().__init__()
+        self.more = [nn.Linear(48, 48)]
+    def forward(self, observations): return super().forward(self.more[0](observations[:, :48]))
+class Drifts(Net):
+    mean = 0
+    def forward(self, observations):
+        if self.training: self.mean = observations.mean(0)
+        return super().forward(observations - self.mean)
+class Noisy(Net):
+    def forward(self, observations): return super().forward(torch.randn_like(observations))
+class Recalls(Net):
+    def __init__(self):
+        super().__init__()
+        self[0] = nn.Linear(len(koikoi_env.Game().view(0).information_tensor()), HIDDEN)
+import koikoi_env
 """
 TRAIN = f"train selfplay {options(network='net.py:Net')}"
 
@@ -90,12 +114,56 @@ def test_its_code_and_weights_identify_it_and_start_another_run(koikoi, mine):
         load("more:allow_code=true")
 
 
+def test_numbers_that_training_leaves_outside_the_weights_stop_the_run(koikoi, mine):
+    status, _, err = koikoi(f"{TRAIN.replace(':Net', ':Drifts')} --out run")
+    assert (status, "register_buffer" in err.splitlines()[-1]) == (2, True)
+    assert koikoi(f"{TRAIN.replace(':Net', ':Noisy')} --out noisy")[0] == 0
+
+
+def test_a_stored_network_that_lost_some_of_its_numbers_warns(koikoi, mine):
+    koikoi(f"{TRAIN} --out run")
+    with Path("run/code/net.py").open("a") as file:
+        file.write(
+            "class Net(Net):\n"
+            "    def __init__(self):\n"
+            "        super().__init__()\n"
+            "        self.gain = torch.rand(1)\n"
+            "    def forward(self, x): return super().forward(x * self.gain)\n"
+        )
+    with pytest.warns(UserWarning, match="run is not as trained: .* register_buffer"):
+        load("run:allow_code=true")
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"network": "net.py:Recalls"},
+        {"network": "net.py:Net", "observation": "perfect_recall", "opponent": "greedy"},
+    ],
+)
+def test_it_learns_and_plays_with_perfect_recall(mine, changes):
+    duel("greedy", "random", deals=2, workers=1, record="games.jsonl")
+    run = tiny_run("selfplay", "run", imitate="games.jsonl", imitation_epochs=1, **changes)
+    stored, env = StoredModule.load(run.folder), BatchEnv(20, seed=0)
+    step = env.reset()
+    for _ in range(6):
+        step = env.step(step.action_mask.argmax(1))
+    module = stored.blueprint.code.network_class()().eval()
+    module.load_state_dict(stored.tensors)
+    values = module(torch.from_numpy(env.views().information_tensors()))[1].detach()[:, 0]
+    np.testing.assert_allclose(load(run.spec).value(env.views()), 6 * values, atol=1e-4)
+    with pytest.raises(KoiKoiError, match="only a network of your own"):
+        tiny_run("selfplay", "other", observation="perfect_recall")
+
+
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
         ("Narrow", "must return logits of shape (3, 50) and values of shape (3,)"),
         ("Raises", "the network Raises raised ZeroDivisionError (net.py, line 14)"),
         ("Plain", "not a subclass of torch.nn.Module"),
+        ("Mixes", "keep tensors with register_buffer"),
+        ("Listed", "lists of layers as nn.ModuleList"),
         ("Nett", "unknown class 'Nett'"),
     ],
 )

@@ -9,9 +9,10 @@ from operator import attrgetter
 import numpy as np
 import torch
 
+from koikoi_agents import Trajectories
 from koikoi_env import KoiKoiError, ViewBatch
 from koikoi_env.arrays import Floats, Ints
-from koikoi_env.records import read_decisions
+from koikoi_env.records.decisions import played_out
 from koikoi_env.records.reader import read_sources
 from koikoi_training.learner.learner import Aim, Learner, Positions
 from koikoi_training.learner.trainer import Iteration
@@ -73,9 +74,8 @@ class Lessons:
 
     def _windows(self) -> Iterator[tuple[ViewBatch, Ints, Floats]]:
         """The recorded decisions. Their views hold the rules that they were made under."""
-        for rules, records in groupby(read_sources(self._records, None), attrgetter("rules")):
+        finished = played_out(read_sources(self._records, None))
+        for rules, records in groupby(finished, attrgetter("rules")):
             while window := list(islice(records, max(_SHUFFLED_ROUNDS // rules.rounds, 1))):
-                for decisions in read_decisions(window, 2**62, self._aim.objective):
-                    ended = (each for each in window if each.finished and each.forfeit is None)
-                    views = [game.view(game.player) for each in ended for game, _ in each.steps()]
-                    yield ViewBatch.of(views), decisions.action, decisions.returns
+                data = Trajectories.from_records(window, self._aim.objective)
+                yield data.views, data.action, data.returns

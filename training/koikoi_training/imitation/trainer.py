@@ -18,7 +18,7 @@ class ImitationTrainer:
     def __init__(self, config: ImitationConfig, network: Learner, processes: Processes) -> None:
         processes.expect_one(config.trainer)
         if not config.imitate:
-            raise KoiKoiError("name the records to imitate, as in --option imitate=games.jsonl")
+            raise KoiKoiError("name the records to imitate, as in --set imitate=games.jsonl")
         if not any(record.finished for record in read_sources(config.imitate, None)):
             raise KoiKoiError(f"no finished game to imitate in {', '.join(config.imitate)}")
         self.network, self._seed = network, config.seed

@@ -35,7 +35,9 @@ def network_code(network: str, earlier: Path | None, allow_code: bool) -> Code |
     """The code of a user's own network: the same that the run in `earlier` has, if any."""
     if not network:
         return None
-    kept = StoredModule.load(earlier).code if earlier and (earlier / RUN_MODULE).exists() else None
+    kept = None
+    if earlier and (earlier / RUN_MODULE).exists():
+        kept = StoredModule.load(earlier).blueprint.code
     if kept and allow_code:
         return kept
     code = Code.named(network)

@@ -19,12 +19,13 @@ from koikoi_training.learner.network import Network
 from koikoi_training.learner.settings import LearnerConfig
 from koikoi_training.own_network.code import Code
 from koikoi_training.own_network.learner import OwnNetwork
+from koikoi_training.own_network.module import Blueprint
 from koikoi_training.own_network.stored import RUN_MODULE, StoredModule
 
 
 def starting_network(config: LearnerConfig, code: Code | None, device: torch.device) -> Learner:
     torch.manual_seed(config.seed)
-    network = _own(code, config.init, config.width, config.rules) if code else _card_scoring(config)
+    network = _own(_blueprint(code, config), config.init) if code else _card_scoring(config)
     network.to(device)
     if config.imitates_first:
         lessons = Lessons(network, config.imitate, config.aim, config.value_weight)
@@ -32,19 +33,25 @@ def starting_network(config: LearnerConfig, code: Code | None, device: torch.dev
     return network
 
 
-def network_of(tensors: dict[str, Tensor], code: Code | None, width: int, rules: Rules) -> Learner:
+def network_of(tensors: dict[str, Tensor], code: Code | None, config: LearnerConfig) -> Learner:
     """The network whose `tensors()` these are."""
     network: Learner
     if code:
-        network = OwnNetwork(code, width, rules)
+        network = OwnNetwork(_blueprint(code, config))
     else:
-        network = Network(len(tensors["trunk_1_bias"]), rules if reads_yaku(tensors) else None)
+        network = Network(
+            len(tensors["trunk_1_bias"]), config.rules if reads_yaku(tensors) else None
+        )
     network.load_tensors(tensors)
     return network
 
 
-def _own(code: Code, init: str, width: int, rules: Rules) -> Learner:
-    network = OwnNetwork(code, width, rules)
+def _blueprint(code: Code, config: LearnerConfig) -> Blueprint:
+    return Blueprint(code, config.width, config.rules, config.observation)
+
+
+def _own(blueprint: Blueprint, init: str) -> Learner:
+    network = OwnNetwork(blueprint)
     if init:
         folder = user_path(split(init)[0])  # It may come with `allow_code=true`.
         if not (folder / RUN_MODULE).is_file():

@@ -202,7 +202,7 @@ def _trainer(
         )
     else:
         tensors = checkpoint.network
-    network = network_of(tensors, code, config.width, config.rules).to(processes.device)
+    network = network_of(tensors, code, config).to(processes.device)
     trainer = TRAINERS[config.trainer].make(config, network, processes)
     if checkpoint is not None:
         trainer.load_state_dict(checkpoint.trainer)

@@ -26,6 +26,7 @@ class LearnerConfig(Config):
     init: str = setting()
     width: int = setting(low=16, high=2048)
     widen_to: int = setting(0, high=2048)
+    observation: str = setting("auto", choices=("auto", "standard", "perfect_recall"))
     imitate: tuple[str, ...]
     imitation_epochs: int = setting(low=1, high=1000)
     learning_rate: float = setting(low=1e-9, high=1000)
@@ -37,6 +38,8 @@ class LearnerConfig(Config):
         self._keep_as_texts("imitate", str)
         if self.own_network:
             file_and_class(self.own_network)
+        elif self.observation == "perfect_recall":
+            raise KoiKoiError("only a network of your own can read perfect_recall: set network")
 
     @property
     def aim(self) -> Aim:

@@ -25,10 +25,14 @@ class ModuleAgent(LogitAgent):
         self.__name__ = name or str(source)
         self._stored = stored = StoredModule.load(source) if isinstance(source, Path) else source
         self.objective = stored.objective
+        self._rules = stored.blueprint.rules
+        self._met = {self._rules}
         with torch.random.fork_rng(devices=[]):  # The caller's own draws are left as they were.
-            self._module = CheckedModule(stored.code, stored.width, stored.rules)
-        self._module.load_tensors(stored.tensors)
-        self._met = {stored.rules}
+            self._module = CheckedModule(stored.blueprint)
+            self._module.load_tensors(stored.tensors)
+            # Release 0.2.0 saved such networks unchecked.
+            if isinstance(source, Path) and (problem := self._module.unsaved_state()):
+                warnings.warn(f"{self.__name__} is not as trained: {problem}", stacklevel=1)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process cannot import the user's classes, so it runs their file itself."""
@@ -44,18 +48,19 @@ class ModuleAgent(LogitAgent):
         return self._answers(views)[1].astype(np.float64) * self._stored.reward_scale
 
     def value_spans_rounds(self, rules: Rules) -> bool:
-        return self._stored.rules.rounds > 1
+        return self._rules.rounds > 1
 
     @torch.no_grad()
     def _answers(self, views: ViewBatch) -> tuple[Floats, Floats]:
         if views.rules not in self._met:
             self._met.add(views.rules)
             warnings.warn(
-                f"{self.__name__} was trained for {self._stored.rules.name}, "
+                f"{self.__name__} was trained for {self._rules.name}, "
                 f"not {views.rules.name}, and may play worse here",
                 stacklevel=1,
             )
-        pieces = torch.split(torch.from_numpy(views.observe()[0]), _ROWS_AT_ONCE)
+        starts = range(0, max(len(views), 1), _ROWS_AT_ONCE)
+        pieces = (views[start : start + _ROWS_AT_ONCE] for start in starts)
         answers = zip(*map(self._module, pieces), strict=True)
         logits, values = (torch.cat(parts).numpy() for parts in answers)
         if np.isnan(logits).any():

@@ -6,23 +6,22 @@ from pathlib import Path
 from torch import Tensor
 
 from koikoi_agents.hosting.faults import naming_faults
-from koikoi_env import Agent, Rules
+from koikoi_env import Agent, KoiKoiError
 from koikoi_training.learner.learner import ILLEGAL_LOGIT, Aim, Learner, Positions
 from koikoi_training.own_network.agent import ModuleAgent
 from koikoi_training.own_network.code import Code
-from koikoi_training.own_network.module import CheckedModule
+from koikoi_training.own_network.module import Blueprint, CheckedModule
 from koikoi_training.own_network.stored import StoredModule
 
 
 class OwnNetwork(Learner):
-    def __init__(self, code: Code, width: int, rules: Rules) -> None:
+    def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
-        self._code, self._width = code, width
-        self.module = CheckedModule(code, width, rules)
+        self.module = CheckedModule(blueprint)
+        self._check_saved_whole()  # before there is a folder
 
     def evaluate(self, positions: Positions) -> tuple[Tensor, Tensor]:
-        # A copy, since a module may change its input in place.
-        logits, values = self.module(self.tensor(positions.observations).clone())
+        logits, values = self.module(positions.views)
         return logits.masked_fill(self.tensor(positions.masks) == 0, ILLEGAL_LOGIT), values
 
     def backward_from(self, loss: Tensor) -> None:
@@ -37,7 +36,7 @@ class OwnNetwork(Learner):
 
     def play_from(self, code: Code) -> None:
         """Have its agents run this copy of its code."""
-        self._code = code
+        self.module.blueprint = self.module.blueprint._replace(code=code)
 
     def agent(self, aim: Aim, name: str) -> Agent:
         return ModuleAgent(self._stored(aim), name=name)
@@ -46,5 +45,9 @@ class OwnNetwork(Learner):
         self._stored(aim).save(folder)
 
     def _stored(self, aim: Aim) -> StoredModule:
-        settings = self._width, aim.rules, aim.objective, aim.reward_scale
-        return StoredModule(self.tensors(), self._code, *settings)
+        self._check_saved_whole()
+        return StoredModule(self.tensors(), self.module.blueprint, aim.objective, aim.reward_scale)
+
+    def _check_saved_whole(self) -> None:
+        if problem := self.module.unsaved_state():
+            raise KoiKoiError(problem)

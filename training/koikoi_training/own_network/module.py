@@ -1,41 +1,61 @@
 """A user's module, made and called with every answer checked."""
 
-import inspect
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from koikoi_agents.hosting.faults import naming_faults
-from koikoi_env import BatchEnv, KoiKoiError, Rules
+from koikoi_agents.policy import signature
+from koikoi_env import BatchEnv, KoiKoiError, Rules, ViewBatch
 from koikoi_env.errors import shown
 from koikoi_env.game.actions import NUM_ACTIONS
 from koikoi_training.own_network.code import Code
 
+_TRIAL_VIEWS = 3
+
+
+class Blueprint(NamedTuple):
+    """All that makes a user's module, but its weights."""
+
+    code: Code
+    width: int
+    rules: Rules
+    observation: str  # "standard", "perfect_recall", or "auto" for the first that it accepts
+
 
 class CheckedModule(nn.Module):
-    def __init__(self, code: Code, width: int, rules: Rules) -> None:
+    """Takes views. Its `blueprint` has the observation settled."""
+
+    def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
-        self.name = f"the network {code.class_name}"
-        kind = code.network_class()
+        self.blueprint, self.name = blueprint, f"the network {blueprint.code.class_name}"
+        kind = blueprint.code.network_class()
         if not (isinstance(kind, type) and issubclass(kind, nn.Module)):
             raise KoiKoiError(f"{self.name} is not a subclass of torch.nn.Module")
-        wanted = inspect.signature(kind).parameters
-        offered: dict[str, Any] = {"width": width, "rules": rules}
+        wanted = signature(kind).parameters
+        offered: dict[str, Any] = {"width": blueprint.width, "rules": blueprint.rules}
         with naming_faults(self.name):
             self.module = kind(**{key: offered[key] for key in offered if key in wanted})
-        with torch.no_grad():  # This also gives lazy layers their sizes.
-            self.eval()(torch.tensor(BatchEnv(3, rules, seed=0).reset().observation))
+        self.eval()
+        env = BatchEnv(_TRIAL_VIEWS, blueprint.rules, seed=0)
+        env.reset()
+        self._trial = env.views()
+        if blueprint.observation == "auto":
+            accepted = filter(self._accepts, ("standard", "perfect_recall"))
+            self.blueprint = blueprint._replace(observation=next(accepted, "standard"))
+        self._trial_answer()  # This also gives lazy layers their sizes.
         if not any(weight.requires_grad for weight in self.parameters()):
             raise KoiKoiError(f"{self.name} has no weights to train")
 
-    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, views: ViewBatch) -> tuple[Tensor, Tensor]:
+        observations = self._inputs(views, self.blueprint.observation)
         with naming_faults(self.name):
             answer = self.module(observations)
         parts = answer if isinstance(answer, tuple | list) else [answer]
         shapes = [tuple(part.shape) if isinstance(part, Tensor) else shown(part) for part in parts]
-        size = len(observations)
+        size = len(views)
         if shapes not in ([(size, NUM_ACTIONS), (size,)], [(size, NUM_ACTIONS), (size, 1)]):
             raise KoiKoiError(
                 f"{self.name} must return logits of shape {(size, NUM_ACTIONS)} and values of "
@@ -55,3 +75,47 @@ class CheckedModule(nn.Module):
         except RuntimeError as error:
             cause = " ".join(str(error).split("\n")[1].split())[:300]
             raise KoiKoiError(f"the saved weights do not fit {self.name}: {cause}") from None
+
+    def unsaved_state(self) -> str | None:
+        """A sentence, if a copy that is made anew from its weights answers differently."""
+        with torch.random.fork_rng(devices=[]):
+            copy = CheckedModule(self.blueprint)
+        copy.load_tensors(self.tensors())
+        ours, again, theirs = (each._trial_answer() for each in (self, self, copy.to(self._device)))
+        if _alike(ours, theirs) or not _alike(ours, again):  # Other noise leaves no way to tell.
+            return None
+        return (
+            f"{self.name} answers differently once it is saved and loaded, so it holds numbers "
+            "that its state_dict lacks: keep tensors with register_buffer or as nn.Parameter, and "
+            "lists of layers as nn.ModuleList"
+        )
+
+    @property
+    def _device(self) -> torch.device:
+        return next((weight.device for weight in self.parameters()), torch.device("cpu"))
+
+    def _inputs(self, views: ViewBatch, observation: str) -> Tensor:
+        array = views.observe()[0] if observation == "standard" else views.information_tensors()
+        return torch.as_tensor(array, device=self._device)
+
+    @torch.no_grad()
+    def _accepts(self, observation: str) -> bool:
+        try:
+            self.module(self._inputs(self._trial, observation))
+        except Exception:  # If it accepts neither, the next call names the error.
+            return False
+        return True
+
+    @torch.no_grad()
+    def _trial_answer(self) -> Tensor:
+        """As it plays, and with the same chance each time if it draws noise from torch."""
+        was_training, on_gpu = self.training, self._device.type == "cuda"
+        with torch.random.fork_rng(devices=[self._device] * on_gpu):
+            (torch.cuda if on_gpu else torch.default_generator).manual_seed(0)
+            answer = torch.column_stack(self.eval()(self._trial))
+        self.train(was_training)
+        return answer
+
+
+def _alike(first: Tensor, second: Tensor) -> bool:
+    return torch.allclose(first, second, rtol=1e-4, atol=1e-6, equal_nan=True)

@@ -11,13 +11,14 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from koikoi_env import KoiKoiError, Rules
+from koikoi_env import KoiKoiError
 from koikoi_env.config.files import atomic_write, check_version
 from koikoi_env.game.rules import stored_rules
 from koikoi_env.kernels import obs
 from koikoi_training.own_network.code import RUN_CODE, Code
+from koikoi_training.own_network.module import Blueprint
 
-VERSION = 1
+VERSION = 2  # of a network with perfect recall; any other is still written as 1
 RUN_MODULE = "module.safetensors"
 
 
@@ -26,15 +27,15 @@ class StoredModule:
     """Reading one runs no code."""
 
     tensors: dict[str, Tensor]
-    code: Code
-    width: int
-    rules: Rules
+    blueprint: Blueprint
     objective: str
     reward_scale: float
 
     def sha256(self) -> str:
         """Identifies the agent: its weights, its settings and its code."""
-        sources = (hashlib.sha256(source).hexdigest() for source in self.code.files.values())
+        sources = (
+            hashlib.sha256(source).hexdigest() for source in self.blueprint.code.files.values()
+        )
         return _checksum(self._about() | {"sources": list(sources)}, self.tensors)
 
     def save(self, folder: Path) -> None:
@@ -56,24 +57,28 @@ class StoredModule:
             if about["observation_version"] != obs.VERSION:
                 raise KoiKoiError(f"{path} was trained on another version of the observation")
             code = Code.read(folder / RUN_CODE, about["files"], about["class"])
-            rules, objective = stored_rules(about["rules"]), about["objective"]
-            return cls(tensors, code, about["width"], rules, objective, about["reward_scale"])
+            observation = about.get("observation", "standard")
+            blueprint = Blueprint(code, about["width"], stored_rules(about["rules"]), observation)
+            return cls(tensors, blueprint, about["objective"], about["reward_scale"])
         except KoiKoiError:
             raise
         except (safetensors.SafetensorError, OSError, ValueError, LookupError, TypeError):
             raise KoiKoiError(f"{path} is missing or damaged") from None
 
     def _about(self) -> dict[str, Any]:
-        return {
-            "version": VERSION,
+        about = {
+            "version": 1,
             "observation_version": obs.VERSION,
-            "files": list(self.code.files),
-            "class": self.code.class_name,
-            "width": self.width,
-            "rules": self.rules.to_dict(),
+            "files": list(self.blueprint.code.files),
+            "class": self.blueprint.code.class_name,
+            "width": self.blueprint.width,
+            "rules": self.blueprint.rules.to_dict(),
             "objective": self.objective,
             "reward_scale": self.reward_scale,
         }
+        if self.blueprint.observation != "standard":
+            about |= {"version": VERSION, "observation": self.blueprint.observation}
+        return about
 
 
 def _checksum(about: dict[str, Any], tensors: dict[str, Tensor]) -> str:
