@@ -140,12 +140,12 @@ class RunWriter:
             values = {key: getattr(result, key) for key in _DUEL_KEYS}
             self._add(steps, f"against {name}", {"against": name} | values)
         if exploitability is not None:
-            self._add(steps, "exact", {EXPLOITABILITY: exploitability})
+            self._add(steps, "exact", {EXPLOITABILITY: exploitability, "merge_twins": True})
         return Evaluation(steps, self.seconds, results, exploitability)
 
     def _add(self, steps: int, section: str, values: dict[str, Any]) -> None:
         board, steps = self._check_open(), whole_number("steps", steps, high=2**63 - 1)
-        scalars = {key: value for key, value in values.items() if isinstance(value, int | float)}
+        scalars = {key: value for key, value in values.items() if _is_scalar(value)}
         not_json = {key: None for key, value in scalars.items() if not math.isfinite(value)}
         self._add_line({"steps": steps, "seconds": self.seconds} | values | not_json)
         board.add(steps, section, scalars)
@@ -176,13 +176,17 @@ def _is_spec(agent: object) -> bool:
     return isinstance(agent, str | os.PathLike)
 
 
+def _is_scalar(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
 def _number(key: str, value: Any) -> float:
     """A Python number, from one of those or of NumPy's or torch's."""
     is_single = hasattr(value, "item") and math.prod(value.shape) == 1
     number = value.item() if is_single else value
     if not isinstance(number, int | float):
         raise KoiKoiError(f"{key} must be one number, not {shown(value)}")
-    return number
+    return int(number) if isinstance(number, int) else float(number)
 
 
 def _plain(value: Any) -> Any:
