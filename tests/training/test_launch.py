@@ -29,7 +29,7 @@ def test_a_mapping_reads_as_a_file_does():
 
 def test_a_callback_sees_every_evaluation(tmp_path):
     seen, config = [], {"base": "selfplay", **TINY, "evaluations": 2, "rules": "tiny"}
-    run = train(config, tmp_path, callback=seen.append, progress=False)
+    run = train(config, tmp_path, callback=lambda each: seen.append(each) or 7, progress=False)
     rows = [row for row in metrics(tmp_path) if "against" in row]
     assert [row["steps"] for row in rows] == [each.steps for each in seen] == [0, 512, 1024]
     assert [row["points"] for row in rows] == [each.results["random"].points for each in seen]

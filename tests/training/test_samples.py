@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from koikoi_agents import duel
+from koikoi_agents import duel, exact_exploitability
 from koikoi_agents.network.weights import Weights
-from koikoi_agents.specs.run_sets import RunSet
+from koikoi_agents.specs.run_sets import RunSet, RunStatus, read_metrics
+from koikoi_env import Rules
 from koikoi_training import train, train_seeds
 from koikoi_training.launch.configs import load_config
 from koikoi_training.own_network.stored import StoredModule
@@ -42,3 +43,26 @@ def test_a_version_1_set_of_a_users_own_network_opens_plays_and_gains_a_run(tmp_
     train_seeds(out=folder, seeds=2, resume=True, allow_code=True, progress=False)
     first, second = map(StoredModule.load, RunSet.read(folder).finished_runs())
     assert first.sha256() == stored != second.sha256()
+
+
+def test_a_run_of_ones_own_loop_opens_and_plays_as_it_was_measured():
+    folder = SAMPLES / "run-writer-v1"
+    status = RunStatus.read(folder)
+    assert (status.finished, status.rules, status.config) == (
+        True,
+        Rules.load("tiny"),
+        {"lr": 3e-4},
+    )
+    found = exact_exploitability(folder, rules="tiny", merge_twins=True)
+    assert found.points == pytest.approx(read_metrics(folder)[-1]["exploitability"], abs=1e-5)
+
+
+def test_an_imitator_with_perfect_recall_opens_and_trains_on(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    folder = shutil.copytree(SAMPLES / "run-imitation-v1", tmp_path / "run")
+    stored, config = StoredModule.load(folder), folder / "config.toml"
+    assert stored.blueprint.observation == "perfect_recall"
+    duel(f"{folder}:allow_code=true", "random", deals=2, workers=1, record="games.jsonl")
+    config.write_text(config.read_text().replace("imitation_epochs = 1", "imitation_epochs = 2"))
+    train(out=folder, resume=True, allow_code=True, progress=False)
+    assert StoredModule.load(folder).sha256() != stored.sha256()

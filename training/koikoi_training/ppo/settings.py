@@ -74,8 +74,8 @@ class SelfPlayConfig(PPOConfig):
     @classmethod
     def as_written(cls, table: dict[str, Any]) -> dict[str, Any]:
         """A whole config from before these settings existed means plain PPO."""
-        names = {field.name for field in dataclasses.fields(PPOConfig)}
-        is_whole = names - {"widen_to"} <= table.keys()
+        first = (f.name for f in dataclasses.fields(PPOConfig) if f.default is dataclasses.MISSING)
+        is_whole = table.keys() >= set(first)  # Settings that came later have a default.
         return _PLAIN_PPO | table if is_whole else table
 
     def notes(self, processes: int, stored_keys: Collection[str]) -> Iterator[str]:

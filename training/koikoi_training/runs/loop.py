@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+
 from koikoi_agents.arena.results.duel import DuelResult
 from koikoi_agents.specs import spec_of
 from koikoi_env import KoiKoiError
@@ -115,7 +117,8 @@ class Loop:
             self._last = self._evaluation(is_last)
             if self._callback is None or self._interrupt.is_set():
                 return False
-            return bool(self._callback(self._last))
+            answer = self._callback(self._last)  # Something else may be returned by accident.
+            return answer is True or answer is np.True_
 
         return self._processes.from_leader(evaluate)
 
