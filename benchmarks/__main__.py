@@ -5,6 +5,7 @@ import dataclasses
 import os
 import platform
 import sys
+import time
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from koikoi_env.envs.batch import available_cores
 
 SECTIONS = {
     "speed": speed.one_game,
+    "step": speed.steps_alone,
     "batch": speed.batches,
     "vector": speed.vector_envs,
     "scaling": scaling.batch_sizes,
@@ -38,6 +40,9 @@ def main() -> None:
     parser.add_argument(
         "--against", type=Path, metavar="CHECKOUT", help="also time the code in this folder"
     )
+    parser.add_argument(
+        "--processor-time", action="store_true", help="time `step` by it, as on a busy machine"
+    )
     arguments = parser.parse_args()
     against = arguments.against and arguments.against.resolve()
     if against and not (against / "koikoi_env" / "__init__.py").exists():
@@ -48,6 +53,8 @@ def main() -> None:
     os.environ["JAX_PLATFORMS"] = "cpu"  # the same hardware for all
     schedule = Schedule(passes=1, seconds=0.1, share=0.02) if arguments.quick else Schedule()
     schedule = dataclasses.replace(schedule, against=against)
+    if arguments.processor_time:
+        schedule = dataclasses.replace(schedule, clock=time.process_time)
     try:
         print(hardware(), flush=True)
     except PackageNotFoundError as error:

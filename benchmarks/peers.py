@@ -1,11 +1,12 @@
 """Other projects' card games, under the same random legal play. Each is imported when used."""
 
 import random
+from functools import partial
 from typing import Any
 
 import pettingzoo
 
-from benchmarks.timing import Workload
+from benchmarks.timing import Stepping, Workload
 from benchmarks.workloads import aec_loop
 
 _STEPS_PER_WAIT = 8  # JAX runs ahead of Python, so waiting after every step would slow it.
@@ -57,3 +58,31 @@ def pgx_batch(name: str, games: int) -> Workload:
         return _STEPS_PER_WAIT * games
 
     return steps
+
+
+def pgx_steps(name: str, games: int) -> Stepping:
+    import jax
+    import pgx
+    from pgx.experimental import act_randomly, auto_reset
+
+    env = pgx.make(name)
+    step_all = jax.jit(jax.vmap(auto_reset(env.step, env.init)))
+    key = jax.random.PRNGKey(0)
+    state = jax.jit(jax.vmap(env.init))(jax.random.split(key, games))
+
+    @jax.jit  # type: ignore[untyped-decorator]
+    def draw(masks: Any, key: Any) -> Any:
+        key, for_actions, for_deals = jax.random.split(key, 3)
+        return key, act_randomly(for_actions, masks), jax.random.split(for_deals, games)
+
+    def step(actions: Any, keys: Any) -> int:
+        nonlocal state
+        state = jax.block_until_ready(step_all(state, actions, keys))
+        return games
+
+    def stepping() -> Workload:
+        nonlocal key
+        key, *drawn = jax.block_until_ready(draw(state.legal_action_mask, key))
+        return partial(step, *drawn)
+
+    return stepping

@@ -9,6 +9,7 @@ from benchmarks.other_checkout import OtherCheckout
 from benchmarks.timing import Schedule, Workload, figure, table
 
 Makers = Mapping[str, Callable[[], Workload]]
+STEPPED_GAMES = 4096
 PLAYOUT_PRESETS = ("standard", "house", "koikoi-japan", "nintendo", "tournament")
 
 
@@ -32,7 +33,7 @@ def one_game(schedule: Schedule) -> str:
 
 def batches(schedule: Schedule) -> str:
     tables = []
-    for games in (1024, 8192):
+    for games in (1024, STEPPED_GAMES):
         theirs = {"Pgx `leduc_holdem`": peers.pgx_batch("leduc_holdem", games)}
         if games == 1024:  # It takes long to compile.
             theirs["Pgx `sparrow_mahjong`"] = peers.pgx_batch("sparrow_mahjong", games)
@@ -43,8 +44,24 @@ def batches(schedule: Schedule) -> str:
             "The same, `threads=1`": partial(workloads.batch_env, games, copy=False, threads=1),
             "`collect`, with `random` on both seats": partial(workloads.experience, games),
         }
-        tables.append(_compare(schedule, f"Batches of {games:,} games", theirs, ours))
+        title = f"Batches of {games:,} games, with drawing the actions"
+        tables.append(_compare(schedule, title, theirs, ours))
     return "\n\n".join(tables)
+
+
+def steps_alone(schedule: Schedule) -> str:
+    games = STEPPED_GAMES
+    rates = schedule.step_rates(
+        {
+            "Pgx `leduc_holdem`": peers.pgx_steps("leduc_holdem", games),
+            "**`BatchEnv`**": workloads.batch_steps(games),
+            "**The same, `threads=1`**": workloads.batch_steps(games, threads=1),
+        }
+    )
+    first = next(iter(rates.values()))
+    rows = [[name, figure(rate), figure(rate / first)] for name, rate in rates.items()]
+    header = ["path", "decisions/s", "times the first row"]
+    return table(f"Batches of {games:,} games, `step` alone", header, rows)
 
 
 def vector_envs(schedule: Schedule) -> str:

@@ -4,6 +4,7 @@ It also runs on other checkouts, so it imports each name from where every releas
 """
 
 import random
+from functools import partial
 from typing import Any
 
 import gymnasium
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 import koikoi_agents
 import koikoi_env
-from benchmarks.timing import Workload
+from benchmarks.timing import Stepping, Workload
 from koikoi_env import BatchEnv, Game
 from koikoi_env.core.batch import random_action, random_playouts  # type: ignore[attr-defined]
 from koikoi_env.core.jit import kernel
@@ -94,6 +95,18 @@ def batch_env(games: int, **settings: Any) -> Workload:
         return games
 
     return step
+
+
+def batch_steps(games: int, **settings: Any) -> Stepping:
+    env, player = BatchEnv(games, seed=0, **settings), RandomPlayer(games)
+    last = env.reset()
+
+    def step(actions: NDArray[np.int64]) -> int:
+        nonlocal last
+        last = env.step(actions)
+        return games
+
+    return lambda: partial(step, player.act(last.action_mask))
 
 
 def experience(matches: int) -> Workload:

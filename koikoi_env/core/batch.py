@@ -1,8 +1,11 @@
 """The same kernels over many games at once, one to a row of `states`."""
 
+import numpy as np
+
 from koikoi_env.arrays import Flags, Floats, Ints, Masks
 from koikoi_env.core import state as at
-from koikoi_env.core.intrinsics import prefetch
+from koikoi_env.core.history import observe_history
+from koikoi_env.core.intrinsics import finish_streaming, prefetch, stream_line
 from koikoi_env.core.jit import kernel
 from koikoi_env.core.match import BY_LOT, deal_on, new_match, next_seed
 from koikoi_env.core.observation import SIZE, observe
@@ -12,6 +15,7 @@ from koikoi_env.core.turns import legal_actions, play
 from koikoi_env.core.worlds import conceal
 
 _CACHE_LINE = 64  # bytes
+_FLOATS_A_LINE = _CACHE_LINE // 4
 _HALF_THE_LINES = -(-4 * SIZE // (2 * _CACHE_LINE))  # of an observation
 
 
@@ -82,7 +86,7 @@ def _fetch_next(states: Ints, out: Floats, row: int, half: int) -> None:
         for slot in range(0, states.shape[1], _CACHE_LINE // 8):
             prefetch(states[following], slot)
     for line in range(_HALF_THE_LINES):
-        prefetch(out[following], (half * _HALF_THE_LINES + line) * (_CACHE_LINE // 4))
+        prefetch(out[following], (half * _HALF_THE_LINES + line) * _FLOATS_A_LINE)
 
 
 @kernel
@@ -137,7 +141,42 @@ def step_episodes(
         _fetch_next(states, out, row, 1)
         players[row] = state[at.PLAYER]
         observe(state, rules, state[at.PLAYER], out[row], masks[row])
+        if out.shape[1] > SIZE:
+            observe_history(state, out[row, SIZE:])
         offered[row] = legal_actions(state)
         if not offered[row]:  # Lucky hands settled the match as it was dealt.
             offered[row] = 1 << at.STOP
             masks[row, at.STOP] = 1
+
+
+@kernel
+def step_episodes_streamed(
+    states: Ints, rules: Ints, actions: Ints, for_wins: bool, reported: Ints, offered: Ints,
+    out: Floats, masks: Masks, players: Ints, rewards: Floats, done: Flags, stage: Floats,
+) -> None:  # fmt: skip
+    """The same for a batch that no cache holds, whose time goes in waiting for memory.
+
+    A store first reads the line that it overwrites. So observations gather in the few rows of
+    `stage`, and go to `out` in whole lines, which need no reading.
+    """
+    for first in range(0, len(states), len(stage)):
+        rows = slice(first, first + len(stage))
+        step_episodes(
+            states[rows], rules, actions[rows], for_wins, reported[rows], offered[rows],
+            stage, masks[rows], players[rows], rewards[rows], done[rows],
+        )  # fmt: skip
+        _stream(stage.reshape(-1), out[rows].reshape(-1))
+    finish_streaming()
+
+
+@kernel
+def _stream(source: Floats, target: Floats) -> None:
+    """Fill `target` from the front of `source`."""
+    first = min(int(-np.int64(target.ctypes.data)) % _CACHE_LINE // 4, len(target))
+    last = len(target) - (len(target) - first) % _FLOATS_A_LINE
+    for slot in range(first):
+        target[slot] = source[slot]
+    for slot in range(first, last, _FLOATS_A_LINE):
+        stream_line(source, target, slot)
+    for slot in range(last, len(target)):
+        target[slot] = source[slot]

@@ -83,3 +83,34 @@ def prefetch(_typing: Any, array: Any, _index: Any) -> Any:
         builder.call(function, [address, option(1), option(3), option(1)])
 
     return types.none(array, types.int64), generate
+
+
+def _copy_line(source: Any, target: Any, start: int) -> None:
+    target[start : start + _LANES] = source[start : start + _LANES]
+
+
+@_in_place_of(_copy_line)
+def stream_line(_typing: Any, source: Any, target: Any, _start: Any) -> Any:
+    """Copy 16 floats to a whole cache line of `target`, without reading that line first."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> None:
+        line = ir.VectorType(ir.FloatType(), _LANES).as_pointer()
+        arrays = map(context.make_array, (source, target))
+        read, written = (
+            builder.bitcast(builder.gep(array(context, builder, given).data, [args[2]]), line)
+            for array, given in zip(arrays, args, strict=False)
+        )
+        store = builder.store(builder.load(read, align=4), written, align=4 * _LANES)
+        store.set_metadata("nontemporal", builder.module.add_metadata([ir.IntType(32)(1)]))
+
+    return types.none(source, target, types.int64), generate
+
+
+@_in_place_of(lambda: None)
+def finish_streaming(_typing: Any) -> Any:
+    """Wait until other threads can see what `stream_line` wrote."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, _args: Any) -> None:
+        builder.fence("seq_cst")
+
+    return types.none(), generate

@@ -12,12 +12,11 @@ import numpy as np
 from koikoi_env.arrays import Flags, Floats, Ints, Masks
 from koikoi_env.config.seeds import spawn_seeds
 from koikoi_env.config.settings import choice, whole_number
-from koikoi_env.core import observation as obs
 from koikoi_env.core import state as at
-from koikoi_env.core.batch import step_episodes
-from koikoi_env.core.history import observe_histories
+from koikoi_env.core.batch import step_episodes, step_episodes_streamed
 from koikoi_env.envs.common import CopiedWhole, ResetNeededError
 from koikoi_env.envs.observing import state_space, whole_states
+from koikoi_env.envs.recycling import Recycler
 from koikoi_env.envs.shown_games import ShownGames
 from koikoi_env.envs.snapshots import checked_snapshot
 from koikoi_env.envs.start import Start
@@ -31,6 +30,9 @@ from koikoi_env.game.view import ViewBatch, observation_size
 MAX_ENVS = 1_000_000
 # Below this, waking a thread costs more than it saves.
 _GAMES_PER_THREAD = 1024
+# With more bytes of observations than this, one step's push the last one's out of the caches.
+_CACHED_BYTES = 6 * 2**20
+_STAGED_ROWS = 32
 
 
 class BatchStep(NamedTuple):
@@ -46,8 +48,8 @@ class BatchStep(NamedTuple):
 class BatchEnv(CopiedWhole):
     """`num_envs` games that each wait for their `player`, and restart by themselves.
 
-    Results do not depend on `threads`, which by default suits the batch and the machine. With
-    `copy=False` every step is written into the same arrays, which is faster for large batches.
+    Results do not depend on `threads`, which by default suits the batch and the machine. A step's
+    arrays are the caller's to keep, unless `copy=False` has every step written into the same ones.
     """
 
     def __init__(
@@ -72,6 +74,8 @@ class BatchEnv(CopiedWhole):
         threads = min(whole_number("threads", threads, 1, 1024), self.num_envs)
         edges = [self.num_envs * part // threads for part in range(threads + 1)]
         self._shares = [slice(*pair) for pair in pairwise(edges)]
+        self._is_large = 4 * self.num_envs * self._size > _CACHED_BYTES
+        self._recycler = Recycler(self.num_envs, self._size)
         self._buffers = None if copy else self._allocate()
         self._seeds = np.random.default_rng(spawn_seeds(seed, 1))
         self._games: GameBatch | None = None
@@ -146,16 +150,17 @@ class BatchEnv(CopiedWhole):
         return step
 
     def _run_share(self, *arrays: Any) -> None:
-        states, actions, reported, offered, out, *rest = arrays
-        rules = self.games.rules.packed
-        step_episodes(states, rules, actions, self._for_wins, reported, offered, out, *rest)
-        if self._size > obs.SIZE:
-            observe_histories(states, out[:, obs.SIZE :])
+        states, actions, *rest = arrays
+        arguments = states, self.games.rules.packed, actions, self._for_wins, *rest
+        if self._is_large and actions is not None:
+            step_episodes_streamed(*arguments, np.empty((_STAGED_ROWS, self._size), np.float32))
+        else:
+            step_episodes(*arguments)
 
     def _allocate(self) -> BatchStep:
         games = self.num_envs
         return BatchStep(
-            np.empty((games, self._size), np.float32),
+            self._recycler.empty() if self._is_large else np.empty((games, self._size), np.float32),
             np.empty((games, at.NUM_ACTIONS), np.int8),
             np.empty(games, np.int64),
             np.empty((games, 2), np.float32),

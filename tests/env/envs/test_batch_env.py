@@ -271,3 +271,32 @@ def test_the_games_that_are_handed_out_check_their_rows_and_cannot_be_moved():
         with pytest.raises(KoiKoiError, match="the BatchEnv itself"):
             method(rows, step.action_mask.argmax(1))
     assert pickle.dumps(env) == before
+
+
+@pytest.mark.parametrize("observation", ["standard", "perfect_recall"])
+@pytest.mark.parametrize("options", [{"threads": 1}, {"threads": 3}, {"copy": False}])
+def test_a_large_batch_steps_as_a_small_one(observation, options, monkeypatch):
+    small = BatchEnv(203, seed=1, observation=observation, rounds=2)
+    monkeypatch.setattr("koikoi_env.envs.batch._CACHED_BYTES", 0)
+    large = BatchEnv(203, seed=1, observation=observation, rounds=2, **options)
+    step = small.reset()
+    large.reset()
+    for _ in range(45):
+        actions = step.action_mask.argmax(1)
+        step, large = small.step(actions), copy.deepcopy(large)
+        for found, wanted in zip(large.step(actions), step, strict=True):
+            np.testing.assert_array_equal(found, wanted)
+
+
+@pytest.mark.parametrize("part", [lambda whole: whole, lambda whole: whole[3, ::2].T, memoryview])
+def test_what_a_caller_keeps_of_a_large_batch_stays_as_it_was(part, monkeypatch):
+    monkeypatch.setattr("koikoi_env.envs.batch._CACHED_BYTES", 0)
+    env, kept, places = BatchEnv(8, seed=0), [], set()
+    step = env.reset()
+    for number in range(30):
+        step = env.step(step.action_mask.argmax(1))
+        places.add(step.observation.ctypes.data)
+        if number % 10 == 0:
+            kept.append((part(step.observation), np.array(part(step.observation))))
+    assert all(np.array_equal(held, copied) for held, copied in kept)
+    assert len(places) <= len(kept) + 3  # The rest of the memory was used again.
