@@ -1,5 +1,6 @@
 // A bot in JavaScript, to copy and change: koikoi duel "cmd:node examples/bot.js" greedy
 // It reads a line of JSON for each move, and writes one action. Anything else goes to stderr.
+// To play at random, take your chance from `view.seed`, and results repeat.
 const readline = require("node:readline");
 
 const STOP = 48;

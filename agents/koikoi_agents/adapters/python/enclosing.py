@@ -5,6 +5,7 @@ import copyreg
 import inspect
 import pickle
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial, wraps
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,12 +19,13 @@ from koikoi_env import KoiKoiError
 
 Thing = TypeVar("Thing")
 
+_SCOPE = "koikoi_scope"  # the attribute of a method that has been enclosed
 # What we call on an agent, or on a network that is being trained.
 _METHODS = "__init__", "act", "act_batch", "policy", "soft_policy", "value", "close", "forward"
 
 
 def tied(thing: Thing, scope: Scope) -> Thing:
-    """An agent, or a function for `from_policy`. Call this inside the scope."""
+    """Tie an agent that was made in the scope, and whatever our wrappers hold of it."""
     for layer in layers(thing):
         if isinstance(layer, PolicyAgent):
             layer.function = _Function(layer.function, scope)
@@ -34,10 +36,15 @@ def tied(thing: Thing, scope: Scope) -> Thing:
     return thing
 
 
+def scope_of(agent: Any) -> AbstractContextManager[None]:
+    """To enter around many calls, each of which would otherwise swap the agent's modules."""
+    return getattr(agent.act, _SCOPE, None) or nullcontext()
+
+
 def enclose_methods(kind: type, scope: Scope) -> None:
     for base in filter(scope.defines, kind.__mro__ if scope.is_enclosed else ()):
         for name, method in list(vars(base).items()):
-            if name in _METHODS and inspect.isfunction(method) and not hasattr(method, "scope"):
+            if name in _METHODS and inspect.isfunction(method) and not hasattr(method, _SCOPE):
                 setattr(base, name, _enclosed(method, scope))
 
 
@@ -49,7 +56,7 @@ def _enclosed(method: Callable[..., Any], scope: Scope) -> Callable[..., Any]:
         with scope:
             return method(*arguments, **keywords)
 
-    vars(call)["scope"] = scope
+    vars(call)[_SCOPE] = scope
     return call
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from koikoi_agents.adapters.bot.agent import Bot
+from koikoi_agents.adapters.python.enclosing import scope_of
 from koikoi_agents.arena.matches.failures import MOST_BAD_ANSWERS, Failure
 from koikoi_agents.arena.matches.jobs import Job, thinking_time
 from koikoi_agents.arena.matches.move_log import NOBODY, MoveLog
@@ -72,7 +73,8 @@ class Referee:
         elif isinstance(agent, BatchAgent) and not self._singly[side]:
             actions = self._ask_together(side, agent, rows, streams)
         else:
-            actions = self._ask_singly(side, agent, rows, streams)
+            with scope_of(agent):
+                actions = self._ask_singly(side, agent, rows, streams)
         self._log.wait_for_nobody()  # Measuring luck takes time, which is not the agent's.
         self.tallies[side].add(style.SECONDS_PER_MOVE, thinking_time() - started, len(rows))
         return actions
