@@ -11,7 +11,7 @@ from pathlib import Path
 
 from llvmlite import binding
 
-from benchmarks import scaling, solving, speed, startup, training
+from benchmarks import learning, scaling, solving, speed, startup, training
 from benchmarks.timing import Schedule
 from koikoi_env.envs.batch import available_cores
 
@@ -25,6 +25,7 @@ SECTIONS = {
     "memory": scaling.long_run,
     "startup": startup.start_up,
     "training": training.self_play,
+    "learning": learning.time_to_score,
     "solving": solving.tiny_deck,
 }
 PACKAGES = [

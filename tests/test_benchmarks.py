@@ -3,8 +3,9 @@
 from functools import partial
 from pathlib import Path
 
-from benchmarks import speed, startup, workloads
+from benchmarks import learning, speed, startup, workloads
 from benchmarks.timing import Schedule
+from koikoi_agents.arena.statistics.estimates import Estimate
 
 ROOT = Path(__file__).parents[1]
 SCHEDULE = Schedule(passes=1, seconds=0.01, against=ROOT)
@@ -30,3 +31,13 @@ def test_start_up_is_timed_in_both_checkouts(monkeypatch, tmp_path):
     floor, *ours = cells(startup.start_up(Schedule(against=tmp_path)))
     assert floor[1:] == ["2", "1", "1"]
     assert [row[1:] for row in ours] == [["4", "2", "3"]] * 4
+
+
+def test_the_time_to_a_score_lies_between_the_runs_on_either_side_of_it():
+    short, long = (
+        learning.Rung(0, seconds, Estimate(learning.SCORE + over, -1, 1))
+        for seconds, over in ((50, -0.1), (200, 0.1))
+    )
+    assert learning.seconds_to_reach([short, long]) == "100"
+    assert learning.seconds_to_reach([short]) == "over 50"
+    assert learning.seconds_to_reach([long]) == "under 200"
