@@ -157,7 +157,7 @@ def has_usable_gpu():
 def lower_bounds(project):
     """Constraints that hold every library to the oldest version that pyproject.toml allows."""
     groups = [project["dependencies"], *project["optional-dependencies"].values()]
-    bounds = [re.match(r"([\w-]+)>=([\d.]+)", line) for group in groups for line in group]
+    bounds = [re.match(r"([\w-]+)(?:\[\w+])?>=([\d.]+)", line) for each in groups for line in each]
     return "".join(f"{bound[1]}=={bound[2]}\n" for bound in bounds if bound)
 
 

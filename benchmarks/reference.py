@@ -10,11 +10,22 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from koikoi_agents.benchmarking.reference import FORMAT_VERSION, Row, reference_file, reference_rows
-from koikoi_agents.benchmarking.suite import load_suite
+from koikoi_agents.benchmarking.reference import (
+    FORMAT_VERSION,
+    Row,
+    entry_of_row,
+    reference_file,
+    reference_rows,
+)
+from koikoi_agents.benchmarking.suite import DEFAULT_SUITE, load_suite
+from koikoi_agents.benchmarking.tables import best_first, score_cell
 from koikoi_env import KoiKoiError
 from koikoi_env.config import toml_files
 from koikoi_env.config.files import atomic_write
+
+PAGE = Path(__file__).parents[1] / "docs" / "benchmark.md"
+_START = "<!-- python -m benchmarks.reference writes this table -->\n"
+_END = "<!-- end of the table -->"
 
 
 def add_rows(result: dict[str, Any], note: str) -> Path:
@@ -32,11 +43,31 @@ def add_rows(result: dict[str, Any], note: str) -> Path:
 
 
 def _row(entry: dict[str, Any]) -> Row:
-    """Without the specs, files and warnings, which name paths of one machine."""
+    """Without what could name the paths of one machine."""
     if entry["failure"]:
         raise KoiKoiError(f"{entry['name']} has no score: {entry['failure']}")
     runs = [{key: run[key] for key in ("fingerprint", "score")} for run in entry["runs"]]
-    return {key: entry[key] for key in entry if key not in ("failure", "warnings")} | {"runs": runs}
+    left_out = "failure", "warnings", "bad_answers", "assumptions"
+    return {key: entry[key] for key in entry if key not in left_out} | {"runs": runs}
+
+
+def overview() -> str:
+    """Every row's score on every suite, as the docs show it."""
+    suites = [load_suite(name) for name in toml_files.shipped("benchmarks")]
+    suites.sort(key=lambda suite: suite.name != DEFAULT_SUITE)
+    cells: dict[str, dict[str, str]] = {}
+    for suite in suites:
+        for entry in best_first(map(entry_of_row, reference_rows(suite)), suite):
+            cells.setdefault(entry.name, {})[suite.name] = score_cell(entry, suite)
+    names = [suite.name for suite in suites]
+    rows = [["agent", *(f"`{name}`" for name in names)], ["---", *["---:"] * len(names)]]
+    rows += [[f"`{agent}`", *(row.get(name, "") for name in names)] for agent, row in cells.items()]
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def write_overview() -> None:
+    before, _, rest = PAGE.read_text("utf-8").partition(_START)
+    atomic_write(PAGE, f"{before}{_START}\n{overview()}\n{rest[rest.index(_END) :]}")
 
 
 def main() -> None:
@@ -53,6 +84,7 @@ def main() -> None:
         print(add_rows(result, args.note))
     except (OSError, ValueError) as error:
         parser.exit(2, f"{args.result}: {error}\n")
+    write_overview()
     for warning in result["warnings"]:
         print(f"Not kept, so put it in the note if it matters: {warning}", file=sys.stderr)
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from koikoi_agents.arena.matches.entrants import Entrant
+from koikoi_agents.arena.matches.failures import Failure, first_few
 from koikoi_agents.arena.results.pairings import Pairing
 from koikoi_agents.arena.statistics import style
 from koikoi_agents.arena.statistics.breakdown import POINTS_BY_DEALER, as_json
@@ -44,6 +45,7 @@ class Entry:
     best_response: dict[str, Estimate] = dataclasses.field(default_factory=dict)  # by dealer
     assumptions: list[str] = dataclasses.field(default_factory=list)  # of an exact score
     usage: Usage | None = None  # of an agent that asks a server
+    bad_answers: list[Failure] = dataclasses.field(default_factory=list)
     note: str | None = None  # Only a reference row has one, which may be empty.
 
     @property
@@ -70,6 +72,7 @@ class Entry:
             "search": found and {"points": found.value, "points_ci95": found.ci95},
             "best_response": as_json(self.best_response, POINTS_BY_DEALER),
             "usage": self.usage and self.usage.to_dict(),
+            "bad_answers": [answer.to_dict() for answer in self.bad_answers],
             "runs": self.runs,
         }
 
@@ -91,7 +94,8 @@ def entry_of(name: str, runs: Sequence[Measured], warnings: list[str], suite: Su
         return Entry(name=name, runs=listed, warnings=heard, failure=failure)
 
     tally, usage = style.Tally(), Usage()
-    for pairing in (pairing for run in runs for pairing in run.pairings):
+    pairings = [pairing for run in runs for pairing in run.pairings]
+    for pairing in pairings:
         tally.absorb(pairing.tallies[0])
         usage.update(pairing.result.usage.get(pairing.names[0]))
     gains = [run.gain for run in runs if run.gain]
@@ -107,6 +111,7 @@ def entry_of(name: str, runs: Sequence[Measured], warnings: list[str], suite: Su
         },
         search=mean_of(_gains(runs)) if searched else None,
         usage=usage or None,
+        bad_answers=first_few(each for pairing in pairings for each in pairing.result.bad_answers),
         seconds_per_move=tally.ratio(style.SECONDS_PER_MOVE),
         best_response=_by_dealer(gains),
         assumptions=list(dict.fromkeys(each for gain in gains for each in gain.assumptions)),

@@ -58,12 +58,9 @@ class BenchmarkResult:
         return tables.as_text(self._suite, self._shown())
 
     def _shown(self) -> list[Entry]:
-        """Among reference rows, the best come first and those that failed last."""
         if not self.reference:
             return self.entries
-        sign = 1 if self._suite.lower_is_better else -1
-        entries = [*self.entries, *map(entry_of_row, self.reference)]
-        return sorted(entries, key=lambda each: (each.score is None, sign * (each.score or 0)))
+        return tables.best_first([*self.entries, *map(entry_of_row, self.reference)], self._suite)
 
     def __repr__(self) -> str:
         return f"<BenchmarkResult: {self.suite}, {', '.join(each.name for each in self.entries)}>"

@@ -1,7 +1,8 @@
 """A benchmark's entries as text, Markdown and LaTeX. Users' names stay text in each."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 from koikoi_agents.arena.matches.plan import release
 from koikoi_agents.arena.results import wording
@@ -88,6 +89,20 @@ def as_latex(suite: Suite, entries: Sequence[Entry]) -> str:
     )
 
 
+def best_first(entries: Iterable[Entry], suite: Suite) -> list[Entry]:
+    """Those that failed come last."""
+    sign = 1 if suite.lower_is_better else -1
+    return sorted(entries, key=lambda entry: (entry.score is None, sign * (entry.score or 0)))
+
+
+def score_cell(entry: Entry, suite: Suite) -> str:
+    return _figure(entry.estimate, _FORMATS[suite.score], _plus_or_minus)
+
+
+def _figure(estimate: Estimate | None, form: str, written: Callable[[Estimate, str], str]) -> str:
+    return _NONE if estimate is None else wording.figure(estimate, form, written)
+
+
 def _rows(
     suite: Suite,
     entries: Sequence[Entry],
@@ -96,9 +111,7 @@ def _rows(
 ) -> list[list[str]]:
     """The header, then a row for each entry."""
     form, is_mixed = _FORMATS[suite.score], _is_mixed(entries)
-
-    def figure(estimate: Estimate | None, form: str) -> str:
-        return _NONE if estimate is None else wording.figure(estimate, form, written)
+    figure = partial(_figure, written=written)
 
     def against(spec: str) -> Callable[[Entry], str]:
         def cell(entry: Entry) -> str:

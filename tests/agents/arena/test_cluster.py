@@ -12,16 +12,20 @@ import struct
 import subprocess
 import sys
 import tempfile
+import tomllib
 from pathlib import Path
 
 import pytest
 
-from koikoi_agents import tournament
+from koikoi_agents import benchmark, tournament
+from koikoi_app.cli import main
 from koikoi_env import KoiKoiError
 
 # With a process namespace of its own too, nothing that Ray starts can outlive the script.
 ISOLATED = ["unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--kill-child"]
 OPTIONS = {"deals": 12, "chunk": 4}
+SUITE = 'chunk = 4\nopponents = [{ spec = "random", deals = 12 }]'
+CLIENT_PORT = 10001
 
 
 def test_a_ray_cluster_gives_the_same_result_and_names_a_crash(user, tmp_path):
@@ -47,6 +51,13 @@ def test_a_ray_cluster_gives_the_same_result_and_names_a_crash(user, tmp_path):
     assert [(each["agent"], each["problem"]) for each in on_cluster["failures"]] == [
         (agents[2], "killed its worker (exit status 7)")
     ] * 2
+    scores = json.loads((tmp_path / "scores" / "results.json").read_text())
+    assert scores == benchmark("greedy", suite=tmp_path / "suite.toml", workers=1).to_dict()
+
+
+def test_the_extra_installs_what_a_client_address_needs():
+    project = tomllib.loads((Path(__file__).parents[3] / "pyproject.toml").read_text("utf-8"))
+    assert project["project"]["optional-dependencies"]["ray"][0].startswith("ray[client]")
 
 
 def bring_up_loopback_alone():
@@ -64,10 +75,15 @@ def play_on_a_new_cluster(agents):
     from ray.cluster_utils import Cluster
 
     node = {"num_cpus": 2, "num_gpus": 0, "include_dashboard": False}
+    node["ray_client_server_port"] = CLIENT_PORT
     cluster = Cluster(initialize_head=True, head_node_args=node)
     try:
         check_that_another_version_is_refused(cluster.address)
         tournament(agents, ray=cluster.address, out="cup", **OPTIONS)
+        host = cluster.address.rpartition(":")[0]
+        Path("suite.toml").write_text(SUITE)
+        words = f"greedy --suite suite.toml --out scores --ray ray://{host}:{CLIENT_PORT}"
+        assert main(["benchmark", *words.split()]) == 0
     finally:
         cluster.shutdown()
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.reference import add_rows
+from benchmarks.reference import PAGE, add_rows, overview
 from koikoi_agents import benchmark
 from koikoi_agents.arena.matches.entrants import enter
 from koikoi_agents.benchmarking.reference import reference_rows
@@ -15,6 +15,7 @@ from koikoi_agents.specs import is_built_in
 from koikoi_app.cli import main
 from koikoi_env import KoiKoiError
 from koikoi_env.config import toml_files
+from koikoi_env.config.files import configs_folder
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 
@@ -23,7 +24,7 @@ SAMPLES = Path(__file__).parents[2] / "samples"
 def released(tmp_path, monkeypatch):
     """A short suite that counts as released, and a folder of its own for reference rows."""
     path = tmp_path / "benchmarks" / "trial-v1.toml"
-    path.parent.mkdir()
+    shutil.copytree(configs_folder(), tmp_path, dirs_exist_ok=True)
     path.write_text(
         'opponents = [{ spec = "greedy", deals = 250 }, { spec = "random", deals = 9 }]'
     )
@@ -39,6 +40,10 @@ def test_the_rows_of_shipped_agents_are_of_todays_weights(name):
     assert rows
     for row in rows:
         assert enter(row["name"], suite.rules).fingerprint == row["fingerprint"], row["name"]
+
+
+def test_the_docs_show_the_shipped_rows():
+    assert overview() in PAGE.read_text("utf-8")
 
 
 def test_the_command_prints_the_rows_alone(capsys):
