@@ -11,10 +11,12 @@ import itertools
 import sys
 from collections import deque
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim import Adam
 
 from koikoi_agents import Trajectories, collect
 from koikoi_env import OBSERVATION_LAYOUT as LAYOUT
@@ -53,52 +55,42 @@ class Network(nn.Module):
         return scores + POINTS * value
 
 
+class Sample(NamedTuple):
+    views: ViewBatch
+    next_views: ViewBatch  # of no meaning where the match does not go on
+    actions: Tensor
+    rewards: Tensor
+    goes_on: Tensor
+
+
 def legal_scores(network: Network, views: ViewBatch) -> Tensor:
     observations, masks = map(torch.from_numpy, views.observe())
     scores: Tensor = network(observations)
     return scores.masked_fill(masks == 0, -1e4)
 
 
-def draw(
-    memory: Sequence[Trajectories], size: int, random: np.random.Generator
-) -> tuple[ViewBatch, ViewBatch, Tensor, Tensor, Tensor]:
-    """Decisions drawn evenly: their views, next views, actions, rewards, and which have a next."""
+def draw(memory: Sequence[Trajectories], size: int, random: np.random.Generator) -> Sample:
+    """Decisions drawn evenly from a memory, with replacement."""
     lengths = np.array([len(data) for data in memory])
-    parts = []
+    views, next_views, columns = [], [], []
     for data, count in zip(memory, random.multinomial(size, lengths / lengths.sum()), strict=True):
         rows = random.integers(len(data), size=count)
-        later = data.next[rows]
-        parts.append(
-            (data.views[rows], data.views[later], data.action[rows], data.reward[rows], later >= 0)
-        )
-    views, next_views, *columns = zip(*parts, strict=True)
-    actions, rewards, goes_on = (torch.from_numpy(np.concatenate(column)) for column in columns)
-    return (
-        ViewBatch.concatenate(views),
-        ViewBatch.concatenate(next_views),
-        actions,
-        rewards,
-        goes_on,
-    )
+        views.append(data.views[rows])
+        next_views.append(data.views[data.next[rows]])
+        columns.append((data.action[rows], data.reward[rows], data.next[rows] >= 0))
+    tensors = (torch.from_numpy(np.concatenate(parts)) for parts in zip(*columns, strict=True))
+    return Sample(ViewBatch.concatenate(views), ViewBatch.concatenate(next_views), *tensors)
 
 
-def fit(
-    network: Network,
-    optimizer: torch.optim.Optimizer,
-    views: ViewBatch,
-    actions: Tensor,
-    targets: Tensor | None,
-) -> float:
+def fit(network: Network, optimizer: Adam, sample: Sample, targets: Tensor | None = None) -> float:
     """One pass that learns the actions' `targets`, or without them imitates the actions."""
     losses = []
-    for rows in torch.randperm(len(views)).split(1024):
-        scores = legal_scores(network, views[rows.numpy()])
+    for rows in torch.randperm(len(sample.views)).split(1024):
+        scores, actions = legal_scores(network, sample.views[rows.numpy()]), sample.actions[rows]
         if targets is None:
-            loss = nn.functional.cross_entropy(scores, actions[rows])
+            loss = nn.functional.cross_entropy(scores, actions)
         else:
-            loss = nn.functional.mse_loss(
-                scores.gather(1, actions[rows, None])[:, 0], targets[rows]
-            )
+            loss = nn.functional.mse_loss(scores.gather(1, actions[:, None])[:, 0], targets[rows])
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()
@@ -110,11 +102,9 @@ def train(options: argparse.Namespace, run: RunWriter) -> None:
     torch.manual_seed(options.seed)
     random = np.random.default_rng(options.seed)
     q_network, policy = Network(), Network()
-    optimizer = torch.optim.Adam([*q_network.parameters(), *policy.parameters()], fused=True)
-    best, average = (
-        from_module(q_network, epsilon=options.epsilon),
-        from_module(policy, sample=True),
-    )
+    optimizer = Adam([*q_network.parameters(), *policy.parameters()], fused=True)
+    best = from_module(q_network, epsilon=options.epsilon)
+    average = from_module(policy, sample=True)
     players = (best, options.anticipation), (average, 1 - options.anticipation)
     replay: deque[Trajectories] = deque(maxlen=REPLAY)
     reservoir: list[Trajectories] = []
@@ -135,12 +125,12 @@ def train(options: argparse.Namespace, run: RunWriter) -> None:
                 elif (place := random.integers(responses)) < RESERVOIR:
                     reservoir[place] = data
 
-        views, next_views, actions, rewards, goes_on = draw(replay, options.samples, random)
+        sample = draw(replay, options.samples, random)
         with torch.no_grad():  # Targets stay fixed for a pass, as with a target network.
-            targets = rewards + goes_on * legal_scores(q_network, next_views).amax(1)
-        q_loss = fit(q_network, optimizer, views, actions, targets)
-        views, _, actions, _, _ = draw(reservoir, options.samples // 2, random)
-        run.log(steps, q_loss=q_loss, policy_loss=fit(policy, optimizer, views, actions, None))
+            later = legal_scores(q_network, sample.next_views).amax(1)
+        q_loss = fit(q_network, optimizer, sample, sample.rewards + sample.goes_on * later)
+        policy_loss = fit(policy, optimizer, draw(reservoir, (options.samples + 1) // 2, random))
+        run.log(steps, q_loss=q_loss, policy_loss=policy_loss)
 
         progress = run.seconds / (60 * options.minutes)
         if progress * options.evaluations >= evaluated + 1:
