@@ -61,31 +61,28 @@ def as_markdown(suite: Suite, entries: Sequence[Entry]) -> str:
 
 
 def as_latex(suite: Suite, entries: Sequence[Entry]) -> str:
-    """A `table` that needs no package."""
+    """A `table` that needs no package. The other opponents stand below, so that it fits a page."""
 
     def escaped(text: str) -> str:
         return re.sub("-(?=-)", "-{}", text.translate(str.maketrans(_LATEX)))
 
     def line(row: Sequence[str]) -> str:
-        cells = (re.sub(r"^-(?=\d)", "$-$", escaped(cell)) for cell in row[1:])
+        cells = (re.sub(r"(?<![^(])-(?=\d)", "$-$", escaped(cell)) for cell in row[1:])
         return " & ".join([escaped(row[0]), *cells]) + r" \\"
 
-    header, *rows = _rows(suite, entries, _plus_or_minus)
+    def tabular(header: Sequence[str], *rows: Sequence[str]) -> str:
+        begin = rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}"
+        lines = begin, r"\hline", line(header), r"\hline", *map(line, rows), r"\hline"
+        return "\n".join([*lines, r"\end{tabular}"])
+
+    parts = [tabular(*_rows(suite, entries, _plus_or_minus, with_opponents=False))]
+    if others := len(suite.opponents[1:]):
+        rows = _rows(suite, entries, _plus_or_minus)
+        parts += [r"\par\medskip", tabular(*([row[0], *row[3 : 3 + others]] for row in rows))]
     caption = " ".join([*_caption(suite, entries, with_opponents=True), *_notes(entries)])
+    size = r"\centering\footnotesize\setlength{\tabcolsep}{3pt}"
     return "\n".join(
-        [
-            r"\begin{table}",
-            r"\centering\small",
-            rf"\caption{{{escaped(caption)}}}",
-            rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}",
-            r"\hline",
-            line(header),
-            r"\hline",
-            *map(line, rows),
-            r"\hline",
-            r"\end{tabular}",
-            r"\end{table}",
-        ]
+        [r"\begin{table}", size, rf"\caption{{{escaped(caption)}}}\medskip", *parts, r"\end{table}"]
     )
 
 

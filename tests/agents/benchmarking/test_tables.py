@@ -35,6 +35,12 @@ def test_plus_or_minus_spans_the_whole_interval(quick):
     assert figure.replace("±", r"$\pm$") in result.to_latex()
 
 
+def test_latex_has_the_other_opponents_below_so_that_it_fits_a_page():
+    latex = benchmark(reference=True).to_latex()
+    assert re.findall(r"begin\{tabular\}\{(\w+)", latex) == ["lrrr", "lrrr"]
+    assert r"greedy & +2.58 $\pm$ 0.34 (82\%) & " in latex
+
+
 @pytest.fixture
 def command(mine, capsys):
     # It has the name of a released suite, which its results must not bear.
