@@ -61,6 +61,11 @@ def test_a_module_and_its_file_play_by_its_outputs(saved, inputs):
         assert np.allclose(best.value(VIEWS), values.detach()[:, 0], atol=1e-5)
 
 
+def test_a_bare_module_is_pointed_to_from_module():
+    with pytest.raises(KoiKoiError, match="from_module"):
+        load(TwoHeads())
+
+
 def test_the_agent_follows_the_weights_and_explores():
     module = nn.Linear(533, 50)
     agent = from_module(module, epsilon=0.25)

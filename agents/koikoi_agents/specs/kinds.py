@@ -211,6 +211,8 @@ def adapted(thing: Any, seed: int) -> Any:
     if has_policy(thing):
         return thing
     hint = "; wrap a policy(observation, mask) in from_policy" if callable(thing) else ""
+    if hasattr(thing, "state_dict"):
+        hint = "; wrap a torch module in koikoi_training.from_module"
     raise KoiKoiError(
         f"{shown(thing)} is not a spec, and has no act(view), policy(views) or predict method{hint}"
     )
