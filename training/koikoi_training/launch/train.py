@@ -190,7 +190,9 @@ def run_in(
                 f"{error}; to carry on from the last checkpoint, start every node again "
                 f"with --resume {path}"
             ) from None
-    return last and Run(path, last.steps, last.seconds, last.results, last.exploitability)
+    if last is None:
+        return None
+    return Run(path, last.steps, last.seconds, last.results, last.exploitability)
 
 
 def _trainer(

@@ -120,7 +120,8 @@ class RunWriter:
         elif sample:
             raise KoiKoiError("sample is for a torch module; an agent plays as it was made to")
         is_one = _is_spec(against) or not isinstance(against, Iterable)
-        for opponent in [against] if is_one else against:
+        opponents: Iterable[Any] = [against] if is_one else against
+        for opponent in opponents:
             name = spec_of(opponent) if _is_spec(opponent) else agent_name(opponent)
             if name in results:
                 raise KoiKoiError(f"two opponents are named {name}: give one another __name__")
