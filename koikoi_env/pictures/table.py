@@ -2,7 +2,6 @@
 
 import io
 import math
-import textwrap
 from collections.abc import Container, Iterable, Sequence
 
 from PIL import Image, ImageDraw
@@ -24,6 +23,7 @@ _HAND_CARD, _FIELD_CARD, _PILE_CARD = 66, 66, 44
 # Tops, from the opponent's side down to the viewer's.
 _FAR_HAND, _FAR_PILE, _FIELD, _NEAR_PILE, _NEAR_HAND = 52, 168, 268, 518, 598
 _FIELD_LEFT, _NOTES_LEFT = 220, 616
+_NOTES_WIDTH, _NOTES_LINES = WIDTH - _MARGIN - _NOTES_LEFT, 3
 
 
 def draw_table(view: View, other_hand: Iterable[int] | None = None) -> Image.Image:
@@ -119,9 +119,31 @@ def _draw_seat(
         total += f"  ·  koi-koi called: {view.calls[seat]}"
     pen.text((_NOTES_LEFT, hand_top + 28), total, c.LEMON, font(16))
     names = {yaku.key: _drawable(yaku.name.en, yaku.key) for yaku in view.rules.yaku_table}
-    made = "; ".join(f"{names[key]} {points}" for key, points in scored_yaku(view, seat).items())
-    lines = textwrap.fill(made, 48, max_lines=3, placeholder=" ...")
-    pen.text((_NOTES_LEFT, hand_top + 52), lines, c.MINT, font(14))
+    made = [_entry(names[key], points) for key, points in scored_yaku(view, seat).items()]
+    pen.text((_NOTES_LEFT, hand_top + 52), "\n".join(_lines(made)), c.MINT, font(14))
+
+
+def _fits(text: str) -> bool:
+    """Whether a line of the notes has room for some text, and for a sign that more follows."""
+    return font(14).getlength(f"{text}; ...") <= _NOTES_WIDTH
+
+
+def _entry(name: str, points: int) -> str:
+    """A yaku within one line. A long name is cut short, and its points never."""
+    spellings = name, *(f"{name[:size].rstrip()}..." for size in range(len(name) - 1, 0, -1))
+    return next(entry for spelt in spellings if _fits(entry := f"{spelt} {points}"))
+
+
+def _lines(entries: Sequence[str]) -> list[str]:
+    lines: list[str] = []
+    for entry in entries:
+        if lines and _fits(joined := f"{lines[-1]}; {entry}"):
+            lines[-1] = joined
+        elif len(lines) < _NOTES_LINES:
+            lines.append(entry)
+        else:
+            return [*lines[:-1], f"{lines[-1]}; ..."]
+    return lines
 
 
 def _drawable(*names: str) -> str:

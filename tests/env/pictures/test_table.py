@@ -68,6 +68,19 @@ def test_the_fullest_field_and_piles_show_every_month(slot, cards, width):
     assert all(shows_month(image, card, width) for card in cards)
 
 
+@pytest.mark.parametrize("name", ["W" * 60, "WMW " * 15, "WIDE NAME OF A YAKU"])
+def test_long_names_of_yaku_stay_inside_the_margin(name):
+    rows = {f"own_{card}": {"name": name, "cards": [card]} for card in range(8)}
+    view = played(0, yaku=rows, points=dict.fromkeys(rows, 1000)).view(0)
+    packed = view.packed.copy()
+    packed[at.PILE] = pack(range(8))
+    pixels = np.asarray(draw_table(View(view.rules, packed)))[650:]
+    inked = (pixels != pixels[-1, -1]).any(axis=2)
+    assert inked[:, 616:940].any()
+    assert not inked[:, 941:].any()
+    assert not inked[-5:].any()
+
+
 def test_jupyter_shows_a_game_from_the_players_seat():
     game = Game(seed=0, dealer=1)
     shown = Image.open(io.BytesIO(game._repr_png_()))
