@@ -81,6 +81,26 @@ def _made_by(yaku: Yaku, rules: Rules) -> str:
     return yaku.description + (f"; in place of {', '.join(replaced)}" if replaced else "")
 
 
+def rules_changes(rules: Rules) -> tuple[str, list[str]]:
+    """What `rules.name` says in keys, in words: the nearest preset, and what differs from it."""
+    name = rules.name.partition(" with ")[0]
+    preset = Rules.load(name)
+    changes = [f"The deck has {len(rules.deck)} cards"] * (rules.deck != preset.deck)
+    for key, field in OPTIONS.items():
+        if (value := getattr(rules, key)) != getattr(preset, key):
+            told = ("no", "yes")[value] if field.type is bool else value
+            about = field.metadata
+            changes.append(
+                f"{about['meaning'].removesuffix('.')}: {about['meanings'].get(value, told)}"
+            )
+    for yaku in rules.yaku_table:
+        points = preset.points.get(yaku.key)
+        if yaku.points != points or rules.yaku.get(yaku.key) != preset.yaku.get(yaku.key):
+            worth = f"{counted(yaku.points, 'point')}; {yaku.description}"
+            changes.append(f"Yaku “{yaku.name.en}”: {worth if yaku.points else 'off'}")
+    return name, changes
+
+
 def rules_summary(rules: Rules) -> str:
     """The deck, the yaku and the options, as tables."""
     in_play = yaku_in_play(rules)

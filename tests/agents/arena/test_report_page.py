@@ -14,6 +14,15 @@ CUT_OFF = """[...document.querySelectorAll("body *")]
     .map(each => each.textContent)"""
 
 
+def test_the_heading_tells_changed_rules_in_words(tmp_path):
+    rules = {"base": "small", "pay_held_yaku": True, "points": {"curtain_and_moon": 5}}
+    tournament(["greedy", "random"], rules=rules, deals=2, workers=1, out=tmp_path)
+    heading = (tmp_path / "report.html").read_text("utf-8").split("</h1>")[1].split("</ul>")[0]
+    assert "small rules with changes" in heading
+    assert "“curtain and moon”: 5 points" in heading
+    assert "_" not in heading
+
+
 def test_nothing_is_cut_off_in_a_window_of_any_width(tmp_path):
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("browser tests need chromium on PATH")

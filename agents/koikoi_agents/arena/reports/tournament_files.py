@@ -13,6 +13,7 @@ from koikoi_agents.arena.results.wording import breakdown_titles, duration
 from koikoi_agents.arena.statistics import style
 from koikoi_agents.arena.statistics.estimates import Estimate
 from koikoi_env.config.files import atomic_write
+from koikoi_env.display.rules import rules_changes
 from koikoi_env.records import Record
 
 
@@ -101,6 +102,7 @@ def _page(result: TournamentResult) -> str:
         cells[duel.b, duel.a] = _Cell(Estimate(0 - value, 0 - high, 0 - low), duel.loss_rate)
     rated = [row.name for row in result.standings]
     everyone = [agent["name"] for agent in result.settings["agents"]]
+    preset, changes = rules_changes(result.rules)
 
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -113,6 +115,8 @@ def _page(result: TournamentResult) -> str:
     environment.filters["duration"] = duration
     return environment.get_template("report.html.jinja").render(
         result=result,
+        preset=preset,
+        changes=changes,
         version=FORMAT_VERSION,
         names=list(dict.fromkeys(rated + everyone)),
         cells=cells,
