@@ -2,15 +2,16 @@
 
 from typing import Literal, NamedTuple
 
+from koikoi_env.core import match, turns
 from koikoi_env.core import state as at
-from koikoi_env.core import turns
 from koikoi_env.core import yaku as scoring
-from koikoi_env.core.cardsets import SAKE_CUP, pack, unpack
+from koikoi_env.core.cardsets import SAKE_CUP, month_of, pack, unpack
 from koikoi_env.game.rules import Rules
 from koikoi_env.game.view import Phase, View
 from koikoi_env.game.yaku import Yaku
 
 Ending = Literal["stop", "held_yaku", "dealer_privilege", "draw", "lucky_hand", "both_lucky"]
+ExactEnding = Literal[Ending, "last_card", "call_limit", "privilege_forfeited"]
 
 
 class Progress(NamedTuple):
@@ -34,6 +35,14 @@ class Stakes(NamedTuple):
     stop: int
     own_after_call: int
     other_after_call: int
+
+
+class Outcome(NamedTuple):
+    """How a round ends, and who is paid what. Nobody is the `winner` of a draw."""
+
+    ending: Ending
+    winner: int | None
+    paid: int
 
 
 class Factor(NamedTuple):
@@ -122,6 +131,17 @@ def call_stakes(view: View) -> Stakes:
     )
 
 
+def run_out_after_call(view: View) -> Outcome:
+    """What the round pays if the player calls, and the cards run out with the totals unchanged."""
+    state, rules = view.packed.copy(), view.rules.packed
+    turns.play(state, rules, at.KOIKOI)
+    state[at.TURN] = 2 * view.rules.hand_size
+    turns._run_out(state, rules)
+    end = View(view.rules, state)
+    paid = max(paid_points(end))
+    return Outcome(ending(end), paid_points(end).index(paid) if paid else None, paid)
+
+
 def payment_factors(rules: Rules, total: int, calls: int, opponent_calls: int) -> list[Factor]:
     """The steps that raise a total to `rules.payment`, in order."""
     plus, for_one, for_total = (
@@ -163,6 +183,24 @@ def ending(view: View) -> Ending:
     if "dealer_privilege" in paid:
         return "dealer_privilege"
     return "held_yaku" if hands_ran_out(view) else "stop"
+
+
+def exact_ending(view: View) -> ExactEnding:
+    """`ending`, or why a stop was no choice, or why a draw paid no dealer's privilege."""
+    rules, plain = view.rules, ending(view)
+    if plain == "stop" and not view.hand_sizes[view.player]:
+        return "last_card"
+    if plain == "stop" and 0 < rules.call_limit <= sum(view.calls):
+        return "call_limit"
+    return "privilege_forfeited" if plain == "draw" and rules.points["dealer_privilege"] else plain
+
+
+def lucky_cards(view: View) -> tuple[int, ...]:
+    """The cards that make this seat's dealt hand lucky: its whole months, or its four pairs."""
+    hand = pack(view.hand)
+    if view.turns or not match.is_lucky(view.rules.packed, hand):
+        return ()
+    return tuple(card for card in view.hand if not month_of(card) & ~hand) or view.hand
 
 
 def bankrupt_seat(view: View) -> int | None:

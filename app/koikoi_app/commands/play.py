@@ -59,7 +59,7 @@ def _serve(maker: MatchMaker, address: str, port: int, open_browser: bool) -> No
 
     with (
         listen(address, port) as listener,
-        contextlib.closing(Session(maker)) as session,
+        contextlib.closing(Session(maker, listener.getsockname()[1], any_port=not port)) as session,
         contextlib.suppress(KeyboardInterrupt),
     ):
         if not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:

@@ -1,12 +1,16 @@
 """`Match`: a game at a person's pace, which rests on each finished round until they go on."""
 
+from collections.abc import Mapping
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from koikoi_env import Agent, Game, KoiKoiError, Record, Rules, View
+from koikoi_env.display.scoring import lucky_cards
 from koikoi_env.game.game import Round
 
 PERSON, OPPONENT = 0, 1
+
+Named = Mapping[str, Any]  # Whichever of opponent, rules and seed a command line gave, as JSON.
 
 
 class Waiting(StrEnum):
@@ -26,6 +30,7 @@ class Setup(NamedTuple):
     number: int
     game_seed: int
     agent_seed: int
+    named: Named
 
 
 class Match:
@@ -67,6 +72,12 @@ class Match:
             return Waiting.PERSON if self.game.player == PERSON else Waiting.OPPONENT
         last = self.game.over and self.round == len(self.game.history)
         return Waiting.NOBODY if last else Waiting.NEXT_ROUND
+
+    @property
+    def lucky_cards(self) -> tuple[tuple[int, ...], ...]:
+        """By seat, the cards that a lucky hand must show. They end the round, so hide nothing."""
+        round = self.finished_round
+        return tuple(lucky_cards(round.view(seat)) if round else () for seat in (0, 1))
 
     def require_turn(self) -> None:
         if self.waiting is not Waiting.PERSON:

@@ -1,15 +1,19 @@
 """`MatchMaker`: seats opponents, deals matches and gives hints."""
 
+from itertools import takewhile
+
 from koikoi_agents import load
 from koikoi_agents.analysis.advice import WORLDS, Advice, advise
 from koikoi_agents.hosting.closing import close_agent
 from koikoi_agents.policy import has_policy
 from koikoi_agents.specs import BUILT_IN
 from koikoi_app.table.match import Match, Setup
+from koikoi_app.table.match_file import Kept
 from koikoi_app.table.record_folder import RecordFolder
 from koikoi_env import Agent, Game, Rules
 from koikoi_env.config.seeds import spawn_seeds
 from koikoi_env.errors import unknown
+from koikoi_env.game.agent import RandomAgent
 
 DEFAULT_AGENT = "champion"
 
@@ -32,27 +36,50 @@ class MatchMaker:
     ) -> None:
         self.rules, self.folder, self.adviser = rules, folder, adviser or DEFAULT_AGENT
         self._opponent, self._seed, self._dealt = opponent, seed, 0
+        given = {"opponent": opponent, "rules": rules and rules.to_dict(), "seed": seed}
+        self.named = {key: value for key, value in given.items() if value is not None}
         # The given spec comes first, then the built-in agents from the strongest down.
         self.opponents = list(dict.fromkeys([opponent or DEFAULT_AGENT, *reversed(BUILT_IN)]))
         close_agent(load(self.opponents[0]))  # Better to fail now than after the page has opened.
         self._adviser: Agent | None = load(adviser) if adviser else None
 
-    def first_choices(self, last: Setup | None = None) -> tuple[str, Rules]:
-        """The opponent and rules to suggest: those named, or else those of the last match."""
-        remembered = last.opponent if last and last.opponent in self.opponents else DEFAULT_AGENT
-        return self._opponent or remembered, self.rules or (last.rules if last else Rules.load())
+    def first_choices(self, last: Match | None = None) -> tuple[str, Rules]:
+        """The opponent and rules to suggest: those named, or else those of the `last` match.
+
+        A match in progress keeps the choices that were made for it under this same command line.
+        """
+        opponent, rules = self.opponents[0], self.rules or Rules.load()
+        if last is None:
+            return opponent, rules
+        named = list(self.named) if last.game.over else self.passed_over(last.setup)
+        return (
+            opponent if "opponent" in named or last.name not in self.opponents else last.name,
+            rules if "rules" in named else last.setup.rules,
+        )
+
+    def passed_over(self, setup: Setup) -> list[str]:
+        """What the command line newly names that an earlier match is not played by."""
+        agrees = {
+            "opponent": setup.opponent == self._opponent,
+            "rules": setup.rules == self.rules,
+            "seed": self._is_of_this_series(setup),
+        }
+        new = (key for key, value in self.named.items() if value != setup.named.get(key))
+        return [key for key in new if not agrees[key]]
+
+    def offers(self, setup: Setup) -> bool:
+        return setup.opponent in self.opponents
 
     def deal(self, opponent: object, rules: Rules) -> Match:
         """The next match of the series."""
-        setup = Setup(self._on_offer(opponent), rules, self._dealt, *self._seeds(self._dealt))
-        return self.seat(setup, Game(rules, setup.game_seed))
+        seeds = self._seeds(self._dealt)
+        setup = Setup(self._on_offer(opponent), rules, self._dealt, *seeds, self.named)
+        return self._seat(setup, Game(rules, setup.game_seed))
 
-    def seat(self, setup: Setup, game: Game, round: int = 1) -> Match:
-        """Bring the opponent to a game, whether new or carried on."""
-        match = Match(setup, game, load(self._on_offer(setup.opponent), setup.agent_seed), round)
-        if setup.game_seed == self._seeds(setup.number)[0]:  # Then it is of this seed's series.
-            self._dealt = setup.number + 1
-        return match
+    def carry_on(self, kept: Kept) -> Match:
+        if kept.saved:  # Only its result is left to show: nobody is loaded, and no series goes on.
+            return Match(kept.setup, kept.game, RandomAgent(0), kept.round)
+        return self._seat(kept.setup, kept.game, kept.round)
 
     def hint(self, match: Match) -> Advice:
         view = match.view  # Taken first, as the person may play on while the adviser loads.
@@ -66,6 +93,15 @@ class MatchMaker:
         if self._adviser is not None:
             close_agent(self._adviser)
 
+    def _seat(self, setup: Setup, game: Game, round: int = 1) -> Match:
+        match = Match(setup, game, load(self._on_offer(setup.opponent), setup.agent_seed), round)
+        if self._is_of_this_series(setup):
+            self._dealt = setup.number + 1
+        return match
+
+    def _is_of_this_series(self, setup: Setup) -> bool:
+        return setup.game_seed == self._seeds(setup.number)[0]
+
     def _on_offer(self, opponent: object) -> str:
         if not isinstance(opponent, str) or opponent not in self.opponents:
             raise unknown("opponent", opponent, self.opponents)
@@ -74,3 +110,11 @@ class MatchMaker:
     def _seeds(self, number: int) -> tuple[int, int]:
         game_seed, agent_seed = spawn_seeds(self._seed, 2, number).tolist()
         return game_seed, agent_seed
+
+
+def close_calls(advice: Advice) -> list[int]:
+    """The runners-up that are too close to call, down to the first that is clearly worse.
+
+    A still worse move may be too noisy to tell from the best, but a mark would recommend it.
+    """
+    return [c.action for c in takewhile(lambda choice: not choice.loss.clear, advice.choices[1:])]

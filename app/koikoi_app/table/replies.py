@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from koikoi_agents.analysis.advice import Advice
-from koikoi_app.table.match import OPPONENT, PERSON, Match, Setup, Waiting
-from koikoi_app.table.match_maker import MatchMaker
+from koikoi_app.table.match import OPPONENT, PERSON, Match, Waiting
+from koikoi_app.table.match_maker import MatchMaker, close_calls
 from koikoi_app.table.rulebook import Json, declared_options, factors, rulebook
-from koikoi_env import CARDS, STOP, Rules, View
+from koikoi_env import CARDS, Rules, View
 from koikoi_env.cards.yaku_rows import MAX_POINTS
 from koikoi_env.display import scoring
 from koikoi_env.game.game import Round
@@ -23,8 +23,8 @@ class Event(NamedTuple):
     captures: tuple[int, ...] = ()
 
 
-def catalogue(maker: MatchMaker, last: Setup | None = None) -> Json:
-    """What a page needs before any match. `last` is the latest one's setup, to be remembered."""
+def catalogue(maker: MatchMaker, last: Match | None = None) -> Json:
+    """What a page needs before any match. `last` is the latest one, whose choices count too."""
     opponent, rules = maker.first_choices(last)
     presets = {name: Rules.load(name) for name in Rules.presets()}
     given = {"given": maker.rules} if maker.rules and not _is_preset(maker.rules) else {}
@@ -49,9 +49,18 @@ def _is_preset(rules: Rules) -> bool:
     return any(Rules.load(name, rounds=rules.rounds) == rules for name in Rules.presets())
 
 
+def carried_on(maker: MatchMaker, match: Match) -> Json:
+    """How a match from before a restart stands to the command line."""
+    opponent, rules = maker.first_choices(match)
+    return {
+        "passed_over": [] if match.game.over else maker.passed_over(match.setup),
+        "next_choices": {"opponent": opponent, "rulebook": rulebook(rules)},
+    }
+
+
 def hint(adviser: str, advice: Advice) -> Json:
-    keys = "action", "values", "close", "unit", "trained"
-    return {"adviser": adviser} | {key: getattr(advice, key) for key in keys}
+    told = {key: getattr(advice, key) for key in ("action", "values", "unit", "trained")}
+    return told | {"adviser": adviser, "close": close_calls(advice)}
 
 
 def standing(match: Match) -> Json:
@@ -62,9 +71,9 @@ def standing(match: Match) -> Json:
         "rules": view.rules.to_dict(),
         "rulebook": rulebook(view.rules),
         "waiting": match.waiting,
-        "table": table(view),
+        "table": table(view) | {"lucky_cards": match.lucky_cards},
         "actions": view.legal_actions(),
-        "stakes": scoring.call_stakes(view)._asdict() if deciding else None,
+        "stakes": _stakes(view) if deciding else None,
         "result": _result(finished) if finished else None,
         "paid": [round.points for round in match.rounds],
     }
@@ -145,13 +154,20 @@ def _moved(shown: Json, event: Event) -> Json:
     return {}
 
 
+def _stakes(view: View) -> Json:
+    calls = view.calls[PERSON], view.calls[OPPONENT]
+    return scoring.call_stakes(view)._asdict() | {
+        "factors": factors(view.rules, view.totals[PERSON], *calls),
+        "run_out": scoring.run_out_after_call(view)._asdict(),
+    }
+
+
 def _result(round: Round) -> Json:
     view, payment = round.view(PERSON), max(round.points)
-    ending = scoring.ending(view)
     result: Json = {
         "winner": None,
         "payment": payment,
-        "ending": "forced" if ending == "stop" and STOP not in round.actions else ending,
+        "ending": scoring.exact_ending(view),
         "bankrupt": scoring.bankrupt_seat(view),
         "yaku": {},
     }

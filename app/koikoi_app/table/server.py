@@ -40,7 +40,7 @@ def make_app(session: Session, address: str) -> Starlette:
     """The application for a server that listens on `address`."""
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text, which no browser runs.
     one_at_a_time, limit = asyncio.Lock(), BODY_LIMIT + session.yaku_size
-    pulse = {"server": secrets.token_hex(8)}  # By which a page knows that there was a restart.
+    server = secrets.token_hex(8)  # By which a page knows that there was a restart.
 
     def api(
         name: str, method: str, answer: Callable[..., Json], lock: asyncio.Lock = one_at_a_time
@@ -52,11 +52,12 @@ def make_app(session: Session, address: str) -> Starlette:
 
         return Route(f"/api/{name}", endpoint, methods=[method])
 
+    # A page that has lost its server must say how to start one that it will find.
+    about = {"server": server, "chance_port": session.owner.any_port and session.owner.port}
     routes = [
-        api(
-            "catalogue", "GET", lambda: replies.catalogue(session.maker, session.last_setup) | pulse
-        ),
+        api("catalogue", "GET", lambda: replies.catalogue(session.maker, session.match) | about),
         api("state", "GET", session.state),
+        api("since", "POST", session.since),
         api("new", "POST", session.new),
         api("move", "POST", session.move),
         api("advance", "POST", session.advance),
@@ -64,7 +65,10 @@ def make_app(session: Session, address: str) -> Starlette:
         api("save", "POST", session.save),
         api("record", "POST", session.record),
         api("rules", "POST", describe_rules, asyncio.Lock()),
-        Route("/api/pulse", lambda _: JSONResponse(pulse)),  # It never waits for a slow opponent.
+        # It takes no lock, so it never waits for a slow opponent.
+        Route(
+            "/api/pulse", lambda _: JSONResponse({"server": server, "revision": session.revision})
+        ),
         Route("/", lambda _: FileResponse(STATIC / "index.html")),
         Route("/cards/{name}.png", _card),
         *(

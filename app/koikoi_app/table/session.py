@@ -3,6 +3,7 @@
 import json
 import logging
 import secrets
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -12,11 +13,13 @@ from starlette.exceptions import HTTPException
 
 from koikoi_agents.hosting.closing import close_agent
 from koikoi_app.table import replies
-from koikoi_app.table.match import Match, Setup, Waiting
-from koikoi_app.table.match_file import MatchFile
+from koikoi_app.table.match import Match, Waiting
+from koikoi_app.table.match_file import MatchFile, Owner
 from koikoi_app.table.match_maker import MatchMaker
 from koikoi_app.table.rulebook import Json, rulebook
-from koikoi_env import KoiKoiError, Rules
+from koikoi_env import KoiKoiError, Rules, View
+
+_FOLLOWED_STEPS = 6  # A tab that is further behind skips to the present.
 
 _log = logging.getLogger("koikoi")
 
@@ -28,24 +31,30 @@ class Session:
     Each revision is on disk before the page hears of it, and the next session starts from it.
     """
 
-    def __init__(self, maker: MatchMaker) -> None:
-        self.maker = maker
+    def __init__(self, maker: MatchMaker, port: int = 0, any_port: bool = False) -> None:
+        self.maker, self.owner = maker, Owner(maker.named, port, any_port)
         self.match: Match | None = None
-        self.last_setup: Setup | None = None
-        self._revision = "empty"  # Every empty table is the same, whichever server holds it.
-        self._storage: Json = {}  # The path of the match's `record`, or what went wrong.
-        self._file = MatchFile(maker.folder.path / ".table", maker.opponents)
+        self.revision = "empty"  # Every empty table is the same, whichever server holds it.
+        self._earlier: deque[tuple[str, View]] = deque(maxlen=_FOLLOWED_STEPS)
+        self._saved = False
+        self._record: str | None = None
+        self._problems: Json = {}
+        self._carried_on: Json = {}
+        self._file = MatchFile(maker.folder.path / ".table", self.owner, maker.offers)
         if kept := self._file.kept:
-            self.last_setup, self._revision = kept.setup, kept.revision
+            self.match, self.revision = maker.carry_on(kept), kept.revision
+            self._saved, self._record = kept.saved, kept.record
+            self._carried_on = replies.carried_on(maker, self.match)
             if not kept.saved:
                 _log.info("Carrying on the match against %s.", kept.setup.opponent)
-                self.match = maker.seat(kept.setup, kept.game, kept.round)
-                self._store(self.match)
+            if self._carried_on["passed_over"]:
+                _log.info("It keeps its own opponent and rules: New match offers what you named.")
+            self._store(self.match)
 
     @property
     def yaku_size(self) -> int:
         """The most bytes that a page needs to send back the home-made yaku that it was given."""
-        offers = self.maker.rules, self.last_setup and self.last_setup.rules
+        offers = self.maker.rules, self.match and self.match.setup.rules
         return max(
             (len(json.dumps(dict(rules.yaku))) for rules in offers if rules and rules.yaku),
             default=0,
@@ -55,16 +64,29 @@ class Session:
         self._unseat()
         self._file.close()
 
-    def state(self) -> Json:
-        match = self.match and replies.standing(self.match) | self._storage
-        return {"revision": self._revision, "match": match, "frames": []}
+    def state(self, since: object = None) -> Json:
+        """The table, with the frames that lead to it from a recent revision."""
+        state: Json = {"revision": self.revision, "match": None, "frames": []}
+        if self.match:
+            notes = {"id": self._match_id, "record": self._record} | self._problems
+            state["match"] = replies.standing(self.match) | self._carried_on | notes
+            for revision, view in self._earlier:
+                if revision == since:
+                    state["frames"] = replies.frames(view, self.match.view)
+        return state
+
+    def since(self, request: Json) -> Json:
+        """What a tab has missed."""
+        return self.state(request.get("revision"))
 
     def new(self, request: Json) -> Json:
         self._check_revision(request)
         match = self.maker.deal(request.get("opponent"), _rules_in(request))
         self._unseat()
-        self.match, self.last_setup, self._storage = match, match.setup, {}
-        return self._changed(match)
+        self._earlier.clear()
+        self.match, self._carried_on, self._saved, self._record = match, {}, False, None
+        self._revise(match, secrets.token_hex(4))
+        return self.state()
 
     def move(self, request: Json) -> Json:
         match = self._current_match(request)
@@ -92,33 +114,35 @@ class Session:
         """The finished match, for the page to offer as a file when the server cannot save it."""
         return {"text": f"{self._finished_match(request).record.to_json()}\n"}
 
-    def _step(self, match: Match, change: Callable[[], None]) -> Json:
-        before = match.view
-        change()
-        return self._changed(match) | {"frames": replies.frames(before, match.view)}
+    @property
+    def _match_id(self) -> str:
+        return self.revision.partition("-")[0]
 
-    def _changed(self, match: Match) -> Json:
-        self._revision = secrets.token_hex(8)
+    def _step(self, match: Match, change: Callable[[], None]) -> Json:
+        revision, view = self.revision, match.view
+        change()
+        self._earlier.append((revision, view))
+        self._revise(match, self._match_id)
+        return self.state(revision)
+
+    def _revise(self, match: Match, match_id: str) -> None:
+        self.revision = f"{match_id}-{secrets.token_hex(8)}"
         self._store(match)
-        return self.state()
 
     def _store(self, match: Match) -> None:
         """Write down all that can be written. Play goes on from memory if nothing can."""
-        record, self._storage = self._storage.get("record"), {}
-        if match.waiting is Waiting.NOBODY:
+        self._problems = {}
+        if match.waiting is Waiting.NOBODY and not self._saved:
             try:
-                self._storage["record"] = record = record or str(
-                    self.maker.folder.save(match.record)
-                )
-                _log.info("Saved %s", record)
+                self._record = str(self.maker.folder.save(match.record).absolute())
+                self._saved = True
+                _log.info("Saved %s", self._record)
             except KoiKoiError as error:
-                self._storage["save_problem"] = str(error)
+                self._problems["save_problem"] = str(error)
         try:
-            self._file.write(match, self._revision, saved=bool(record))
-        except OSError as error:
-            self._storage["keep_problem"] = (
-                f"cannot write in {self.maker.folder.path}: {error.strerror}"
-            )
+            self._file.write(match, self.revision, self._saved, self._record)
+        except KoiKoiError as error:
+            self._problems["keep_problem"] = str(error)
 
     def _unseat(self) -> None:
         if self.match:
@@ -139,7 +163,7 @@ class Session:
     def _check_revision(self, request: Json) -> None:
         if not isinstance(request.get("revision"), str):
             raise KoiKoiError("the request must name a revision")
-        if request["revision"] != self._revision:
+        if request["revision"] != self.revision:
             raise HTTPException(HTTPStatus.CONFLICT, "the match has moved on since that revision")
 
 

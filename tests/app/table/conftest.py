@@ -8,7 +8,7 @@ import pytest
 
 from koikoi_app.table.match_maker import MatchMaker
 from koikoi_app.table.record_folder import RecordFolder
-from table_page import DESKTOP, settled
+from table_page import DESKTOP, PATIENCE, settled
 
 OFFLINE_FLAGS = [
     "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
@@ -19,7 +19,6 @@ NO_PAUSES = """
 const later = setTimeout;
 setTimeout = (f, ms) => later(f, ms < 5000 && !window.holding ? 0 : 1e6);
 """
-PATIENCE = 120_000
 FIREFOX = os.environ.get("KOIKOI_TEST_BROWSER") == "firefox"
 
 
@@ -30,8 +29,9 @@ class Client:
         from koikoi_app.table.server import listen, make_server
         from koikoi_app.table.session import Session
 
-        self.session, listener = Session(maker), listen("127.0.0.1", port)
+        listener = listen("127.0.0.1", port)
         self.port = listener.getsockname()[1]
+        self.session = Session(maker, self.port, any_port=not port)
         self.url = f"http://127.0.0.1:{self.port}/"
         self._server = make_server(self.session, address)
         self._thread = threading.Thread(target=self._server.run, args=[[listener]], daemon=True)

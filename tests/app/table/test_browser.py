@@ -5,6 +5,7 @@ import re
 import pytest
 
 from koikoi_app.table.match import Waiting
+from koikoi_app.table.match_maker import close_calls
 from koikoi_env import CARDS, KOIKOI, STOP, Rules
 from koikoi_env.display import scoring
 from koikoi_env.records import read_records
@@ -21,6 +22,7 @@ from table_page import (
     press,
     settled,
     type_in,
+    words,
 )
 
 MARKUP = "<img src=x onerror=boom()> {count}"
@@ -70,7 +72,7 @@ def test_a_whole_match_through_a_pick_and_a_call(serve, open_page, make_maker):
             assert page.locator("#field .lit[data-action]").count() == 2
         if view.phase == "decide":
             page.reload()
-            assert f"take {view.stakes[0]} point" in settled(page).inner_text("#buttons")
+            assert f"take {view.stakes[0]} point" in words(settled(page), "#buttons")
             assert "go unpaid" in page.inner_text("#aside")
         multiplier = f"×{sum(view.calls) + 1} for whoever stops" if any(view.calls) else ""
         assert page.text_content("#multiplier") == multiplier
@@ -78,7 +80,7 @@ def test_a_whole_match_through_a_pick_and_a_call(serve, open_page, make_maker):
 
     (record,) = read_records(page.inner_text("#result code"))
     assert (record.rules, record.replay().history) == (rules, expected.history)
-    assert f"by {abs(expected.scores[0])} point" in page.inner_text("#result-title")
+    assert f"by {abs(expected.scores[0])} point" in words(page, "#result-title")
 
 
 def test_keyboard_hint_and_a_stale_tab(serve, maker, open_page):
@@ -94,7 +96,7 @@ def test_keyboard_hint_and_a_stale_tab(serve, maker, open_page):
     ]
     assert worths[view.hand.index(advice.action)] == max(worths)
     close = page.eval_on_selector_all(".card.close", "all => all.map(e => +e.dataset.card)")
-    assert close == sorted(advice.close)
+    assert close == sorted(close_calls(advice))
 
     for card in view.hand:
         page.keyboard.press("ArrowRight")
@@ -106,7 +108,8 @@ def test_keyboard_hint_and_a_stale_tab(serve, maker, open_page):
     assert set(view.hand) - set(match.view.hand) == {view.hand[2]}
     assert page.evaluate("'action' in document.activeElement.dataset")
 
-    client.post("new", opponent="random", rules={})  # As another tab would.
+    page.evaluate("void Object.defineProperty(document, 'hidden', { value: true })")
+    client.post("new", opponent="random", rules={})  # As another tab would, before this one knows.
     page.keyboard.press("1")
     page.keyboard.press("Enter")
     assert "another tab" in settled(page).inner_text("#notice")
@@ -139,7 +142,7 @@ def test_a_phone_on_its_side_shows_field_choices_and_hand_at_once(serve, maker, 
     rules = Rules.load(pay_held_yaku=True)
     match = match_where(maker, rules, lambda match: STOP in match.view.legal_actions())
     page = open_page(serve(maker, match=match))
-    assert page.inner_text("#aside") == "Stop, or play on for more?"  # Held yaku do not go unpaid.
+    assert "these yaku still pay you" in page.inner_text("#aside")
     places = [f"[data-card='{card}']" for card in (*match.view.hand, *match.view.field)]
     for width, height in (844, 390), (667, 320):
         page.set_viewport_size({"width": width, "height": height})
@@ -152,13 +155,17 @@ def test_each_factor_is_named_and_so_are_bankruptcy_and_a_wild_cup(serve, maker,
     def doubled_twice_with_the_cup(match):
         view = match.view
         wild = scoring.wild_card(view, 0) is not None
-        return is_over(match) and wild and view.calls[1] and view.scores[0] >= 28
+        return is_over(match) and wild and view.calls[1] and view.scores[0] >= 28 and view.hand
 
     rules = Rules.load("nintendo", sake_cup="wild", starting_points=20, rounds=1)
     match = match_where(maker, rules, doubled_twice_with_the_cup, "random")
     page = open_page(serve(maker, match=match))
-    factors = [" ".join(text.split()) for text in page.locator(".factor").all_inner_texts()]
-    assert factors == ["The loser had called koi-koi ×2", "A total of 7 or more ×2"]
+    assert words(page, ".factor >> nth=0") == (
+        "The loser had called koi-koi Calls: 0 by you, 1 by Random. "
+        "The rules pay the total, doubled if the opponent called. ×2"
+    )
+    assert words(page, ".factor >> nth=1") == "A total of 7 or more ×2"
+    assert "these rules allow 1 in a round" in words(page, "#result")
     *yaku, _, _, payment = page.locator(".reasons li > b").all_inner_texts()
     assert 4 * sum(map(int, yaku)) == int(payment) == match.rounds[-1].points[0]
     assert "Random has lost all 20 starting points" in page.inner_text("#result")
@@ -188,8 +195,8 @@ def test_chart_help_and_result_read_a_home_made_yaku(serve, make_maker, open_pag
     assert MARKUP in page.inner_text("#yaku-list li:last-child")
     paid = page.locator("#payments td:last-child").all_inner_texts()
     assert paid == ["5", "10", "10", "15"]
-    words = page.text_content("body").replace(MARKUP, "")
-    assert not re.search(r"undefined|null|NaN|[{}]|\b[a-z]+\.[a-z_]+\b(?<!\.jsonl)", words)
+    text = page.text_content("body").replace(MARKUP, "")
+    assert not re.search(r"undefined|null|NaN|[{}]|\b[a-z]+\.[a-z_]+\b(?<!\.jsonl)", text)
     if language:
         assert not re.search("[A-Za-z]{2}", page.inner_text("#yaku-list").replace(MARKUP, ""))
     press(page, "#help [data-close]")

@@ -1,17 +1,18 @@
 """A match outlives its server, and the file that holds it is only ever data."""
 
+import itertools
 import json
 import shutil
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 from urllib.request import ProxyHandler, Request, build_opener
 
 import platformdirs
 import pytest
 
-from koikoi_app.table import record_folder, replies
+from koikoi_app.table import record_folder
 from koikoi_app.table.match import Waiting
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.core import jit
@@ -20,7 +21,8 @@ from table_page import choice, is_over, match_where
 
 Session = pytest.importorskip("koikoi_app.table.session", exc_type=ImportError).Session
 
-SAMPLE = Path(__file__).parents[2] / "samples" / "table-v1.json"
+SAMPLES = Path(__file__).parents[2] / "samples"
+SAMPLE = SAMPLES / "table-v2.json"
 
 
 def ask(session, name, **fields):
@@ -33,10 +35,17 @@ def step(session):
     return ask(session, "advance")
 
 
+def table_of(state):
+    """A state, less what only a restart adds to it."""
+    extras = "passed_over", "next_choices"
+    match = {key: value for key, value in state["match"].items() if key not in extras}
+    return state | {"match": match, "frames": []}
+
+
 def leave_a_match(maker, **rules):
     with closing(Session(maker)) as session:
         ask(session, "new", opponent=maker.opponents[0], rules=rules)
-        return step(session) | {"frames": []}
+        return table_of(step(session))
 
 
 def test_a_restart_after_every_step_changes_nothing(make_maker):
@@ -45,8 +54,10 @@ def test_a_restart_after_every_step_changes_nothing(make_maker):
     state = leave_a_match(make_maker(), **rules)
     while state["match"]["waiting"] != "nobody":
         with closing(Session(make_maker(None, seed=None))) as session:
-            assert session.state() == state
-            state = step(session) | {"frames": []}
+            assert table_of(session.state()) == state
+            state = table_of(step(session))
+    with closing(Session(make_maker(None, seed=None))) as session:
+        assert table_of(session.state()) == state  # The result, and where its record is.
     unbroken = match_where(make_maker(), Rules.load(rules), is_over)
     assert list(read_records(make_maker().folder.path)) == [unbroken.record]
 
@@ -65,16 +76,62 @@ def test_a_killed_server_has_lost_nothing(make_maker):
                 assert beside.match is None  # The running table has it locked.
         finally:
             server.kill()
-    with closing(Session(make_maker())) as session:
-        assert json.loads(json.dumps(session.state())) == state
+    with closing(Session(make_maker(seed=None))) as session:
+        assert json.loads(json.dumps(table_of(session.state()))) == state
 
 
-def test_two_tables_in_one_folder_keep_a_match_each(make_maker):
-    with closing(Session(make_maker())) as first, closing(Session(make_maker())) as second:
-        ask(first, "new", opponent="greedy", rules={})
-        ask(second, "new", opponent="random", rules={})
-    with closing(Session(make_maker())) as first, closing(Session(make_maker())) as second:
-        assert {first.match.name, second.match.name} == {"greedy", "random"}
+@pytest.mark.parametrize("first_deals", [True, False])
+@pytest.mark.parametrize(
+    "tables",
+    [
+        [("greedy", 8048, False), ("greedy", 8049, False)],
+        [("greedy", 8048, False), ("greedy", 0, True)],
+        [("greedy", 0, True), ("random", 0, True)],
+        [("greedy", 0, False), ("random", 0, False)],
+    ],
+)
+def test_tables_in_one_folder_find_their_own_matches_in_any_order(make_maker, tables, first_deals):
+    new_ports = itertools.count(40_000)
+
+    def start(stack, number):
+        opponent, port, any_port = tables[number]
+        session = Session(make_maker(opponent), port or next(new_ports), any_port)
+        return stack.enter_context(closing(session))
+
+    with ExitStack() as stack:
+        sessions = [start(stack, number) for number in (0, 1)]
+        for session in sessions[not first_deals :]:
+            ask(session, "new", opponent="greedy", rules={})
+    for order in (1, 0), (0, 1), (0, 1), (1, 0):
+        with ExitStack() as stack:
+            for number in order:
+                assert start(stack, number).revision == sessions[number].revision
+
+
+def test_a_lone_table_keeps_its_match_on_another_port(make_maker):
+    state = leave_a_match(make_maker())
+    with closing(Session(make_maker("random"), 9000)) as session:
+        assert table_of(session.state()) == state
+
+
+@pytest.mark.parametrize(
+    ("command", "passed_over", "offered"),
+    [
+        (("greedy", None, 0), [], ("random", "tournament")),
+        ((None, None, None), [], ("random", "tournament")),
+        (("random", Rules.load("tournament"), 0), [], ("random", "tournament")),
+        (("heuristic", None, 0), ["opponent"], ("heuristic", "tournament")),
+        (("greedy", Rules.load("house"), 1), ["rules", "seed"], ("random", "house")),
+    ],
+)
+def test_what_is_newly_named_is_told_and_offered(make_maker, command, passed_over, offered):
+    with closing(Session(make_maker("greedy"))) as session:
+        ask(session, "new", opponent="random", rules={"base": "tournament"})
+    for _ in range(2):
+        with closing(Session(make_maker(*command))) as session:
+            match = session.state()["match"]
+        opponent, rulebook = match["next_choices"].values()
+        assert (match["passed_over"], opponent, rulebook["name"]) == (passed_over, *offered)
 
 
 def test_a_seeded_series_goes_on_after_a_restart(make_maker):
@@ -93,14 +150,15 @@ def test_choices_are_remembered_unless_the_command_line_names_others(make_maker)
             step(session)
     for maker, expected in [
         (make_maker(None), ("random", "tiny")),
-        (make_maker("greedy", Rules.load("house")), ("greedy", "house")),
+        (make_maker("random", Rules.load("house")), ("random", "house")),
     ]:
         with closing(Session(maker)) as session:
-            first = replies.catalogue(maker, session.last_setup)["first_choices"]
-            assert (session.match, first["opponent"], first["rulebook"]["name"]) == (
-                None,
-                *expected,
-            )
+            first = session.state()["match"]["next_choices"]
+            assert (first["opponent"], first["rulebook"]["name"]) == expected
+            assert ask(session, "new", opponent="greedy", rules={})["match"]["record"] is None
+            assert session.match.setup.number == 0  # A seed's series begins again.
+            while not is_over(session.match):
+                step(session)
 
 
 def test_only_the_command_line_starts_code(make_maker, tmp_path, caplog):
@@ -113,10 +171,15 @@ def test_only_the_command_line_starts_code(make_maker, tmp_path, caplog):
     ran.unlink()
     caplog.set_level("INFO", "koikoi")
     assert leave_a_match(make_maker())["match"]["opponent"] == "greedy"
-    assert "name that agent to carry it on" in caplog.text
+    assert "unfinished: name that agent" in caplog.text
     assert not ran.exists()
     with closing(Session(make_maker(f"{agent}:Mine"))) as session:
-        assert session.state() == state
+        assert table_of(session.state()) == state
+        while not is_over(session.match):
+            step(session)
+    with closing(Session(make_maker())), closing(Session(make_maker())) as session:
+        assert session.state()["match"]["result"]
+        assert type(session.match.opponent).__name__ != "Mine"
 
 
 @pytest.mark.parametrize(
@@ -124,9 +187,10 @@ def test_only_the_command_line_starts_code(make_maker, tmp_path, caplog):
     [
         (None, "not valid JSON"),
         ({"format": "other"}, "it lacks"),
-        ({"version": 2}, "newer format"),
+        ({"version": 3}, "newer format"),
         ({"rules": "rules.toml"}, "must be a table"),
         ({"actions": [48]}, "the legal actions are"),
+        ({"named": 3}, "named must be"),
         ({"round": 9}, "round must be"),
     ],
 )
@@ -140,13 +204,16 @@ def test_a_file_that_cannot_be_used_is_named_and_left_alone(maker, caplog, chang
     assert path.read_text() == text
 
 
-def test_the_sample_opens_and_is_written_again(maker):
+@pytest.mark.parametrize("name", ["table-v1.json", "table-v2.json"])
+def test_the_samples_open_and_are_written_again(maker, name):
     (maker.folder.path / ".table").mkdir()
-    path = Path(shutil.copy(SAMPLE, maker.folder.path / ".table" / "1.json"))
-    with closing(Session(maker)) as session:
+    path = Path(shutil.copy(SAMPLES / name, maker.folder.path / ".table" / "1.json"))
+    with closing(Session(maker, 8048)) as session:
         view = session.match.view
     assert (view.round, view.scores, view.hand) == (2, (-3, 3), (18, 22, 30, 41, 42, 47))
-    assert json.loads(path.read_text()) == json.loads(SAMPLE.read_text())
+    assert json.loads(path.read_text()) == json.loads(SAMPLE.read_text()) | (
+        {"named": {}} if "v1" in name else {}
+    )
 
 
 def test_a_full_disk_leaves_no_broken_record_and_a_restart_saves_it(maker, monkeypatch):

@@ -7,14 +7,14 @@ from typing import get_args
 import pytest
 
 import koikoi_app.table
-from koikoi_agents.analysis.advice import UNITS
+from koikoi_agents.analysis.advice import UNITS, Advice, Choice, Loss
 from koikoi_app.table import replies
 from koikoi_app.table.match import Match, Setup, Waiting
 from koikoi_app.table.rulebook import rulebook
 from koikoi_env import Deal, Game, Rules
-from koikoi_env.display.scoring import Ending
+from koikoi_env.display.scoring import ExactEnding
 from support import random_house_rules
-from table_page import is_over, play_until
+from table_page import FOUR_PAIRS, PLAIN_HAND, WHOLE_MONTH, is_over, lucky_match, play_until
 
 STATIC = Path(koikoi_app.table.__file__).with_name("static")
 PLACES = "hand", "other_hand_size", "field", "pending", "stock_size", "piles"
@@ -29,7 +29,7 @@ class Script:
 
 def told(game, choose):
     """Everything that the page is told in a match."""
-    match = Match(Setup("script", game.rules, 0, 0, 0), game, Script(choose))
+    match = Match(Setup("script", game.rules, 0, 0, 0, {}), game, Script(choose))
     told = [(replies.standing(match), [])]
     while match.waiting is not Waiting.NOBODY:
         before = match.view
@@ -85,12 +85,33 @@ def test_rounds_won_by_lucky_hands_are_each_shown():
     assert {"winner": 0, "payment": 6, "yaku": {"lucky_hand": 6}}.items() <= first["result"].items()
 
 
+@pytest.mark.parametrize(
+    ("hands", "shown"),
+    [
+        ((PLAIN_HAND, WHOLE_MONTH), ((), (0, 1, 2, 3))),
+        ((PLAIN_HAND, FOUR_PAIRS), ((), tuple(FOUR_PAIRS))),
+        ((WHOLE_MONTH, PLAIN_HAND), ((0, 1, 2, 3), ())),
+        ((FOUR_PAIRS, WHOLE_MONTH), (tuple(FOUR_PAIRS), (0, 1, 2, 3))),
+    ],
+)
+def test_a_lucky_hand_shows_the_cards_that_make_it_and_no_others(hands, shown):
+    assert replies.standing(lucky_match(*hands))["table"]["lucky_cards"] == shown
+
+
+def test_no_move_has_a_ring_below_one_that_has_none():
+    gaps = Loss(0, 0, False), Loss(0.1, 0.1, False), Loss(0.5, 0.1, True), Loss(0.6, 0.3, False)
+    choices = [Choice(action, -loss.value, loss) for action, loss in enumerate(gaps)]
+    assert replies.hint("champion", Advice(choices, "points", True))["close"] == [1]
+
+
 def test_every_point_of_a_payment_is_explained_under_any_rules():
     chance, causes = random.Random(0), set()
     for seed in range(40):
         rules = Rules.load(random_house_rules(chance), rounds=2)
         assert Rules.load(json.loads(json.dumps(rulebook(rules)["rules"]))) == rules
-        match = Match(Setup("script", rules, 0, 0, 0), Game(rules, seed), Script(at_random(seed)))
+        match = Match(
+            Setup("script", rules, 0, 0, 0, {}), Game(rules, seed), Script(at_random(seed))
+        )
         play_until(match, is_over)
         result, rows = replies.standing(match)["result"], {y.key: y for y in rules.yaku_table}
         for key, points in result["yaku"].items():
@@ -137,7 +158,7 @@ def test_both_languages_have_every_phrase(maker):
     used |= {f"agent.{name}" for name in catalogue["opponents"]}
     used |= {f"preset.{name}" for name in catalogue["presets"]}
     used |= {f"factor.{cause}" for cause in catalogue["options"]["koikoi_bonus"]["choices"]}
-    used |= {f"result.ending.{ending}" for ending in get_args(Ending) if ending != "stop"}
+    used |= {f"result.ending.{ending}" for ending in get_args(ExactEnding)}
     used |= {f"hint.{unit}" for unit in UNITS}
     assert used <= set(chinese)
     assert {key for key in used if not key.startswith("yaku.")} <= set(english)

@@ -102,6 +102,8 @@ def test_the_page_can_name_neither_files_nor_code(client, tmp_path):
     for fields, cause in [
         ({"opponent": f"{agent}:Agent"}, "unknown opponent"),
         ({"opponent": f"cmd:{sys.executable} {agent}"}, "unknown opponent"),
+        ({"opponent": f"chat:model=m,url={client.url}"}, "unknown opponent"),
+        ({"opponent": str(tmp_path / "model.onnx")}, "unknown opponent"),
         ({"opponent": "montecarlo:worlds=1"}, "unknown opponent"),
         ({"opponent": ["greedy"]}, "unknown opponent"),
         ({"rules": str(rules)}, "must be an object"),
@@ -133,6 +135,21 @@ def test_a_double_click_moves_once_and_a_stale_tab_not_at_all(client):
         status, reply = client.post(name, **click, opponent="greedy", rules={})
         assert (status, "moved on" in reply["error"]) == (409, True)
     assert client.state() == after
+
+
+def test_a_tab_is_told_the_steps_that_it_missed(client):
+    before = client.state()["revision"]
+    _, state = client.post("move", action=first_action(client))
+    events = [frame["event"] for frame in state["frames"]]
+    while state["match"]["waiting"] != "opponent":
+        _, state = client.post("move", action=first_action(client))
+        events += [frame["event"] for frame in state["frames"]]
+    events += [frame["event"] for frame in client.post("advance")[1]["frames"]]
+    _, missed = client.post("since", revision=before)
+    assert [frame["event"] for frame in missed["frames"]] == events
+    assert client.get("pulse")["revision"] == missed["revision"]
+    for unknown in "gone", None, [1]:
+        assert client.post("since", revision=unknown) == (200, client.state())
 
 
 def test_nothing_is_told_or_taken_on_the_opponents_turn(client):

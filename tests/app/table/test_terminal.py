@@ -5,10 +5,11 @@ import pytest
 
 from koikoi_app.cli import main
 from koikoi_app.table.match import Waiting
+from koikoi_app.table.match_maker import MatchMaker
 from koikoi_app.table.record_folder import RecordFolder
 from koikoi_env import CARDS, KoiKoiError, Rules
 from koikoi_env.records import read_records
-from table_page import choice, play_until
+from table_page import PLAIN_HAND, WHOLE_MONTH, choice, lucky_match, play_until
 
 
 @pytest.fixture
@@ -40,7 +41,7 @@ def test_a_typed_match_is_played_and_saved(play, maker, tmp_path, spell):
             match.advance()
 
     status, output = play(lines, "--set", "rounds=2")
-    (path,) = (tmp_path / "out").iterdir()
+    (path,) = (tmp_path / "out").glob("*.jsonl")
     (record,) = read_records(path)
     assert status == 0
     assert record.replay().history == match.game.history
@@ -48,13 +49,62 @@ def test_a_typed_match_is_played_and_saved(play, maker, tmp_path, spell):
 
 
 @pytest.mark.parametrize("ending", [[], ["QUIT"]])
-def test_mistakes_are_explained_and_leaving_saves_nothing(play, tmp_path, ending):
+def test_mistakes_are_explained_and_leaving_saves_no_record(play, tmp_path, ending):
     status, output = play(["99", "stop", "\udce6\udc9c", "yaku", *ending])
     assert status == 0
     assert output.out.count("the legal actions are") == 3
     assert "three brights" in output.out
     assert "left unfinished" in output.out
-    assert not list((tmp_path / "out").iterdir())
+    assert not list((tmp_path / "out").glob("*.jsonl"))
+
+
+def typed_match(maker, rules):
+    """The first match of a series, played to its end, and the lines that play it."""
+    match, lines = maker.deal("greedy", rules), []
+
+    def note(match):
+        if match.waiting in (Waiting.PERSON, Waiting.NEXT_ROUND):
+            lines.append(choice(match.view) if match.waiting is Waiting.PERSON else "")
+
+    play_until(match, note)
+    return match, lines
+
+
+def test_a_match_is_carried_on_by_a_command_that_agrees_with_it(play, maker, tmp_path):
+    match, lines = typed_match(maker, Rules.load("medium", rounds=2))
+    words = "--rules", "medium", "--set", "rounds=2"
+    for number, line in enumerate(lines):
+        assert ("Carrying on" in play([line], *words)[1].out) == (number > 0)
+        if number == 1:
+            _, other = play([], "--rules", "house")
+            assert "Rules: house" in other.out
+            assert "is unfinished" in other.err
+    assert list(read_records(tmp_path / "out")) == [match.record]
+    assert "Carrying on" not in play([], *words)[1].out
+
+
+def test_new_discards_the_match(play):
+    _, first = play([])
+    _, second = play(["new"])
+    _, third = play([])
+    tables = [output.out.rpartition("Round 1 of 1")[2] for output in (first, second, third)]
+    assert tables[0] != tables[1] == tables[2]
+
+
+def test_the_choice_names_the_dealers_privilege(play, make_maker):
+    rules = Rules.load("medium", points={"dealer_privilege": 6})
+    seed = next(n for n in range(99) if 49 in typed_match(make_maker(seed=n), rules)[1])
+    match, lines = typed_match(make_maker(seed=seed), rules)
+    words = "--rules", "medium", "--set", "points.dealer_privilege=6", "--seed", str(seed)
+    dealer = ("you", "your opponent")[match.view.dealer]
+    assert f"the dealer's privilege pays {dealer} 6." in play(lines, *words)[1].out
+
+
+def test_a_lucky_hand_is_shown(play, monkeypatch):
+    match = lucky_match(PLAIN_HAND, WHOLE_MONTH)
+    monkeypatch.setattr(MatchMaker, "deal", lambda *_: match)
+    cards = ", ".join(str(card) for card in CARDS[:4])
+    assert f"greedy shows {cards}.\n" in play([])[1].out
 
 
 @pytest.mark.parametrize("adviser", ["champion", "greedy"])
@@ -71,8 +121,7 @@ def test_the_hint_ranks_every_action_and_advises_the_first(play, adviser):
 
 @pytest.mark.parametrize("gives_up", [False, True])
 def test_a_match_that_cannot_be_saved_is_not_lost(play, maker, tmp_path, monkeypatch, gives_up):
-    match, lines, save = maker.deal("greedy", Rules.load("tiny")), [], RecordFolder.save
-    play_until(match, lambda m: m.waiting is Waiting.PERSON and lines.append(choice(m.view)))
+    (match, lines), save = typed_match(maker, Rules.load("tiny")), RecordFolder.save
 
     def save_elsewhere(folder, record):
         if folder.path.name == "out":

@@ -4,7 +4,14 @@ from types import SimpleNamespace
 import pytest
 
 from koikoi_env import KOIKOI, STOP, Game, Rules
-from koikoi_env.display.scoring import call_stakes, paid_yaku, yaku_progress
+from koikoi_env.display.scoring import (
+    call_stakes,
+    ending,
+    exact_ending,
+    paid_yaku,
+    run_out_after_call,
+    yaku_progress,
+)
 
 CRANE, CURTAIN, BOAR, MOON, CUP, DEER, RAIN_MAN, PHOENIX = 0, 8, 24, 28, 32, 36, 40, 44
 WILD = {"sake_cup": "wild"}
@@ -87,3 +94,37 @@ def test_the_stakes_of_calling_on_a_moon_viewing(rules, totals, stakes):
         player=0,
     )
     assert call_stakes(view) == stakes
+
+
+@pytest.mark.parametrize(
+    ("options", "endings"),
+    [
+        ({}, {"draw"}),
+        ({"points": {"dealer_privilege": 6}}, {"dealer_privilege"}),
+        ({"points": {"dealer_privilege": 6}, "privilege_needs_no_yaku": True}, {"draw"}),
+        ({"points": {"dealer_privilege": 6}, "pay_held_yaku": True}, {"held_yaku"}),
+    ],
+)
+def test_a_round_that_runs_out_after_a_call_pays_what_was_foretold(options, endings):
+    rules, seen = Rules.load(**options), set()
+    for seed in range(100):
+        game, foretold = Game(rules, seed), None
+        while not game.over:
+            if (action := game.legal_actions()[-1]) == KOIKOI:
+                foretold = run_out_after_call(game.view(game.player))
+            game.play(action)
+        view, paid = game.view(0), max(game.scores)
+        if foretold and ending(view) != "stop":
+            assert foretold == (ending(view), game.scores.index(paid) if paid else None, paid)
+            seen.add(foretold.ending)
+    assert seen == endings
+
+
+def test_the_exact_ending_tells_a_chosen_stop_from_a_forced_one():
+    options = {"call_limit": 1, "privilege_needs_no_yaku": True, "points": {"dealer_privilege": 6}}
+    game, chance = Game(Rules.load(rounds=200, **options), 0), random.Random(0)
+    while not game.over:
+        game.play(chance.choice(game.legal_actions()))
+    endings = [exact_ending(round.view(0)) for round in game.history]
+    assert [why == "stop" for why in endings] == [STOP in round.actions for round in game.history]
+    assert {"last_card", "call_limit", "privilege_forfeited"} <= set(endings)

@@ -45,7 +45,7 @@ const elements = catalogue.cards.map((_, card) => {
 
 export const elementOf = (card) => elements[card];
 
-/** Label every card in the chosen language, those that are off the table too. */
+/** Label every card in the chosen language, those off the table too. A broken one loads again. */
 export function translateCards() {
   for (const image of [...$$(".face"), ...elements.map((element) => element.firstChild)])
     image.src = source(image.dataset.face);

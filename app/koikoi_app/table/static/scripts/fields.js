@@ -50,5 +50,5 @@ export function valueOf({ type, checked, value }) {
 
 /** What is wrong with a number, in the page's language rather than the browser's. */
 export function problemOf({ labels, min, max }) {
-  return say("setup.out_of_range", { field: $("span", labels[0]).textContent, min, max });
+  return say("setup.out_of_range", { field: $("span", labels[0]).firstChild.textContent, min, max });
 }

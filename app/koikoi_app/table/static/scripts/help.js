@@ -20,6 +20,7 @@ export function openHelp(rulebook) {
   const yaku = rulebook.yaku.filter((row) => row.in_play);
   fill($("#steps"), steps(deck, yaku));
   fill($("#payments"), payments(rulebook.payments));
+  $("#run-out").textContent = ifNobodyStops(rulebook.rules);
   fill($("#in-force"), optionsInForce(rulebook.rules));
   fill(
     $("#yaku-list"),
@@ -43,6 +44,7 @@ export function openHelp(rulebook) {
     ),
   );
   if (!$("#help").open) $("#help").showModal();
+  $("#help .body").scrollTop = 0;
 }
 
 /** The steps of a turn, each with cards of this deck to illustrate it. */
@@ -65,6 +67,15 @@ function steps(deck, yaku) {
       make("p", make("b", say(`help.${step}`)), say(`help.${step}.text`)),
     ),
   );
+}
+
+function ifNobodyStops(rules) {
+  const privilege = rules.points.dealer_privilege;
+  const dealer = say(rules.privilege_needs_no_yaku ? "help.privilege_if" : "help.privilege", {
+    points: points(privilege),
+  });
+  const held = say(rules.pay_held_yaku ? "help.held" : "help.unpaid");
+  return held + (privilege ? dealer : say("help.drawn")) + say("help.ending.text");
 }
 
 /** The options that are not off, in their declared words. */

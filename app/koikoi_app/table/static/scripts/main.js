@@ -2,19 +2,20 @@
 
 import { translateCards } from "./cards.js";
 import { focusChoice, listen } from "./controls.js";
-import { $, $$, download, set } from "./dom.js";
+import { $, $$, download } from "./dom.js";
 import { openHelp } from "./help.js";
+import { dismissNotice, notify, translateNotice } from "./notice.js";
 import { pace, pause, switchPace } from "./pace.js";
 import { narrate, showAside, showHint, showPrompt, showRetry } from "./prompt.js";
 import { showResult } from "./result.js";
-import { ask, catalogue, hasRestarted, latestRevision, watchServer } from "./server.js";
+import { ask, catalogue, latestState, pulse } from "./server.js";
 import {
   checkSetup,
+  explainRules,
   openSetup,
   readSetup,
   refreshSetup,
   saveRules,
-  setupRulebook,
   showSetupProblem,
 } from "./setup.js";
 import { clearField, offerCards, showTable } from "./table.js";
@@ -23,20 +24,15 @@ import { showYaku } from "./yaku.js";
 
 // Milliseconds that each step of a move stays on show.
 const HOLDS = { play: 1000, draw: 950, capture: 650, collect: 520, discard: 650, call: 1500 };
+const PULSE_EVERY = 1000;
 
 let state = { revision: null, match: null };
 let running = null; // The exchange on show. A new match takes its place, and so ends it.
-let noticeTimer;
-
-function notify(text) {
-  set($("#notice"), { textContent: text, hidden: false });
-  clearTimeout(noticeTimer);
-  noticeTimer = setTimeout(() => ($("#notice").hidden = true), 6000);
-}
 
 function showMatch() {
   const { match } = state;
   $("main").hidden = !match;
+  refreshSetup(match);
   if (!match?.result) $("#result").close();
   if (!match) return;
   showTable(match, match.table);
@@ -54,12 +50,8 @@ async function follow(request) {
     while (request) {
       const reply = await request.catch((error) => current() && catchUp(error));
       if (!current()) return;
-      if (reply.match?.table.round !== state.match?.table.round) clearField();
-      if (reply.match?.keep_problem && !state.match?.keep_problem)
-        notify(say("unkept", { problem: serverSays(reply.match.keep_problem) }));
-      state = reply;
-      // The opponent thinks while the frames are shown.
-      request = state.match?.waiting === "opponent" && ask("advance", { revision: state.revision });
+      takeUp(reply);
+      request = state.match?.waiting === "opponent" && advance(); // It thinks during the frames.
       if (request) request.catch(() => {}); // Reported when it is awaited.
       await showFrames(state, current);
       if (!current()) return;
@@ -68,10 +60,42 @@ async function follow(request) {
     }
     if (current() && !$("#setup").open) turnToPerson(state.match);
   } catch (error) {
-    if (current()) (state.match ? showRetry : notify)(explain(error));
+    if (current() && state.match) showRetry(explain(error));
+    else if (current()) notify(() => explain(error));
   } finally {
     if (current()) [running, $("main").ariaBusy] = [null, "false"];
   }
+}
+
+/** What the command line names and a match does not use, in a form to compare. */
+const passedOver = (match) =>
+  match?.passed_over?.length && JSON.stringify([match.id, match.passed_over, match.next_choices]);
+
+/** Make a reply the page's state, and tell what it holds besides moves. */
+function takeUp(reply) {
+  const [before, match] = [state.match, reply.match];
+  const another = match?.id !== before?.id;
+  state = reply;
+  if (another || match?.table.round !== before?.table.round) clearField();
+  if (another && $("#setup").open) notify(() => say("stale"));
+  if (another) for (const dialog of $$("dialog[open]")) dialog.close();
+  if (passedOver(before) && !passedOver(match)) dismissNotice();
+  if (passedOver(match) && passedOver(match) !== passedOver(before)) {
+    const named = () => match.passed_over.map((key) => say(`named.${key}`)).join(say("or"));
+    notify(() => say("passed_over", { named: named() }), { lasting: true });
+  }
+  if (match?.keep_problem && !before?.keep_problem)
+    notify(() => say("unkept", { problem: serverSays(match.keep_problem) }), { lasting: true });
+}
+
+const missed = (revision) => ask("since", { revision });
+
+/** The opponent's next action, whether this tab or another is the first to ask for it. */
+function advance() {
+  const { revision } = state;
+  return ask("advance", { revision }).catch((error) =>
+    error.stale ? missed(revision) : Promise.reject(error),
+  );
 }
 
 function turnToPerson(match) {
@@ -93,7 +117,8 @@ async function showFrames({ match, frames }, current) {
 /** The match has moved on without this page, which takes it up where it now stands. */
 async function catchUp(error) {
   if (!error.stale) throw error;
-  notify(say((await hasRestarted()) ? "restarted" : "stale"));
+  const { restarted } = await pulse();
+  notify(() => say(restarted ? "restarted" : "stale"));
   return ask("state");
 }
 
@@ -121,9 +146,11 @@ async function deal(event) {
   $("#deal").disabled = true;
   running = Symbol(); // Ends the exchange on show. A move that it has asked for is waited out.
   try {
-    const reply = await ask("new", { ...readSetup(), revision: await latestRevision() });
+    const latest = await latestState(); // A match that the person has not seen is not replaced.
+    const { revision } = latest.match?.id === state.match?.id ? latest : state;
+    const reply = await ask("new", { ...readSetup(), revision });
     $("#setup").close();
-    clearField();
+    dismissNotice();
     follow(Promise.resolve(reply));
   } catch (error) {
     showSetupProblem(error.stale ? say("stale_setup") : explain(error));
@@ -147,15 +174,35 @@ async function downloadRecord() {
   }
 }
 
-function resume() {
-  refreshSetup();
-  if (!running) follow(ask("state"));
+/** Follow what other tabs do, and carry on when the server is back. */
+async function watch() {
+  if (document.hidden) return;
+  const known = !running && state;
+  const news = await pulse().catch(() => null);
+  if (news?.restarted || (news && document.body.matches(".away"))) {
+    document.body.classList.remove("away");
+    showWords(); // A new server has other offers, and cards that did not arrive are fetched again.
+    if (!running) follow(ask("state"));
+  } else if (news && !running && state === known && news.revision !== state.revision) {
+    follow(missed(state.revision));
+  }
+}
+
+/** The rules of the match, or else those that are chosen for one. */
+function help() {
+  if (state.match) return openHelp(state.match.rulebook);
+  openSetup(null);
+  explainRules();
 }
 
 function showWords() {
   translatePage();
   translateCards();
-  refreshSetup();
+  translateNotice();
+  refreshSetup(state.match);
+  const port = catalogue.chance_port;
+  for (const element of $$(".while-away"))
+    element.textContent = say(port ? "away.chance_port" : "away", { port });
   $("#pace").textContent = say(`pace.${pace}`);
   if (!running) showMatch();
 }
@@ -167,8 +214,9 @@ const changing = (change) => () => {
 
 const BUTTONS = {
   "new-match": () => openSetup(state.match),
-  "open-help": () => openHelp((state.match ?? catalogue.first_choices).rulebook),
-  "setup-help": async () => openHelp(await setupRulebook()),
+  "open-help": help,
+  "setup-help": explainRules,
+  "close-notice": dismissNotice,
   "save-rules": saveRules,
   language: changing(switchLanguage),
   "setup-language": changing(switchLanguage),
@@ -186,7 +234,11 @@ addEventListener("click", ({ target }) => BUTTONS[target.id]?.());
 for (const button of $$("[data-close]"))
   button.addEventListener("click", () => button.closest("dialog").close());
 $("#setup form").addEventListener("submit", deal);
-listen((action) => send("move", { action }));
-watchServer(resume);
+listen((action) => {
+  dismissNotice();
+  send("move", { action });
+});
+setInterval(watch, PULSE_EVERY);
+document.addEventListener("visibilitychange", watch);
 showWords();
 follow(ask("state"));

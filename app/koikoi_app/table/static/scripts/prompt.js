@@ -2,7 +2,17 @@
 
 import { elementOf } from "./cards.js";
 import { $, fill, make, set } from "./dom.js";
-import { agentName, capital, cardName, list, points, say, signed, yakuName } from "./text.js";
+import {
+  agentName,
+  capital,
+  cardName,
+  factorSign,
+  list,
+  points,
+  say,
+  signed,
+  yakuName,
+} from "./text.js";
 import { yakuRow } from "./yaku.js";
 
 export const [STOP, KOIKOI] = [48, 49];
@@ -106,9 +116,17 @@ function showDecision({ table, stakes, opponent, rulebook }) {
     theirs: stakes.other_after_call,
     name: agentName(opponent),
   };
+  const raises = stakes.factors.map((factor) =>
+    say(factor.cause === "double_from" ? "ask.doubled" : "ask.raised", {
+      ...factor,
+      sign: factorSign(factor),
+    }),
+  );
+  const { ending, winner, paid } = stakes.run_out;
+  const payment = { who: winner ? onward.name : say("you.object"), points: points(paid) };
   show(
-    say("ask.decide", { yaku: list(made) }),
-    say("ask.decide_why") + (rulebook.rules.pay_held_yaku ? "" : say("ask.decide_risk")),
+    say("ask.decide", { yaku: list(made) }) + raises.join(""),
+    say("ask.decide_why") + say(`ask.run_out.${ending}`, payment),
     choice(STOP, "S", say("stop_for", { points: points(stakes.stop) }), say("stop_note")),
     choice(KOIKOI, "K", say("koikoi_shout"), say("koikoi_note", onward)),
     hintButton(),

@@ -7,6 +7,7 @@ import {
   cardName,
   factorName,
   factorSign,
+  optionMeaning,
   points,
   say,
   serverSays,
@@ -44,7 +45,7 @@ export function showResult(match) {
         "p.lead",
         say(`match.bankrupt.${bankrupt}`, { name, start: match.rules.starting_points }),
       ),
-    reasons(match),
+    ...reasons(match, name),
     several && scoreSheet(match, name),
     match.record && make("p.note", say("result.saved"), make("code", match.record)),
   );
@@ -57,26 +58,47 @@ export function showResult(match) {
   if (!$("#result").open) $("#result").showModal();
 }
 
-function reasons({ result, table, rulebook }) {
+const line = (style, what, value) => make(`li${style}`, make("div", what), make("b", value));
+const heldCards = (faces) => make("div.held-cards", faces);
+
+/** Why the round ended, and every step from the winner's cards to the payment. */
+function reasons({ result, table, rulebook }, name) {
   const { winner, payment, yaku, parts, factors, ending } = result;
-  const why = ending !== "stop" && make("p.lead", say(`result.ending.${ending}`));
-  if (winner === null) return why;
-  const line = (style, what, value) => make(`li${style}`, make("div", what), make("b", value));
-  const lines = Object.entries(yaku).map(([key, worth]) =>
-    line(
-      "",
-      madeOf(yakuRow(rulebook, key), worth, parts[key], table.stand_ins[winner], rulebook),
-      worth,
-    ),
+  const names = [say("you"), name];
+  const why = make(
+    "p.lead",
+    say(`result.ending.${ending}`, { who: names[winner], limit: rulebook.rules.call_limit }),
   );
-  const raises = factors.map((factor) => line(".factor", factorName(factor), factorSign(factor)));
-  return [why, make("ul.reasons", lines, raises, line(".sum", say("result.payment"), payment))];
+  if (winner === null) {
+    const hands = table.lucky_cards.map(
+      (cards, seat) =>
+        cards.length > 0 && line("", [make("b", names[seat]), heldCards(cards.map(picture))]),
+    );
+    return [why, ending === "both_lucky" && make("ul.reasons", hands)];
+  }
+  const lines = Object.entries(yaku).map(([key, worth]) => {
+    const [row, standIn] = [yakuRow(rulebook, key), table.stand_ins[winner]];
+    const cards = [...parts[key].cards, ...table.lucky_cards[winner]];
+    return line("", madeOf(row, worth, { ...parts[key], cards }, standIn, rulebook), worth);
+  });
+  const callers = say("result.callers", { yours: table.calls[0], theirs: table.calls[1], name });
+  const raises = factors.map((factor) => {
+    const { cause } = factor;
+    const rule = cause !== "double_from" && optionMeaning("koikoi_bonus", cause);
+    const source = rule && make("p.note", say("result.bonus", { callers, rule }));
+    return line(".factor", [factorName(factor), source], factorSign(factor));
+  });
+  return [
+    why,
+    make("ul.reasons", lines),
+    make("ul.reasons.payment", raises, line(".sum", say("result.payment"), payment)),
+  ];
 }
 
 /** A paid yaku: its cards, and whatever makes it worth other than its plain points. */
 function madeOf(row, worth, { cards, base }, standIn, rulebook) {
   const notes = [
-    !cards.length && describeYaku(row, rulebook),
+    !row.cards.length && describeYaku(row, rulebook),
     base !== row.points && say("result.after_call", { base }),
     worth > base && say("result.for_more", { base, more: worth - base }),
     cards.includes(standIn) && say("stands_for", { card: cardName(standIn) }),
@@ -84,7 +106,7 @@ function madeOf(row, worth, { cards, base }, standIn, rulebook) {
   const faces = cards.map((card) => (card === standIn ? ghost(card) : picture(card)));
   return [
     make("b", yakuName(row)),
-    make("div.held-cards", faces),
+    heldCards(faces),
     ...notes.filter(Boolean).map((note) => make("p.note", note)),
   ];
 }

@@ -1,6 +1,5 @@
 // Requests to the server, which holds the match and knows the rules.
 
-const PULSE_EVERY = 1500;
 const ASIDES = ["catalogue", "hint", "record", "rules"]; // Their replies carry no revision.
 
 class Refusal extends Error {
@@ -11,10 +10,10 @@ class Refusal extends Error {
   }
 }
 
-let latest = Promise.resolve(null);
+let latest = Promise.resolve({});
 
-/** The match's revision, once every request so far has been answered. */
-export const latestRevision = () => latest;
+/** The table as last told, once every request so far has been answered. */
+export const latestState = () => latest;
 
 /** GET without a body, POST with one. Every failure is a Refusal. */
 export function ask(path, body) {
@@ -24,7 +23,7 @@ export function ask(path, body) {
     body: JSON.stringify(body),
   };
   const [reply, before] = [request(path, body && post), latest];
-  if (!ASIDES.includes(path)) latest = reply.then(({ revision }) => revision).catch(() => before);
+  if (!ASIDES.includes(path)) latest = reply.catch(() => before);
   return reply;
 }
 
@@ -42,21 +41,10 @@ async function request(path, options) {
 /** What changes only with a restart: the cards, and the opponents and rules on offer. */
 export const catalogue = await ask("catalogue");
 
-/** Whether another server has taken the place of the one that this page knew. */
-export async function hasRestarted() {
-  const { server } = await request("pulse", { signal: AbortSignal.timeout(10_000) });
-  if (server === catalogue.server) return false;
-  Object.assign(catalogue, await ask("catalogue"));
-  return true;
-}
-
-/** Mark the page while the server is away, and call `resume` when it is back. */
-export function watchServer(resume) {
-  setInterval(async () => {
-    if (document.hidden) return;
-    const restarted = await hasRestarted().catch(() => null);
-    if (restarted === null || !(restarted || document.body.matches(".away"))) return;
-    document.body.classList.remove("away");
-    resume();
-  }, PULSE_EVERY);
+/** The match's revision, and whether another server has taken the place of the one we knew. */
+export async function pulse() {
+  const { server, revision } = await request("pulse", { signal: AbortSignal.timeout(10_000) });
+  const restarted = server !== catalogue.server;
+  if (restarted) Object.assign(catalogue, await ask("catalogue"));
+  return { revision, restarted };
 }

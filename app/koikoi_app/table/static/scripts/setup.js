@@ -3,49 +3,51 @@
 import { picture } from "./cards.js";
 import { $, $$, download, fill, make, set } from "./dom.js";
 import { deckField, field, problemOf, valueOf } from "./fields.js";
+import { openHelp } from "./help.js";
+import { describeRules, presetOf } from "./presets.js";
 import { ask, catalogue } from "./server.js";
-import { agentName, explain, optionMeaning, phraseOr, say, yakuName } from "./text.js";
+import { agentName, explain, language, optionMeaning, phraseOr, say, yakuName } from "./text.js";
+import { describeYaku } from "./yaku.js";
 
 const form = $("#setup form");
-const sameButRounds = (a, b) =>
-  JSON.stringify({ ...a, rounds: 0 }) === JSON.stringify({ ...b, rounds: 0 });
 
-let base; // The rulebook that the fields started from. It has what no field shows: new yaku.
+// The choices outlive the dialog and a reload, until the table has another `offer` to make.
+// `base` is the rulebook that `rules` started from, and `custom` the last such pair to be edited.
+const draft = JSON.parse(sessionStorage.draft ?? "{}");
+let built;
 
-/** Open with the last match's choices, or else those that the server suggests. */
 export function openSetup(match) {
-  const { opponent, rulebook } = match ?? catalogue.first_choices;
-  base = rulebook;
-  build({ opponent, rules: rulebook.rules });
-  const atRisk = match && (match.waiting !== "nobody" || match.save_problem);
-  $("#setup-cancel").hidden = !match;
-  $("#setup-warning").hidden = !atRisk;
   if (!$("#setup").open) $("#setup").showModal();
+  refreshSetup(match);
+  showSetupProblem("");
   $("#deal").focus({ preventScroll: true });
 }
 
-/** Show what has been typed afresh: in another language, or with a new server's offers. */
-export const refreshSetup = () => $("#setup").open && build(readSetup());
+/** Keep an open dialog true to the match, the language and the server. */
+export function refreshSetup(match) {
+  if (!$("#setup").open) return;
+  $("#setup-cancel").hidden = !match;
+  $("#setup-warning").hidden = !match || (match.waiting === "nobody" && !match.save_problem);
+  const { opponent, rulebook } = match?.next_choices ?? match ?? catalogue.first_choices;
+  const offer = JSON.stringify([opponent, rulebook.rules]);
+  if (offer !== draft.offer) set(draft, { offer, opponent, base: rulebook, rules: rulebook.rules });
+  const wanted = offer + language + catalogue.server;
+  if (wanted !== built) build(draft);
+  built = wanted;
+}
 
 /** The choices as they stand. An empty field stays empty. */
 export function readSetup() {
   const read = (keys, prefix = "") =>
     Object.fromEntries(keys.map((key) => [key, valueOf(form.elements[prefix + key])]));
   const rules = {
-    ...base.rules,
+    ...draft.base.rules,
     ...read(Object.keys(catalogue.options)),
     deck: $$("[name=deck]:checked").map((input) => Number(input.value)),
-    points: read(Object.keys(base.rules.points), "points."),
+    points: read(Object.keys(draft.base.rules.points), "points."),
   };
   return { opponent: form.elements.opponent.value, rules };
 }
-
-/** The rules in the dialog, explained; while they cannot be, those that they started from. */
-export const setupRulebook = () =>
-  ask("rules", readSetup()).then(
-    (reply) => reply.rulebook,
-    () => base,
-  );
 
 export function showSetupProblem(problem) {
   $("#setup-problem").textContent = problem;
@@ -63,14 +65,18 @@ export function checkSetup() {
   return false;
 }
 
-export async function saveRules() {
+/** Have the server check the rules, and use what it makes of them. Wrong ones are never used. */
+async function withRules(use) {
   if (!checkSetup()) return;
   try {
-    download("koikoi-rules.toml", (await ask("rules", readSetup())).text);
+    use(await ask("rules", readSetup()));
   } catch (error) {
     showSetupProblem(explain(error));
   }
 }
+
+export const explainRules = () => withRules(({ rulebook }) => openHelp(rulebook));
+export const saveRules = () => withRules(({ text }) => download("koikoi-rules.toml", text));
 
 function build({ opponent, rules }) {
   const chosen = catalogue.opponents.includes(opponent) ? opponent : catalogue.opponents[0];
@@ -91,7 +97,7 @@ function build({ opponent, rules }) {
   const presets = Object.keys(catalogue.rulebooks).map(
     (name) => new Option(phraseOr(`preset.${name}`, name), name),
   );
-  fill($("#preset"), presets, set(new Option(say("preset.custom"), "custom"), { disabled: true }));
+  fill($("#preset"), presets, new Option(say("preset.custom"), "custom"));
   showRules(rules);
 }
 
@@ -107,30 +113,36 @@ function showRules(rules) {
   const points = { type: "int", limits: [0, catalogue.max_points] };
   fill(
     $("#points"),
-    base.yaku.map((row) =>
-      field(`points.${row.key}`, yakuName(row), rules.points[row.key], points),
-    ),
+    draft.base.yaku.map((row) => {
+      const label = field(`points.${row.key}`, yakuName(row), rules.points[row.key], points);
+      // No field shows what a preset's or a file's own yaku are made of.
+      const own = row.key in rules.yaku && make("small", describeYaku(row, draft.base));
+      if (own) $("span", label).append(own);
+      return label;
+    }),
   );
   fill($("#deck-choice"), deckField(rules.deck));
-  namePreset();
+  noteChoices();
 }
 
-function namePreset() {
-  const { rules } = readSetup();
-  const [name, preset] = Object.entries(catalogue.rulebooks).find(([, rulebook]) =>
-    sameButRounds(rulebook.rules, rules),
-  ) ?? ["custom"];
-  const rounds = preset?.rules.rounds;
-  $("#preset").value = name;
-  $("#preset-note").textContent =
-    phraseOr(`preset.${name}.note`, preset?.name) +
-    (rounds > 1 && rounds !== rules.rounds ? say("setup.usual_rounds", { rounds }) : "");
+function noteChoices() {
+  const { base, rules } = set(draft, readSetup());
+  const preset = presetOf(rules);
+  if (!preset) draft.custom = { base, rules };
+  sessionStorage.draft = JSON.stringify(draft);
+  $("#preset").value = preset ?? "custom";
+  $("#preset-note").textContent = describeRules(rules, base.yaku);
   showSetupProblem("");
 }
 
-form.addEventListener("input", ({ target }) => target.id === "preset" || namePreset());
-$("#preset").addEventListener("change", ({ target }) => {
-  const { rounds } = readSetup().rules;
-  base = catalogue.rulebooks[target.value];
-  showRules({ ...base.rules, rounds });
-});
+function choosePreset(name) {
+  const preset = catalogue.rulebooks[name];
+  const chosen = preset ? { base: preset, rules: preset.rules } : draft.custom;
+  if (!preset) $("details", form).open = true;
+  if (!chosen) return; // Nothing has been edited yet, so Custom starts from the rules on show.
+  draft.base = chosen.base;
+  showRules({ ...chosen.rules, rounds: draft.rules.rounds });
+}
+
+form.addEventListener("input", ({ target }) => target.id === "preset" || noteChoices());
+$("#preset").addEventListener("change", ({ target }) => choosePreset(target.value));

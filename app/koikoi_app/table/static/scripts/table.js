@@ -64,12 +64,13 @@ function showHands(table) {
     $("#hand"),
     table.hand.map((card) => make("div.slot", plainCard(card))),
   );
-  const count = table.other_hand_size;
+  const [count, shown] = [table.other_hand_size, table.lucky_cards?.[1] ?? []];
+  const faces = [...Array(count - shown.length).fill("back"), ...shown];
   fill(
     $("#other-hand"),
-    Array.from({ length: count }, () => make("div.slot", picture("back"))),
+    faces.map((face) => make("div.slot", picture(face))),
   );
-  $("#other-hand").ariaLabel = say("other_hand", { count });
+  $("#other-hand").ariaLabel = say("other_hand", { count: count - shown.length });
 }
 
 function showMiddle(table, event) {

@@ -17,12 +17,15 @@ export let language =
       : "en";
 
 const BLANK = /\{(\w+)\}/g;
+const BEFORE_A_UNIT = /(?<=\d) (?=points?\b|[分張次])/g;
 
 export const phraseOr = (key, otherwise) => phrases[language][key] ?? otherwise;
 
-/** A phrase with its {blanks} filled in. */
+/** A phrase with its {blanks} filled in. No line breaks between a number and its unit. */
 export const say = (key, blanks = {}) =>
-  phraseOr(key, key).replace(BLANK, (_, blank) => blanks[blank]);
+  phraseOr(key, key)
+    .replace(BLANK, (_, blank) => blanks[blank])
+    .replace(BEFORE_A_UNIT, "\u00a0");
 
 /** The server speaks English. A message that fits a known pattern is put in the page's language. */
 function translated(message) {

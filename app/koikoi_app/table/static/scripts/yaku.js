@@ -31,11 +31,15 @@ export function describeYaku(row, rulebook) {
 
 function spellOut(row) {
   if (!row.cards.length) return say(`yaku.${row.key}`);
-  const about = (key, cards) => cards.length > 0 && say(key, { cards: cardsInWords(cards) });
   const blanks = { count: row.needed, cards: cardsInWords(row.cards) };
+  return say(row.needed === row.cards.length ? "yaku.all_of" : "yaku.some_of", blanks) + terms(row);
+}
+
+/** Whatever else decides what a yaku pays, after the cards that make it. */
+function terms(row) {
+  const about = (key, cards) => cards.length > 0 && say(key, { cards: cardsInWords(cards) });
   const further = row.more_from.filter((card) => !row.cards.includes(card));
   const notes = [
-    say(row.needed === row.cards.length ? "yaku.all_of" : "yaku.some_of", blanks),
     row.month_only && say("yaku.month_only"),
     about("yaku.requires", row.requires),
     row.each_more > 0 && say("yaku.each_more", { count: row.each_more }),
@@ -47,12 +51,15 @@ function spellOut(row) {
   return notes.filter(Boolean).join("");
 }
 
+/** Whether some cards hold all of a card's kind. */
+const inFull = (card, cards) =>
+  catalogue.cards.every(({ kind }, other) => kind !== kindOf(card) || cards.includes(other));
+
 /** Cards by name, or by kind where a kind is there in full. */
-function cardsInWords(cards) {
-  const lacking = [...catalogue.cards.keys()].filter((card) => !cards.includes(card)).map(kindOf);
-  const word = (card) => (lacking.includes(kindOf(card)) ? card : kindOf(card));
+function cardsInWords(cards, joint = say("comma")) {
+  const word = (card) => (inFull(card, cards) ? kindOf(card) : card);
   const words = [...new Set(cards.map(word))];
-  return list(words.map((word) => phraseOr(`yaku.kind.${word}`) ?? cardName(word)));
+  return words.map((word) => phraseOr(`yaku.kind.${word}`) ?? cardName(word)).join(joint);
 }
 
 export function showYaku(match, table) {
@@ -64,10 +71,7 @@ export function showYaku(match, table) {
   const heading = (text) => set(make("th", text), { scope: "col" });
   const rows = own.map((yaku, place) => {
     const row = yakuRow(match.rulebook, yaku.key);
-    const name = make("div", make("b", yakuName(row)), make("small", worth(row, yaku.cards)));
-    const sample = yaku.cards.slice(0, yaku.cards.length > MOST_CARDS_SHOWN ? 3 : undefined);
-    const cards = make("div.sample", sample.map(picture));
-    const header = set(make("th", make("div.what", cards, name)), {
+    const header = set(make("th", what(row, yaku.cards)), {
       scope: "row",
       title: describeYaku(row, match.rulebook),
     });
@@ -91,11 +95,26 @@ export function showYaku(match, table) {
   );
 }
 
-function worth(row, cards) {
-  const text =
-    points(row.points) + (row.each_more ? say("each_more", { count: row.each_more }) : "");
-  const anyWillDo = row.needed < cards.length && !row.requires.length;
-  return anyWillDo ? say("any", { count: row.needed, worth: text }) : text;
+/** A row's heading. All of its `cards` in play are pictured, but three stand for a whole kind. */
+function what(row, cards) {
+  const many = cards.length > MOST_CARDS_SHOWN;
+  const ofKind = (card) => cards.filter((other) => kindOf(other) === kindOf(card));
+  const pictured = cards.filter(
+    (card) => !many || !inFull(card, row.cards) || ofKind(card).indexOf(card) < 3,
+  );
+  const any =
+    pictured.length < cards.length
+      ? say("any_kind", { count: row.needed, cards: cardsInWords(row.cards, say("or")) })
+      : say("any", { count: row.needed, size: cards.length });
+  const words = (row.needed < cards.length ? any + say("colon") : "") + points(row.points);
+  const faces = pictured.map((card) =>
+    set(picture(card), row.requires.includes(card) && { className: "face required" }),
+  );
+  return make(
+    "div.what",
+    make(pictured.length > MOST_CARDS_SHOWN ? "div.sample.wide" : "div.sample", faces),
+    make("div.name", make("b", yakuName(row)), make("small", words, terms(row))),
+  );
 }
 
 const isIdle = ({ have, needed, possible, points }) => possible && have >= needed && !points;
