@@ -41,3 +41,19 @@ def test_the_time_to_a_score_lies_between_the_runs_on_either_side_of_it():
     assert learning.seconds_to_reach([short, long]) == "100"
     assert learning.seconds_to_reach([short]) == "over 50"
     assert learning.seconds_to_reach([long]) == "under 200"
+
+
+def test_the_time_to_choose_actions_is_no_part_of_a_step():
+    now = [0]
+
+    def step():
+        now[0] += 1
+        return 10
+
+    def stepping():
+        now[0] += 100
+        return step
+
+    schedule = Schedule(passes=1, seconds=3, clock=lambda: now[0])
+    assert schedule.step_rates({"batch": stepping}) == {"batch": 10}
+    assert workloads.batch_steps(8)()() == 8

@@ -30,8 +30,7 @@ from koikoi_env.game.view import ViewBatch, observation_size
 MAX_ENVS = 1_000_000
 # Below this, waking a thread costs more than it saves.
 _GAMES_PER_THREAD = 1024
-# With more bytes of observations than this, one step's push the last one's out of the caches.
-_CACHED_BYTES = 6 * 2**20
+_CACHED_BYTES = 12 * 2**20  # of observations that a processor's caches can be expected to hold
 _STAGED_ROWS = 32
 
 
@@ -74,7 +73,8 @@ class BatchEnv(CopiedWhole):
         threads = min(whole_number("threads", threads, 1, 1024), self.num_envs)
         edges = [self.num_envs * part // threads for part in range(threads + 1)]
         self._shares = [slice(*pair) for pair in pairwise(edges)]
-        self._is_large = 4 * self.num_envs * self._size > _CACHED_BYTES
+        steps_held = 2 if copy else 1
+        self._is_large = steps_held * 4 * self.num_envs * self._size > _CACHED_BYTES
         self._recycler = Recycler(self.num_envs, self._size)
         self._buffers = None if copy else self._allocate()
         self._seeds = np.random.default_rng(spawn_seeds(seed, 1))
