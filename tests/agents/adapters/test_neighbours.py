@@ -146,6 +146,21 @@ class A:
     assert load("a/agent.py:A").act(None) == "a"
 
 
+@pytest.mark.parametrize("others", range(5))
+def test_a_submodule_imported_in_play_stays_its_agents_own(write, others):
+    source = "import pack\nclass A:\n    @staticmethod\n    def act(name):\n"
+    source += "        return __import__(f'pack.{name}', fromlist=['WHO']).WHO"
+    for who in "ab":
+        write({f"{who}/agent.py": source, f"{who}/pack/__init__.py": ""})
+        write({f"{who}/pack/m{number}.py": f"WHO = {who!r}" for number in range(6)})
+    first, second = load("a/agent.py:A"), load("b/agent.py:A")
+    assert [first.act(f"m{number}") for number in range(others)] == ["a"] * others
+    assert [each.act(f"m{n}") for n in range(5, -1, -1) for each in (second, first)] == [
+        "b",
+        "a",
+    ] * 6
+
+
 def test_two_files_in_one_folder_do_not_share_a_neighbour_that_they_change(write):
     source = (
         "import config\nconfig.DEPTH = {}\nclass A:\n    def act(self, view): return config.DEPTH"

@@ -4,7 +4,7 @@ import copy
 import copyreg
 import inspect
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial, wraps
 from pathlib import Path
@@ -20,8 +20,7 @@ from koikoi_env import KoiKoiError
 Thing = TypeVar("Thing")
 
 _SCOPE = "koikoi_scope"  # the attribute of a method that has been enclosed
-# What we call on an agent, or on a network that is being trained.
-_METHODS = "__init__", "act", "act_batch", "policy", "soft_policy", "value", "close", "forward"
+_AGENT_METHODS = "act", "act_batch", "policy", "soft_policy", "value", "close"
 
 
 def tied(thing: Thing, scope: Scope) -> Thing:
@@ -31,7 +30,7 @@ def tied(thing: Thing, scope: Scope) -> Thing:
             layer.function = _Function(layer.function, scope)
             layer.value_function = layer.value_function and _Function(layer.value_function, scope)
         elif scope.defines(type(layer)):
-            enclose_methods(type(layer), scope)
+            enclose_methods(type(layer), _AGENT_METHODS, scope)
             _pickle_in_scope(type(layer), scope)
     return thing
 
@@ -41,11 +40,13 @@ def scope_of(agent: Any) -> AbstractContextManager[None]:
     return getattr(agent.act, _SCOPE, None) or nullcontext()
 
 
-def enclose_methods(kind: type, scope: Scope) -> None:
-    for base in filter(scope.defines, kind.__mro__ if scope.is_enclosed else ()):
-        for name, method in list(vars(base).items()):
-            if name in _METHODS and inspect.isfunction(method) and not hasattr(method, _SCOPE):
-                setattr(base, name, _enclosed(method, scope))
+def enclose_methods(kind: type, names: Iterable[str], scope: Scope) -> None:
+    for name in names if scope.is_enclosed and scope.defines(kind) else ():
+        method = inspect.getattr_static(kind, name, None)
+        function = getattr(method, "__func__", method)  # of a static method or a class method
+        if inspect.isfunction(function) and getattr(function, _SCOPE, None) is not scope:
+            call = _enclosed(function, scope)
+            setattr(kind, name, call if method is function else type(method)(call))
 
 
 def _enclosed(method: Callable[..., Any], scope: Scope) -> Callable[..., Any]:

@@ -69,7 +69,8 @@ class Scope:
         self._path = sys.path + folders if has_strays else folders + sys.path
         self._modules: dict[str, ModuleType] = {}  # those that are swapped out
         self._swaps = True  # Until it has loaded, so that a file that fails leaves nothing behind.
-        self._names, self._sizes_seen = set(self._own), set[int]()
+        self._names = set(self._own)  # with those of submodules, ours or others'
+        self._modules_seen = 0
         self._outer: list[tuple[Scope | None, list[str], dict[str, ModuleType]]] = []
 
     def is_current(self) -> bool:
@@ -102,6 +103,9 @@ class Scope:
     def __enter__(self) -> None:
         _one_at_a_time.acquire()
         swaps = self._swaps and Scope.innermost is not self
+        if swaps and len(sys.modules) != self._modules_seen:  # Looking for submodules is slow.
+            self._modules_seen = len(sys.modules)
+            self._names |= {name for name in list(sys.modules) if _top(name) in self._own}
         self._outer.append((Scope.innermost, sys.path, self._swap(self._modules) if swaps else {}))
         Scope.innermost, sys.path = self, self._path
         sys.meta_path.insert(0, self)
@@ -117,8 +121,9 @@ class Scope:
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name.partition(".")[0] not in self._own:
+        if _top(name) not in self._own:
             return None
+        self._names.add(name)
         spec = PathFinder.find_spec(name, path or list(map(str, self.around.folders)))
         if spec and spec.origin and spec.origin.endswith(".py"):
             spec.loader = _Loader(name, spec.origin, self.sources)
@@ -139,9 +144,6 @@ class Scope:
 
     def _swap(self, modules: dict[str, ModuleType]) -> dict[str, ModuleType]:
         """Put these in the place of whatever has our names, and return that."""
-        if len(sys.modules) not in self._sizes_seen:  # Looking for submodules is slow.
-            self._sizes_seen.add(len(sys.modules))
-            self._names |= {name for name in list(sys.modules) if _top(name) in self._own}
         taken = {name: sys.modules.pop(name) for name in sys.modules.keys() & self._names}
         sys.modules.update(modules)
         return taken

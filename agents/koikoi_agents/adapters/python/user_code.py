@@ -58,13 +58,13 @@ def from_module(module_name: str, name: str, options: Sequence[Option], seed: in
 
 
 def class_from_file(path: Path, name: str) -> Any:
-    """Any class in a user's file, which is run as an agent's is."""
+    """A network's class in a user's file, which is run as an agent's is."""
 
     def find(scope: Scope) -> Any:
         if not hasattr(scope.module, name):
             raise _FinalError(f"{path}: {unknown('class', name, _own_classes(scope.module))}")
         if inspect.isclass(kind := getattr(scope.module, name)):
-            enclose_methods(kind, scope)
+            enclose_methods(kind, ("__init__", "forward"), scope)
         return kind
 
     file = _readable(path)
