@@ -151,7 +151,7 @@ class BatchEnv(CopiedWhole):
 
     def _run_share(self, *arrays: Any) -> None:
         states, actions, *rest = arrays
-        arguments = states, self.games.rules.packed, actions, self._for_wins, *rest
+        arguments: Any = states, self.games.rules.packed, actions, self._for_wins, *rest
         if self._is_large and actions is not None:
             step_episodes_streamed(*arguments, np.empty((_STAGED_ROWS, self._size), np.float32))
         else:

@@ -78,6 +78,7 @@ class KoiKoiGame(pyspiel.Game):  # type: ignore[misc]
         if view.rules is not self.rules and view.rules != self.rules:
             raise KoiKoiError(f"the view's rules are {view.rules.name}, not {self.rules.name}")
         sampled = view.sample(seed).current_round
+        assert sampled  # A round that is over gives no sample.
         deal, actions = sampled.deal, list(reversed(sampled.actions))
         if view.round == 1:
             start, hands = self._first_node, (deal.hands[deal.dealer], deal.hands[1 - deal.dealer])
