@@ -4,7 +4,7 @@ TORCH ?= auto
 BIN := .venv/bin
 PYTEST := -m pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
-.PHONY: demo test test-lowest lint bench play notebooks
+.PHONY: demo test test-quick test-lowest lint bench play notebooks
 
 demo: .venv/has-train  ## Train for a minute on the CPU, then play the baselines
 	$(BIN)/koikoi train sb3 --option device=cpu
@@ -14,6 +14,9 @@ play: .venv/has-play  ## Play the champion in the browser
 
 test: .venv/has-dev
 	$(BIN)/python $(PYTEST)
+
+test-quick: .venv/has-dev  ## Some tests of every package, in about a minute
+	$(BIN)/python $(PYTEST) @tests/quick.txt
 
 test-lowest:  ## The same tests, on the oldest versions that pyproject.toml allows
 	@$(PYTHON) install.py dev --lowest --torch cpu --venv .venv-lowest

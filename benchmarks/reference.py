@@ -1,7 +1,7 @@
 """Make the entries of a benchmark's result rows of its suite's reference table.
 
 koikoi benchmark --runs dmc runs/dmc --out runs/scores
-python -m benchmarks.reference runs/scores/results.json --note "90 s of training on one core"
+python -m benchmarks.reference runs/scores/results.json --note "30 s of training on one core"
 """
 
 import argparse
