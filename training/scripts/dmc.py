@@ -18,7 +18,7 @@ from koikoi_env import OBSERVATION_LAYOUT as LAYOUT
 from koikoi_env import KoiKoiError
 from koikoi_training import RunWriter, from_module
 
-CARDS = slice(0, LAYOUT["opponent_pile"].stop)  # the hand, the field and both piles
+CARDS = slice(0, LAYOUT["pending"].stop)  # where each card is; later planes hold earlier plays
 NUMBERS = slice(LAYOUT["phase"].start, LAYOUT["progress"].stop)  # most are small
 POINTS = 4  # the size of a usual result
 

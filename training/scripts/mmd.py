@@ -18,7 +18,7 @@ from koikoi_env import OBSERVATION_LAYOUT as LAYOUT
 from koikoi_env import KoiKoiError, ViewBatch
 from koikoi_training import RunWriter, from_module
 
-CARDS = slice(0, LAYOUT["opponent_pile"].stop)  # the hand, the field and both piles
+CARDS = slice(0, LAYOUT["pending"].stop)  # where each card is; later planes hold earlier plays
 NUMBERS = slice(LAYOUT["phase"].start, LAYOUT["progress"].stop)  # most are small
 POINTS = 4  # the size of a usual result
 
@@ -121,11 +121,11 @@ def main() -> None:
     add("--seed", type=int, default=0)
     add("--evaluations", type=int, default=5, help="spread evenly over the run")
     add("--rounds", type=int, default=1024, help="played between passes of learning")
-    add("--batch-size", type=int, default=1024)
-    add("--learning-rate", type=float, default=3e-3, help="it falls to 0 over the run")
+    add("--batch-size", type=int, default=512)
+    add("--learning-rate", type=float, default=5e-3, help="it falls to 0 over the run")
     add("--temperature", type=float, nargs=2, default=[0.08, 0.02], help="the magnet's, from, to")
     add("--kl-weight", type=float, default=0.3, help="the pull towards the policy that played")
-    add("--lam", type=float, default=0.7, help="lambda, of the advantage estimates")
+    add("--lam", type=float, default=0.5, help="lambda, of the advantage estimates")
     options = parser.parse_args()
     if not 0 <= options.seed < 2**64:
         parser.exit(2, f"{parser.prog}: --seed must be from 0 to 2**64 - 1\n")

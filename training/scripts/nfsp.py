@@ -23,7 +23,7 @@ from koikoi_env import OBSERVATION_LAYOUT as LAYOUT
 from koikoi_env import KoiKoiError, ViewBatch
 from koikoi_training import RunWriter, from_module
 
-CARDS = slice(0, LAYOUT["opponent_pile"].stop)  # the hand, the field and both piles
+CARDS = slice(0, LAYOUT["pending"].stop)  # where each card is; later planes hold earlier plays
 NUMBERS = slice(LAYOUT["phase"].start, LAYOUT["progress"].stop)  # most are small
 POINTS = 4  # the size of a usual result
 REPLAY, RESERVOIR = 32, 256  # the batches of games that each memory holds
@@ -148,10 +148,10 @@ def main() -> None:
     add("--seed", type=int, default=0)
     add("--evaluations", type=int, default=5, help="spread evenly over the run")
     add("--rounds", type=int, default=2048, help="played between passes of learning")
-    add("--samples", type=int, default=16384, help="drawn from the replay memory for a pass")
-    add("--learning-rate", type=float, default=3e-3, help="it falls to 0 over the run")
-    add("--epsilon", type=float, default=0.03, help="the best response's chance of a random move")
-    add("--anticipation", type=float, default=0.3, help="the share of matches that it plays")
+    add("--samples", type=int, default=8192, help="drawn from the replay memory for a pass")
+    add("--learning-rate", type=float, default=1e-2, help="it falls to 0 over the run")
+    add("--epsilon", type=float, default=0.005, help="the best response's chance of a random move")
+    add("--anticipation", type=float, default=0.5, help="the share of matches that it plays")
     options = parser.parse_args()
     if not 0 <= options.seed < 2**64:
         parser.exit(2, f"{parser.prog}: --seed must be from 0 to 2**64 - 1\n")
