@@ -153,7 +153,8 @@ class BatchEnv(CopiedWhole):
         states, actions, *rest = arrays
         arguments: Any = states, self.games.rules.packed, actions, self._for_wins, *rest
         if self._is_large and actions is not None:
-            step_episodes_streamed(*arguments, np.empty((_STAGED_ROWS, self._size), np.float32))
+            stage = np.empty((_STAGED_ROWS, self._size), np.float32)
+            step_episodes_streamed(*arguments, stage=stage)
         else:
             step_episodes(*arguments)
 
