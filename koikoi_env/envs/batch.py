@@ -151,10 +151,10 @@ class BatchEnv(CopiedWhole):
 
     def _run_share(self, *arrays: Any) -> None:
         states, actions, *rest = arrays
-        arguments: Any = states, self.games.rules.packed, actions, self._for_wins, *rest
+        arguments: list[Any] = [states, self.games.rules.packed, actions, self._for_wins, *rest]
         if self._is_large and actions is not None:
-            stage = np.empty((_STAGED_ROWS, self._size), np.float32)
-            step_episodes_streamed(*arguments, stage=stage)
+            arguments.append(np.empty((_STAGED_ROWS, self._size), np.float32))
+            step_episodes_streamed(*arguments)
         else:
             step_episodes(*arguments)
 

@@ -12,7 +12,7 @@ from koikoi_env.arrays import Floats, Ints
 from koikoi_env.config.settings import choice, number
 from koikoi_env.envs.observing import whole_states
 from koikoi_env.errors import shown
-from koikoi_env.game.rewards import REWARDS
+from koikoi_env.game.rewards import REWARDS, earned
 from koikoi_env.game.view import observation_size
 from koikoi_env.kernels import at, kernel, obs
 from koikoi_env.records.decisions import played_out
@@ -45,7 +45,7 @@ class Trajectories:
 
         final = scores[self.match, self.seat]
         so_far = moves.view[np.arange(len(self)), at.SCORE + self.seat]
-        returns = np.sign(final) if reward == "win" else final - so_far
+        returns = earned(reward == "win", final, so_far, True)
         self.returns: Floats = returns.astype(np.float32)
         self.reward: Floats = (returns - returns[self.next] * (self.next >= 0)).astype(np.float32)
 
