@@ -30,7 +30,7 @@ from koikoi_env.core.match import (
 )
 from koikoi_env.core.random_numbers import derive, random_action, random_below
 from koikoi_env.core.state import MAX_TURNS, NUM_ACTIONS
-from koikoi_env.core.turn_log import logged_call, logged_card, read_turn
+from koikoi_env.core.turn_log import logged_call, logged_card
 from koikoi_env.core.turns import draw, legal_actions, paid_yaku, place_card, play, stake
 from koikoi_env.core.worlds import (
     conceal,
@@ -54,7 +54,7 @@ __all__ = [  # noqa: RUF022
     "BY_LOT", "new_match", "deal_on", "prepare_round", "open_round", "is_misdeal", "is_played_on",
     # Playing.
     "legal_actions", "play", "place_card", "draw", "advance_all", "find_legal",
-    "logged_call", "logged_card", "read_turn",
+    "logged_call", "logged_card",
     # Scoring.
     "yaku_cards", "best_total", "next_step", "growth", "stake", "payment", "paid_yaku",
     # Hidden cards.

@@ -11,8 +11,6 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
 from koikoi_agents.hosting.services import OutageError, ServedAgent, Usage
 from koikoi_agents.identity import named_files, note_files
 from koikoi_env import IllegalMoveError, KoiKoiError, View, ViewBatch
@@ -103,13 +101,6 @@ class ChatAgent(ServedAgent):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ChatAgent, (self._options,)
-
-    def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
-        answers = list(self.answers(views, streams))
-        for answer in answers:
-            if isinstance(answer, IllegalMoveError):
-                raise answer
-        return np.array(answers, np.int64)
 
     def answers(self, views: ViewBatch, streams: Ints) -> Iterator[int | IllegalMoveError]:
         threads = ThreadPoolExecutor(self.concurrency)

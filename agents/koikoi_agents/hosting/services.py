@@ -1,12 +1,11 @@
 """Agents whose moves come from a server: what they use, and that its faults are not theirs."""
 
-from abc import abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
+from koikoi_agents.hosting.answering import AnsweringAgent
 from koikoi_agents.policy import layers
-from koikoi_env import BatchAgent, IllegalMoveError, KoiKoiError, ViewBatch
-from koikoi_env.arrays import Ints
+from koikoi_env import KoiKoiError
 
 _COUNTS = "replies", "prompt_tokens", "completion_tokens", "unreadable", "cut_off"
 
@@ -37,16 +36,12 @@ def joined_usage(parts: Iterable[Mapping[str, Usage]]) -> dict[str, Usage]:
     return sums
 
 
-class ServedAgent(BatchAgent):
+class ServedAgent(AnsweringAgent):
     """Has up to `concurrency` requests open at once, and keeps their time limit itself."""
 
     def __init__(self, concurrency: int) -> None:
         super().__init__()
         self.concurrency, self.usage = concurrency, Usage()
-
-    @abstractmethod
-    def answers(self, views: ViewBatch, streams: Ints) -> Iterator[int | IllegalMoveError]:
-        """For each view in turn, a legal action or what is wrong with the reply."""
 
 
 def served(agent: object) -> ServedAgent | None:

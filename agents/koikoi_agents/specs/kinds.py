@@ -6,6 +6,7 @@ import pkgutil
 import re
 import sys
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -179,8 +180,12 @@ def _built_in(module: str, agent_class: str, options_class: str | None) -> Kind:
 
 
 def built_in_name(target: str) -> str | None:
-    names = {normal(name).replace("_", ""): name for name in BUILT_IN}
-    return names.get(normal(target).replace("_", ""))
+    return next((name for name in BUILT_IN if _squashed(name) == _squashed(target)), None)
+
+
+@lru_cache(maxsize=256)  # The arena reads each spec again for every chunk.
+def _squashed(name: str) -> str:
+    return normal(name).replace("_", "")
 
 
 def class_in(target: str) -> tuple[str, str]:

@@ -9,13 +9,12 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from koikoi_agents.adapters.bot.command import command_files, find_program, words
 from koikoi_agents.adapters.bot.conversation import Conversation, Limits
 from koikoi_agents.adapters.bot.process import BotProcess
+from koikoi_agents.hosting.answering import AnsweringAgent
 from koikoi_agents.identity import Files, note_files
-from koikoi_env import BatchAgent, IllegalMoveError
+from koikoi_env import IllegalMoveError
 from koikoi_env.arrays import Ints
 from koikoi_env.config.settings import Settings, setting
 from koikoi_env.game.view import ViewBatch
@@ -93,7 +92,7 @@ _NO_POOL = BotPool()
 _NO_POOL.close()  # It keeps nothing.
 
 
-class Bot(BatchAgent):
+class Bot(AnsweringAgent):
     """Starts its program at its first move, and again after `close()` or a failure."""
 
     _talk: Conversation | None = None
@@ -106,13 +105,6 @@ class Bot(BatchAgent):
         self.options = options
         self.__name__ = f"cmd:{command.strip()}"
         note_files(self, (_pool_in_use.get() or _NO_POOL).files(self._program, typed))
-
-    def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
-        answers = list(self.answers(views, streams))
-        for answer in answers:
-            if isinstance(answer, IllegalMoveError):
-                raise answer
-        return np.array(answers, np.int64)
 
     def answers(self, views: ViewBatch, streams: Ints) -> Iterator[int | IllegalMoveError]:
         """For each view in turn, a legal action or what is wrong with the bot's answer."""

@@ -5,7 +5,7 @@ read from the whole batch at once. A test holds the two together.
 """
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ import orjson
 
 from koikoi_env import Game, Rules
 from koikoi_env.arrays import Ints
-from koikoi_env.game.view import Turn, ViewBatch
+from koikoi_env.game.view import ViewBatch
 from koikoi_env.kernels import (
     MAX_TURNS,
     NUM_ACTIONS,
@@ -23,18 +23,19 @@ from koikoi_env.kernels import (
     hand_size,
     kernel,
     legal_actions,
+    logged_call,
     logged_card,
     lowest,
     payment,
     random_below,
-    read_turn,
+    unpack,
     unseen_cards,
 )
 
 SEED_LIMIT = 2**31  # It fits an integer of any language.
 _PHASES = {at.PLAYING: "play", at.DECIDING: "decide"}
 _NUMBERS, _LISTS = 20, 7  # in a view
-_MOST_ITEMS = 2 * NUM_ACTIONS + MAX_TURNS
+_MOST_ITEMS = 2 * (NUM_ACTIONS + MAX_TURNS)
 
 
 def json_lines(views: ViewBatch, streams: Ints) -> tuple[Iterator[bytes], list[int]]:
@@ -65,7 +66,7 @@ def _lines(table: list[list[int]], items: list[int], rules: Rules) -> Iterator[b
         line["calls"] = calls_0, calls_1
         line["stakes"] = stake_0, stake_1
         line["scores"] = score_0, score_1
-        line["turns"] = [*map(_turn_json, items[turns:end])]
+        line["turns"] = [orjson.Fragment(b",".join(map(_half_turn, items[turns:end])))]
         yield orjson.dumps(line, None, orjson.OPT_APPEND_NEWLINE)
 
 
@@ -73,17 +74,19 @@ def _lines(table: list[list[int]], items: list[int], rules: Rules) -> Iterator[b
 def _form(rules: Rules) -> dict[str, Any]:
     """Any view's dict gives the keys, and the values that never change."""
     form = Game(rules, seed=0).view(0).to_dict()
-    return form | {"rules": _written(form["rules"]), "seed": 0}
+    return form | {"rules": orjson.Fragment(orjson.dumps(form["rules"])), "seed": 0}
 
 
-@lru_cache(maxsize=2**16)
-def _turn_json(word_and_seat: int) -> orjson.Fragment:
-    word, seat = divmod(word_and_seat, 2)
-    return _written(dict(zip(Turn._fields, (seat, *read_turn(word)), strict=True)))
-
-
-def _written(value: object) -> orjson.Fragment:
-    return orjson.Fragment(orjson.dumps(value).decode())  # Its bytes hold spare kilobytes.
+@cache
+def _half_turn(code: int) -> bytes:
+    """A turn is listed as its two halves, since those are few enough to write each just once."""
+    card, places, is_drawn, flag = (code >> 6) - 1, code >> 2 & 15, code & 2, code & 1
+    captures = unpack(places << (max(card, 0) & ~3))
+    if not is_drawn:
+        half = {"seat": flag, "played": card, "played_captures": captures}
+        return orjson.dumps(half).removesuffix(b"}")
+    end = {"drawn": None if card < 0 else card, "drawn_captures": captures, "called": bool(flag)}
+    return orjson.dumps(end).removeprefix(b"{")
 
 
 @kernel
@@ -118,8 +121,11 @@ def _read(views: Ints, rules: Ints, streams: Ints, table: Ints, items: Ints) -> 
         for turn in range(MAX_TURNS):
             word = v[at.TURN_LOG + turn]
             if logged_card(word, 0)[0] != at.NO_CARD:  # A typed position may start in mid-turn.
-                items[end] = 2 * word + (v[at.DEALER] + turn) % 2
-                end += 1
+                flags = (v[at.DEALER] + turn) % 2, 1 if logged_call(word) else 0
+                for half in range(2):
+                    card, places = logged_card(word, half)
+                    items[end] = (card + 1) << 6 | places << 2 | half << 1 | flags[half]
+                    end += 1
         out[-1] = end
     return end
 

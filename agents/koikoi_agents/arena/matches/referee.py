@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from koikoi_agents.adapters.bot.agent import Bot
 from koikoi_agents.adapters.python.enclosing import scope_of
 from koikoi_agents.arena.matches.failures import MOST_BAD_ANSWERS, Failure
 from koikoi_agents.arena.matches.jobs import Job, thinking_time
 from koikoi_agents.arena.matches.move_log import NOBODY, MoveLog
 from koikoi_agents.arena.matches.seeding import Purpose, seeds_by_deal
 from koikoi_agents.arena.statistics import style
+from koikoi_agents.hosting.answering import AnsweringAgent
 from koikoi_agents.hosting.faults import what_it_did
-from koikoi_agents.hosting.services import ServedAgent, Usage, served
+from koikoi_agents.hosting.services import Usage, served
 from koikoi_env import Agent, BatchAgent, IllegalMoveError
 from koikoi_env.arrays import Ints
 from koikoi_env.game.actions import checked_action
@@ -68,7 +68,7 @@ class Referee:
     def ask(self, side: int, agent: Agent, rows: Ints, streams: Ints) -> Ints:
         """A side's action in each of these games, or -1 for an illegal one that the plan allows."""
         started = thinking_time()
-        if isinstance(agent, Bot | ServedAgent):
+        if isinstance(agent, AnsweringAgent):
             actions = self._ask_bot(side, agent, rows, streams)
         elif isinstance(agent, BatchAgent) and not self._singly[side]:
             actions = self._ask_together(side, agent, rows, streams)
@@ -112,7 +112,7 @@ class Referee:
                 self._refuse(side, rows.item(i), error)
         return actions
 
-    def _ask_bot(self, side: int, bot: Bot | ServedAgent, rows: Ints, streams: Ints) -> Ints:
+    def _ask_bot(self, side: int, bot: AnsweringAgent, rows: Ints, streams: Ints) -> Ints:
         """It may be sent many lines at once, but each answer has its own time and position."""
         own_streams = streams[rows]
         answers, actions = bot.answers(self._games.views(rows), own_streams), []
