@@ -85,6 +85,8 @@ class Quiz(Pairing):
 def mean_value(runs: Sequence[Pairing], suite: Suite) -> Estimate:
     """From each run's finished quiz. The positions are of separate deals, so independent."""
     values = np.array([run.pairs["points"] for run in runs], np.float64)
+    if not values.any() and all(run.sides[0].spec == suite.baseline for run in runs):
+        return Estimate(0.0, 0.0, 0.0)  # in any other positions too
     bound = max(abs(value) for each in suite.positions for value in each.values.values())
     sample = Moments.of(values.mean(axis=0))
     over_positions = mean_estimate(sample, critical_value(sample.count), bound)

@@ -49,6 +49,7 @@ class _Options(Settings):
     chunk: int = setting(250, low=1, high=MOST_ROUNDS_A_CHUNK)
     correct_luck: bool = setting(False)
     search_deals: int = setting(0, high=MAX_DEALS)
+    baseline: str = setting("")  # the spec whose moves the positions' values are measured from
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -84,7 +85,8 @@ class Suite(_Options):
         if self.score == EXPLOITABILITY:
             return f"exact exploitability in {self.points_unit}, where lower is better"
         if self.score == MOVES:
-            return f"points a move in {len(self.positions):,} positions, by the suite's values"
+            over = f" over {self.baseline}" * bool(self.baseline)
+            return f"points a move{over}, in {len(self.positions):,} fixed positions"
         what = "the share of matches won" if self.score == WINS else self.points_unit
         luck = ", corrected for luck" * (self.correct_luck and self.score == POINTS)
         return f"{what} against {self.opponents[0].spec}{luck}"
@@ -126,6 +128,8 @@ def _suite(name: str, table: dict[str, Any]) -> Suite:
         if (is_needed := suite.score in scores) != bool(getattr(suite, key)):
             needs = "needs" if is_needed else "takes no"
             raise KoiKoiError(f"a suite that is scored by {suite.score} {needs} {key}")
+    if suite.baseline and suite.score != MOVES:
+        raise KoiKoiError("baseline belongs in a suite that is scored by moves")
     if suite.search_deals and suite.score != POINTS:
         raise KoiKoiError("search_deals belongs in a suite that is scored by points")
     return suite

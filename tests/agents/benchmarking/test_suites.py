@@ -17,7 +17,12 @@ from koikoi_env.config import toml_files
 from koikoi_env.game.rules import stored_rules
 
 SAMPLES = Path(__file__).parents[2] / "samples"
-PRESETS = {"match-v1": "koikoi-japan", "small-v1": "small", "standard-v1": "standard"}
+PRESETS = {
+    "match-v1": "koikoi-japan",
+    "short-v1": "standard",
+    "small-v1": "small",
+    "standard-v1": "standard",
+}
 # How the duels in the samples began: so many deals, then greedy's points and wins by opponent.
 BEGINNINGS = {
     "standard-v1": (40, [(-4.629, 43), (3.148, 66), (0.0, 39), (-3.337, 43)]),
@@ -40,7 +45,7 @@ def test_its_settings_are_as_released(name):
     assert (suite.name, suite.sha256) == (stored["suite"], stored["suite_sha256"])
     assert suite.rules == stored_rules(stored["settings"]["rules"]) == Rules.load(PRESETS[name])
     for key in stored["settings"].keys() - {"rules", "opponents"}:  # A default could move these.
-        assert getattr(suite, key) == stored["settings"][key]
+        assert suite.to_dict()[key] == stored["settings"][key]
     assert [opponent.fingerprint for opponent in enter_opponents(suite)] == [
         opponent["fingerprint"] for opponent in stored["settings"]["opponents"]
     ]

@@ -22,3 +22,9 @@ def test_it_writes_the_champions_choices_and_overwrites_nothing(tmp_path, monkey
     assert first[:2] == chat_messages(view)
     assert view.parse_action(first[2]["content"]) == load("champion").act(view)
     assert len(others) > 4
+
+
+def test_openenvs_client_plays_a_round(capsys):
+    pytest.importorskip("openenv")
+    runpy.run_path(EXAMPLE.with_name("openenv_server.py"), run_name="__main__")
+    assert "The round is over." in capsys.readouterr().out
