@@ -5,10 +5,12 @@ import os
 from contextlib import ExitStack
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from koikoi_agents.hosting.closing import close_agent
-from koikoi_agents.network.evaluator import NetworkEvaluator
-from koikoi_agents.policy import Doubles
-from koikoi_agents.search.evaluator import MAX_WORLDS, Unit, evaluator_of, moves_to_make
+from koikoi_agents.search.agent import look_ahead_of
+from koikoi_agents.search.critic import Unit
+from koikoi_agents.search.look_ahead import MAX_WORLDS, Samples, moves_to_make
 from koikoi_agents.specs import load
 from koikoi_env import Agent, KoiKoiError, View
 from koikoi_env.config.settings import whole_number
@@ -76,28 +78,29 @@ def advise(agent: Any, view: View, worlds: int = WORLDS) -> Advice:
 
 def _advice(agent: Agent, view: View, worlds: int) -> Advice:
     actions = moves_to_make(view)
-    evaluator = evaluator_of(agent, view.rules)
-    values = evaluator.sampled_values(view, actions, worlds)
-    means = values.mean(1).tolist()
+    search = look_ahead_of(agent, view.rules)
+    samples, unit = search.samples(view, actions, worlds), search.critic.unit
+    means = samples.values.mean(1).tolist()
     ranks = sorted(range(len(actions)), key=lambda row: -means[row])
-    best, objective = values[ranks[0]], evaluator.unit.objective
     choices = [
-        Choice(actions[row], means[row], paired_loss(best, values[row], objective)) for row in ranks
+        Choice(actions[row], means[row], paired_loss(samples, ranks[0], row, unit.objective))
+        for row in ranks
     ]
-    is_network = isinstance(evaluator, NetworkEvaluator)
-    return Advice(
-        choices, evaluator.unit, not is_network or evaluator.agent.trained_for(view.rules)
-    )
+    return Advice(choices, unit, search.critic.is_trained)
 
 
 def checked_worlds(worlds: object) -> int:
     return whole_number("worlds", worlds, _FEWEST_WORLDS, MAX_WORLDS)
 
 
-def paired_loss(better: Doubles, worse: Doubles, objective: str) -> Loss:
-    """Compare two moves world by world, so that the luck they share cancels."""
-    gaps = better - worse
-    value, error = float(gaps.mean()), float(gaps.std(ddof=1)) / math.sqrt(len(gaps))
+def paired_loss(samples: Samples, better: int, worse: int, objective: str) -> Loss:
+    """Compare two rows world by world, so that the luck they share cancels.
+
+    Worlds that share a sampled hand err together, so they count as one draw in the error.
+    """
+    gaps = samples.values[better] - samples.values[worse]
+    value = float(gaps.mean())
+    error = math.hypot(*np.bincount(samples.families, gaps - value)) / (len(gaps) - 1)
     return Loss(value, error, is_clear(value, error, objective))
 
 

@@ -7,8 +7,7 @@ import numpy as np
 
 from koikoi_agents.analysis.advice import WORLDS, Loss, checked_worlds, paired_loss
 from koikoi_agents.policy import checked_policy, has_policy
-from koikoi_agents.search import SearchAgent
-from koikoi_agents.search.evaluator import evaluator_of
+from koikoi_agents.search.agent import SearchAgent, look_ahead_of
 from koikoi_env import Agent, Record, View
 from koikoi_env.game.agent import act_on_view
 from koikoi_env.game.view import ViewBatch
@@ -31,7 +30,7 @@ def review(
 
     The rival is the agent's own move. The best of several estimates would be flattered by luck.
     """
-    worlds, evaluator = checked_worlds(worlds), evaluator_of(agent, record.rules)
+    worlds, search = checked_worlds(worlds), look_ahead_of(agent, record.rules)
     moves = (move for round in record.rounds for move in range(1, len(round.actions) + 1))
     for (game, action), move in zip(record.steps(), moves, strict=True):
         if seat not in (None, game.player) or len(game.legal_actions()) == 1:
@@ -39,8 +38,8 @@ def review(
         view = game.view(game.player)
         preferred, loss = _own_move(agent, view, worlds), Loss(0.0, 0.0, False)
         if preferred != action:
-            better, played = evaluator.sampled_values(view, [preferred, action], worlds)
-            loss = paired_loss(better, played, evaluator.unit.objective)
+            samples = search.samples(view, [preferred, action], worlds)
+            loss = paired_loss(samples, 0, 1, search.critic.unit.objective)
         yield Verdict(move, view, action, preferred, loss)
 
 

@@ -7,11 +7,12 @@ from collections.abc import Callable
 import numpy as np
 
 from koikoi_agents.network.beliefs import likely_worlds
+from koikoi_agents.network.critic import NetworkCritic, seat_results
 from koikoi_agents.network.evaluate import policy_logits
-from koikoi_agents.network.evaluator import NetworkEvaluator, seat_results
 from koikoi_agents.network.weights import Weights
 from koikoi_agents.policy import Doubles, LogitAgent
-from koikoi_agents.search.evaluator import ACTION_VALUE_WORLDS
+from koikoi_agents.search.critic import Critic
+from koikoi_agents.search.look_ahead import ACTION_VALUE_WORLDS, LookAhead
 from koikoi_env import Rules, View
 from koikoi_env.arrays import Floats
 from koikoi_env.config.files import PathLike
@@ -59,25 +60,19 @@ class NetworkAgent(LogitAgent):
         weights, values = self._playing_weights(views.rules), np.empty(len(views))
         hands = _HANDS if weights.critic_sees_hands else 1
         for i, view in enumerate(views):
-            worlds = likely_worlds(weights, view, hands, stream=np.zeros(1, np.int64))
+            worlds = likely_worlds(weights, view, hands)
             values[i] = seat_results(weights, view, worlds).mean()
         return values
 
-    def search_evaluator(self, rules: Rules) -> NetworkEvaluator:
-        return NetworkEvaluator(self, rules, self._playing_weights(rules))
+    def search_critic(self, rules: Rules) -> Critic:
+        return NetworkCritic(self, rules, self._playing_weights(rules))
 
     def action_values(self, view: View, worlds: int = ACTION_VALUE_WORLDS) -> dict[int, float]:
         """What each legal action is expected to bring from here on, judged from the view alone.
 
         In points, or from -1 to 1 for weights trained to win. The same view gives the same values.
         """
-        return self.search_evaluator(view.rules).action_values(view, worlds)
-
-    def sampled_values(
-        self, view: View, actions: list[int], worlds: int = ACTION_VALUE_WORLDS
-    ) -> Doubles:
-        """What each of some legal actions (rows) brings in each of the same worlds (columns)."""
-        return self.search_evaluator(view.rules).sampled_values(view, actions, worlds)
+        return LookAhead.of(self, view.rules).action_values(view, worlds)
 
     def _playing_weights(self, rules: Rules) -> Weights:
         weights = self.weights(rules)

@@ -1,6 +1,9 @@
-"""Look-ahead for any agent: try each move in sampled worlds, and let an evaluator judge them."""
+"""One look-ahead over any agent, for playing, advising and exploiting.
+
+Read `look_ahead` first. It draws worlds from the `posterior`, tries moves in `playouts` that a
+`critic` judges, and lets them `race`. Its parameter is the `seat_model` of each seat.
+"""
 
 from koikoi_agents.search.agent import SearchAgent
-from koikoi_agents.search.evaluator import Evaluator
 
-__all__ = ["Evaluator", "SearchAgent"]
+__all__ = ["SearchAgent"]

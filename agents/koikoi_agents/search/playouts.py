@@ -1,4 +1,4 @@
-"""Sampled worlds, and playing on in them. Whoever moves there is given its own view alone."""
+"""Playing on in sampled worlds. Whoever moves there is given its own view alone."""
 
 from collections.abc import Callable
 
@@ -8,19 +8,12 @@ from koikoi_env import Rules, View
 from koikoi_env.arrays import Ints
 from koikoi_env.game.batch import GameBatch
 from koikoi_env.game.view import ViewBatch
-from koikoi_env.kernels import at, deal_on, kernel, legal_actions, lowest, play, sample_world
+from koikoi_env.kernels import at, deal_on, kernel, legal_actions, lowest, play
 
 Mover = Callable[[ViewBatch, Ints], Ints]  # as `act_batch`, and its actions are legal
 
 WHOLE_ROUND = at.MAX_TURNS
 _NO_ACTION = -1
-
-
-def uniform_worlds(view: View, count: int, stream: Ints) -> Ints:
-    """States that agree with a view, each as likely as any other."""
-    states = np.zeros((count, at.STATE_SIZE), np.int64)
-    _sample_worlds(view.packed, view.rules.packed, stream, states)
-    return states
 
 
 class Playouts(GameBatch):
@@ -65,12 +58,6 @@ class Playouts(GameBatch):
         """What the view's seat has won since the view, by action and world."""
         points: Ints = self.states[:, at.SCORE + view.seat] - view.scores[view.seat]
         return points.reshape(self.shape)
-
-
-@kernel
-def _sample_worlds(view: Ints, rules: Ints, stream: Ints, states: Ints) -> None:
-    for row in range(len(states)):
-        sample_world(view, rules, stream, 0, states[row])
 
 
 @kernel

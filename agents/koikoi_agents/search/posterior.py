@@ -4,24 +4,28 @@ Every hand that can be dealt is equally likely to begin with, and the cards turn
 more about it. So a hand's weight is the chance that its owner, holding it, plays as it did.
 """
 
-import itertools
 import math
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from koikoi_agents.policy import Doubles
+from koikoi_agents.search.seat_model import Access, SeatModel
+from koikoi_agents.search.worlds import Unseen
 from koikoi_env import KOIKOI, View
-from koikoi_env.arrays import Flags, Ints
+from koikoi_env.arrays import Ints
 from koikoi_env.game.view import ViewBatch, view_of
-from koikoi_env.kernels import at, is_played_on, kernel, open_round, play
+from koikoi_env.kernels import at, open_round, play
 
-Likelihoods = Callable[[ViewBatch, int, Ints], Doubles]  # of an action, given streams
-
-_BATCH = 256
+_MOST_LISTED = 256  # hands that are weighed one by one: any on `small`, or late in a full round
+_QUESTIONS_A_HAND = 24  # the most that a hand which is wanted may cost
+_FEWEST_QUESTIONS = 1500
 _FEWEST_HANDS = 8  # Search trusts a handful too much, so it then heeds less of the evidence.
+_TRIAL_HANDS = 32
+_DOUBT = 0.3  # wins with which a move starts its record against each card
+_LOWEST_ODDS = 0.02
 
 
 class Hands(NamedTuple):
@@ -41,11 +45,10 @@ class Hands(NamedTuple):
         return Hands(np.append(self.cards, other.cards), np.append(self.weights, other.weights))
 
     def draw(self, count: int, rng: np.random.Generator) -> Ints:
-        """Hands by weight, at even steps from a random start, which adds least noise."""
+        """Places of hands by weight, at even steps from a random start, which adds least noise."""
         ends = self.weights.cumsum()
         steps = (rng.random() + np.arange(count)) / count * ends[-1]
-        drawn: Ints = self.cards[ends.searchsorted(steps).clip(max=len(ends) - 1)]
-        return drawn
+        return ends.searchsorted(steps).clip(max=len(ends) - 1)
 
 
 _NO_HANDS = Hands(np.empty(0, np.int64), np.empty(0))
@@ -59,106 +62,106 @@ class _Evidence(NamedTuple):
 
 
 class Posterior:
-    """Of the hand that `view` cannot see. The view must hold its round's history.
+    """Of the hand that `view` cannot see, if its owner plays as `model`.
 
-    `is_exact` is False if `likelihoods` are only right on average, as one sampled move each is.
+    A round that began from a typed position has no history, so all its hands are equally likely.
     """
 
-    def __init__(
-        self,
-        view: View,
-        likelihoods: Likelihoods,
-        most_tried: int,
-        rng: np.random.Generator,
-        is_exact: bool = True,
-    ) -> None:
-        self._view, self._likelihoods, self._rng = view, likelihoods, rng
-        self._other = 1 - view.seat
-        self._unseen, self._size = np.array(view.unseen, np.int64), view.hand_sizes[self._other]
-        self._evidence = list(self._past_choices())
-        self._most_tried = most_tried
-        self._is_listable = is_exact and possible_hands(view) <= most_tried
-        self._untried = self._hands_to_try()
-        self._found = _NO_HANDS
+    def __init__(self, view: View, model: SeatModel, rng: np.random.Generator) -> None:
+        self._view, self._model, self._rng = view, model, rng
+        self._other, self._unseen = 1 - view.seat, Unseen(view, rng)
+        has_history = len(view.turns) == 2 * view.rules.hand_size - sum(view.hand_sizes)
+        self._evidence = list(self._past_choices()) if has_history else []
+        are_few = self._unseen.possible_hands <= _MOST_LISTED
+        self._is_listed = are_few and model.access is not Access.RANDOM_MOVES
+        self._yield = 0.5 if self._evidence else 1  # what a hand that is tried is worth, so far
+        self._questions = 0
+
+    def worlds(self, count: int, hands_a_world: float = 1) -> tuple[Ints, Ints]:
+        """Whole games that agree with the view, and which sampled hand each of them has."""
+        hands = self.likely_hands(math.ceil(count * hands_a_world))
+        places = hands.draw(count, self._rng)
+        families = np.arange(count) if self._is_listed else places
+        return self._unseen.worlds(hands.cards[places]), families
 
     def likely_hands(self, wanted: int) -> Hands:
-        """Go on trying hands until `wanted` fit. If hardly any does, take those that fit best."""
-        while self._found.effective_size < wanted:
-            if (cards := next(self._untried, None)) is None:
-                break
-            self._found = self._found.joined(self._weighed(cards))
-        if len(self._found.cards) < (1 if self._is_listable else _FEWEST_HANDS):
-            cards = np.append(self._found.cards, self._random(4 * _BATCH))
-            self._found = self._weighed(cards, fewest=_FEWEST_HANDS)
-        return self._found
+        """Fresh hands that are worth about `wanted` drawn from the posterior, or else all hands."""
+        if self._is_listed:
+            return self._listed
+        found, tried = _NO_HANDS, 0
+        limit = self._questions + max(wanted * _QUESTIONS_A_HAND, _FEWEST_QUESTIONS)
+        while (size := found.effective_size) < 0.75 * wanted and self._questions < limit:
+            affordable = (limit - self._questions) / max(len(self._evidence), 1)
+            count = max(math.ceil(min((wanted - size) / self._yield, affordable)), _TRIAL_HANDS)
+            found, tried = found.joined(self._weighed(self._proposed(count))), tried + count
+            self._yield = max(found.effective_size, 1) / tried
+        if len(found.cards) < min(_FEWEST_HANDS, wanted // 2 + 1):
+            return self._weighed(self._proposed(tried), _FEWEST_HANDS)
+        return found
 
-    def hands_around(self, real_hand: int) -> Hands:
+    def hands_around(self, real_hand: int, others: int) -> Hands:
         """Hands whose weighted mean of anything is that of the posterior, without bias.
 
-        The real hand is a draw from the posterior, and stays one if it is put among random hands
-        and one of all is drawn by weight.
+        The real hand is a draw from the posterior, and stays one if it is put among `others` that
+        are proposed without regard to it, and one of all is drawn by weight.
         """
-        alone = Hands(np.array([real_hand]), np.ones(1))
-        found = _NO_HANDS if self._is_listable else self._weighed(alone.cards)
-        for cards in self._hands_to_try():
-            found = found.joined(self._weighed(cards))
-        return found or alone
+        if self._is_listed:
+            return self._listed
+        alone = self._with_weights(np.array([real_hand]))
+        return self._weighed(alone.joined(self._proposed(others))) or alone
 
-    def worlds(self, hands: Ints) -> Ints:
-        """A whole game for each hand, with the rest of the unseen cards shuffled into the stock."""
-        states = np.zeros((len(hands), at.STATE_SIZE), np.int64)
-        states[:, : at.VIEW_SIZE] = self._view.packed
-        states[:, at.HAND + self._other] = hands
-        states[:, at.SEED] = self._rng.integers(2**63, size=len(hands))
-        held = hands[:, None] >> self._unseen & 1
-        order = (self._rng.random(held.shape) - held).argsort(1)
-        states[:, at.STATE_SIZE - len(self._unseen) :] = self._unseen[order]
-        return states
+    @cached_property
+    def _listed(self) -> Hands:
+        cards = self._rng.permutation(self._unseen.all_hands())
+        return self._weighed(Hands(cards, np.ones(len(cards))), fewest=1)
 
-    def _hands_to_try(self) -> Iterator[Ints]:
-        """In batches: every hand in a random order if they are few, or else random ones."""
-        if self._is_listable:
-            hands = (1 << self._unseen)[_combinations(len(self._unseen), self._size)].sum(1)
-            hands = self._rng.permutation(self._playable(hands))
-            yield from np.split(hands, range(_BATCH, len(hands), _BATCH))
-        else:
-            for start in range(0, self._most_tried, _BATCH):
-                yield self._random(min(_BATCH, self._most_tried - start))
+    @cached_property
+    def _odds(self) -> Doubles:
+        """A quick guess at each card's odds of being held, by which hands are proposed.
 
-    def _random(self, count: int) -> Ints:
-        """At least one hand and at most `count`, each drawn as the deal would draw it."""
-        while True:
-            order = self._rng.random((count, len(self._unseen))).argsort(1)
-            if len(hands := self._playable((1 << self._unseen[order[:, : self._size]]).sum(1))):
-                return hands
+        A card is the less likely, the more often the model would have played it instead.
+        """
+        cards, hands = self._unseen.cards, self._unseen.hands(_TRIAL_HANDS)
+        odds, held = np.ones(len(cards)), self._unseen.held(hands)
+        for view, action in self._evidence:
+            if view[at.PHASE] == at.PLAYING:
+                chances = self._chances(view, hands)
+                wins = chances[:, action] @ held + _DOUBT
+                odds *= wins / (wins + chances[:, cards].sum(0))
+        return (odds / odds.max(initial=0)).clip(_LOWEST_ODDS)
 
-    def _playable(self, hands: Ints) -> Ints:
-        playable = np.empty(len(hands), np.bool_)
-        played = self._view.packed[at.PLAYED + self._other]
-        _find_playable(self._view.rules.packed, hands | played, playable)
-        return hands[playable]
+    def _proposed(self, count: int) -> Hands:
+        return self._with_weights(self._unseen.hands(count, self._odds))
 
-    def _weighed(self, cards: Ints, fewest: int = 0) -> Hands:
+    def _with_weights(self, cards: Ints) -> Hands:
+        """The weights undo the odds, so a poor guess costs time and no accuracy."""
+        return Hands(cards, np.exp(-self._unseen.held(cards) @ np.log(self._odds)))
+
+    def _weighed(self, hands: Hands, fewest: int = 0) -> Hands:
         """The hands that fit. Evidence that would leave fewer than `fewest` is passed over."""
-        weights, shares = np.ones(len(cards)), np.zeros(len(self._evidence))
+        (cards, weights), shares = hands, np.zeros(len(self._evidence))
         for i, (view, action) in enumerate(self._evidence):
-            packed = np.tile(view, (len(cards), 1))
-            packed[:, at.HAND + self._other] |= cards
-            streams = self._rng.integers(2**63, size=len(cards))
-            chances = self._likelihoods(ViewBatch(self._view.rules, packed), action, streams)
-            fit = np.flatnonzero(weights * chances)
+            heeded = weights * self._chances(view, cards)[:, action]
+            fit = np.flatnonzero(heeded)
             shares[i] = len(fit) / len(cards)
             if len(fit) >= fewest:
-                cards, weights = cards[fit], (weights * chances)[fit]
+                cards, weights = cards[fit], heeded[fit]
             if not len(cards):
-                return Hands(cards, weights)
+                return _NO_HANDS
         # The next batch meets first whatever ruled out most, and so needs fewer questions.
         self._evidence = [self._evidence[i] for i in shares.argsort(kind="stable")]
         return Hands(cards, weights)
 
+    def _chances(self, view: Ints, hands: Ints) -> Doubles:
+        self._questions += len(hands)
+        packed = np.tile(view, (len(hands), 1))
+        packed[:, at.HAND + self._other] |= hands
+        streams = self._rng.integers(2**63, size=len(hands))
+        return self._model.chances(ViewBatch(self._view.rules, packed), streams)
+
     def _past_choices(self) -> Iterator[_Evidence]:
         """Play the round again from its deal, with any hand that the other seat may still hold."""
-        view, turns, stand_in = self._view, self._view.turns, self._random(1).item()
+        view, turns, stand_in = self._view, self._view.turns, self._unseen.hands(1).item()
         rules, state = view.rules, _as_dealt(view, stand_in)
         while (state[[at.TURN, at.PHASE]] != view.packed[[at.TURN, at.PHASE]]).any():
             turn, phase = turns[state[at.TURN]], state[at.PHASE]
@@ -176,15 +179,6 @@ class Posterior:
             play(state, rules.packed, action)
 
 
-def possible_hands(view: View) -> int:
-    return math.comb(len(view.unseen), view.hand_sizes[1 - view.seat])
-
-
-def has_history(view: View) -> bool:
-    """False for a round that began from a typed position."""
-    return len(view.turns) == 2 * view.rules.hand_size - sum(view.hand_sizes)
-
-
 def _as_dealt(view: View, other_hand: int) -> Ints:
     """The state in which the view's round began, if the other seat now holds `other_hand`."""
     turns = view.turns
@@ -200,14 +194,3 @@ def _as_dealt(view: View, other_hand: int) -> Ints:
     state[: at.VIEW_SIZE], state[-len(deck) :] = view.packed, deck
     open_round(state, view.rules.packed)
     return state
-
-
-@lru_cache(maxsize=32)
-def _combinations(cards: int, size: int) -> np.typing.NDArray[np.int8]:
-    return np.array(list(itertools.combinations(range(cards), size)), np.int8)
-
-
-@kernel
-def _find_playable(rules: Ints, dealt_hands: Ints, playable: Flags) -> None:
-    for i, hand in enumerate(dealt_hands):
-        playable[i] = is_played_on(rules, hand)

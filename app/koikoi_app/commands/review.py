@@ -15,7 +15,8 @@ from koikoi_agents.analysis.agreement import agreement
 from koikoi_agents.analysis.review import Verdict, review
 from koikoi_agents.hosting.closing import close_agent
 from koikoi_agents.hosting.faults import naming_faults
-from koikoi_agents.search.evaluator import Unit, evaluator_of
+from koikoi_agents.search.agent import look_ahead_of
+from koikoi_agents.search.critic import Unit
 from koikoi_app.commands.recorded import heading, player_labels, replayed_rounds, score_line
 from koikoi_env import Agent, KoiKoiError, Record, RecordError, read_records
 from koikoi_env.config.settings import whole_number
@@ -119,7 +120,7 @@ def _report_reviews(args: argparse.Namespace, games: _Games, seat: int | None) -
     worlds, reviews, units = checked_worlds(args.worlds), [], []
     with judge_from(args) as agent:
         for path, number, record in games:
-            units.append(unit := evaluator_of(agent, record.rules).unit)
+            units.append(unit := look_ahead_of(agent, record.rules).critic.unit)
             verdicts = list(review(agent, record, seat, worlds))
             seats = [_seat_data(record, verdicts, side) for side in (0, 1) if seat in (None, side)]
             listed = [verdict for verdict in verdicts if args.all or verdict.loss.clear]

@@ -10,6 +10,7 @@ from koikoi_agents.analysis.advice import advise, paired_loss
 from koikoi_agents.analysis.agreement import agreement, clustered_rate
 from koikoi_agents.analysis.review import review
 from koikoi_agents.policy import WithSampling
+from koikoi_agents.search.look_ahead import Samples
 from koikoi_app.cli import main
 from koikoi_env import CARDS, STOP, Deal, Game, RecordWriter
 from koikoi_env.position import view_from_table
@@ -42,13 +43,24 @@ def output(capsys, *words):
     return capsys.readouterr().out
 
 
+def loss_of(values, objective="points", families=None):
+    families = np.arange(len(values[0])) if families is None else families
+    return paired_loss(Samples(np.array(values), families), 0, 1, objective)
+
+
 def test_noise_and_trifles_are_not_clear():
     rng = np.random.default_rng(0)
     noise = rng.standard_t(3, (1000, 2, 512)) * 3 + rng.normal(0, 20, (1000, 1, 512))
-    assert sum(paired_loss(a, b, "points").clear for a, b in noise) <= 5
-    assert sum(paired_loss(a + 2, b, "points").clear for a, b in noise) >= 950
-    assert not paired_loss(np.full(512, 0.05), np.zeros(512), "points").clear
-    assert paired_loss(np.full(512, 0.05), np.zeros(512), "win").clear
+    assert sum(loss_of([a, b]).clear for a, b in noise) <= 5
+    assert sum(loss_of([a + 2, b]).clear for a, b in noise) >= 950
+    assert not loss_of([np.full(512, 0.05), np.zeros(512)]).clear
+    assert loss_of([np.full(512, 0.05), np.zeros(512)], "win").clear
+
+
+def test_worlds_that_repeat_a_hand_do_not_shrink_the_error():
+    values, families = np.random.default_rng(0).normal(size=(2, 100)), np.arange(100).repeat(4)
+    repeated = loss_of(values[:, families], families=families)
+    assert repeated.error == pytest.approx(loss_of(values).error, rel=0.02)
 
 
 def test_random_play_is_marked_and_the_judges_own_is_not(champion, records):

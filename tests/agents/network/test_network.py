@@ -16,6 +16,7 @@ from koikoi_agents.network.evaluate import policy_logits
 from koikoi_agents.network.features import Inputs
 from koikoi_agents.network.weights import Weights
 from koikoi_agents.policy import has_value
+from koikoi_agents.search.look_ahead import LookAhead
 from koikoi_env import KOIKOI, STOP, BatchEnv, Game, KoiKoiError, Rules
 from koikoi_env.kernels import at
 from support import game_in_phase, random_weights
@@ -150,7 +151,7 @@ def test_weights_that_win_single_rounds_judge_each_round_of_a_match_by_itself():
         view = alone.view(alone.player)
         view.rules, view.packed[at.SCORE : at.SCORE + 2] = Rules.load(rounds=5), (score, -score)
         assert agent.action_values(view, 16) == expected
-        assert agent.search_evaluator(view.rules).unit == "round_win"
+        assert agent.search_critic(view.rules).unit == "round_win"
 
 
 def test_a_critic_that_was_trained_without_the_other_hand_is_not_shown_it():
@@ -187,7 +188,7 @@ def test_an_older_critic_that_was_trained_both_ways_is_not_used(tmp_path):
     safetensors.numpy.save_file(older.arrays, path, {"koikoi": json.dumps(about)})
     agent, view = load(path), Game(seed=0, dealer=0).view(0)
     assert not has_value(agent)
-    values = agent.sampled_values(view, view.legal_actions(), 8)
+    values = LookAhead.of(agent, view.rules).samples(view, view.legal_actions(), 8).values
     assert values.any()
     assert (values == values.round()).all()  # real payments
 

@@ -6,13 +6,13 @@ import pytest
 
 from koikoi_agents import load
 from koikoi_agents.analysis.advice import advise
-from koikoi_agents.exploitability.responder.target import Access, Target
 from koikoi_agents.policy import WithSampling
-from koikoi_agents.search import Evaluator
-from koikoi_agents.search.posterior import Hands, possible_hands
+from koikoi_agents.search import posterior as posterior_module
+from koikoi_agents.search.posterior import Hands, Posterior
+from koikoi_agents.search.seat_model import Access, SeatModel, SoftenedModel
+from koikoi_agents.search.worlds import Unseen
 from koikoi_env import Deal, Game
 from koikoi_env.game.view import ViewBatch, view_of
-from koikoi_env.kernels import at
 from koikoi_env.position import view_from_table
 from support import positions, random_house_rules
 
@@ -79,29 +79,32 @@ def shares(hands):
         (WithSampling(Rising()), Access.RANDOM_MOVES),
     ],
 )
-def test_it_is_the_posterior_that_whole_games_give(agent, access):
+@pytest.mark.parametrize("is_listed", [True, False])
+def test_it_is_the_posterior_that_whole_games_give(agent, access, is_listed, monkeypatch):
+    monkeypatch.setattr(posterior_module, "_MOST_LISTED", 1000 * is_listed)
     compared = 0
     for seed in range(4):
         game, actions = third_turn(agent, seed)
         if not game.over:
             rng = np.random.default_rng(seed)
-            found = Target(agent, access).posterior(game.view(0), 20_000, rng).likely_hands(3000)
-            tolerance = 0.03 if access is Access.RANDOM_MOVES else 1e-6
+            found = Posterior(game.view(0), SeatModel(agent, access), rng).likely_hands(3000)
+            tolerance = 1e-6 if is_listed and access is not Access.RANDOM_MOVES else 0.03
             truth = by_playing_every_deal(agent, game, actions)
             assert shares(found) == pytest.approx(truth, abs=tolerance)
             compared += 1
     assert compared > 1
 
 
-def test_the_real_hand_among_a_few_others_has_no_bias():
+def test_the_real_hand_among_a_few_others_has_no_bias(monkeypatch):
+    monkeypatch.setattr(posterior_module, "_MOST_LISTED", 0)
     agent, rng = WithSampling(Rising()), np.random.default_rng(0)
     game, actions = third_turn(agent, 1)
     truth = by_playing_every_deal(agent, game, actions)
     hands = sorted(truth, key=truth.get)
     likelier, found = hands[len(hands) // 2 :], []
-    reals = Hands(np.array(hands), np.array(sorted(truth.values()))).draw(400, rng)
-    for real in reals:
-        around = Target(agent, Access.POLICY).posterior(game.view(0), 1, rng).hands_around(real)
+    for place in Hands(np.array(hands), np.array(sorted(truth.values()))).draw(400, rng):
+        posterior = Posterior(game.view(0), SeatModel(agent, Access.POLICY), rng)
+        around = posterior.hands_around(hands[place], 1)
         found.append(sum(shares(around).get(hand, 0) for hand in likelier))
     assert np.mean(found) == pytest.approx(sum(map(truth.get, likelier)), abs=0.03)
 
@@ -115,10 +118,11 @@ def test_under_any_rules_it_asks_about_the_views_that_the_target_had(seed):
             break
         view, agent = game.view(game.player), Noting()
         real = as_set(game.view(1 - view.seat).hand)
-        posterior = Target(agent, Access.POLICY).posterior(view, 0, rng)
-        assert posterior.hands_around(real).cards.tolist() == [real]
+        posterior = Posterior(view, SeatModel(agent, Access.POLICY), rng)
+        assert posterior._weighed(Hands(np.array([real]), np.ones(1))).cards.tolist() == [real]
         assert agent.seen == {v for v in had if (v.round, 1 - v.seat) == (view.round, view.seat)}
-        (world,) = posterior.worlds(np.array([real]))
+        assert real in posterior.hands_around(real, 1).cards
+        (world,) = Unseen(view, rng).worlds(np.array([real]))
         assert [view_of(world, rules, seat) for seat in (0, 1)] == [game.view(0), game.view(1)]
         stock = world[len(world) - view.stock_size :].tolist()
         assert as_set(stock) == as_set(view.unseen) - real
@@ -133,17 +137,39 @@ def test_moves_that_fit_no_hand_leave_it_something_to_search():
             return next(card for card in view.legal_actions() if card != played)
 
     played, rng = game.view(0).turns[1].played, np.random.default_rng(0)
-    posterior = Target(Contrary(), Access.FIXED_MOVES).posterior(game.view(0), 100, rng)
-    assert len(posterior.likely_hands(10).cards) >= 8
+    for access in Access.FIXED_MOVES, Access.RANDOM_MOVES:
+        posterior = Posterior(game.view(0), SeatModel(Contrary(), access), rng)
+        assert len(posterior.likely_hands(10).cards) >= 8
 
 
-def test_search_weighs_few_hands_by_the_policy():
-    agent = load("heuristic")
+def test_a_softened_model_favours_the_hands_that_fit_and_rules_out_none():
+    agent, rng = load("heuristic"), np.random.default_rng(0)
     game, actions = third_turn(agent, 0)
-    worlds = Evaluator(agent, game.rules).worlds(game.view(0), 500, np.array([-1]))
-    truth = by_playing_every_deal(agent, game, actions)
-    assert len(truth) < 0.8 * possible_hands(game.view(0))
-    assert 0.95 < np.isin(worlds[:, at.HAND + 1], list(truth)).mean() < 1
+    view, truth = game.view(0), by_playing_every_deal(agent, game, actions)
+    found = shares(Posterior(view, SoftenedModel(agent, Access.POLICY), rng).likely_hands(1))
+    assert len(truth) < 0.8 * len(found) == 0.8 * Unseen(view, rng).possible_hands
+    assert 0.95 < sum(map(found.get, truth)) < 1
+
+
+def test_proposing_hands_by_their_odds_finds_more_that_fit():
+    agent, game, rng = load("greedy"), Game(seed=4, dealer=0), np.random.default_rng(0)
+    while len(game.view(0).turns) < 6:
+        game.play(agent.act(game.view(game.player)))
+    view = game.view(game.player)
+    posterior = Posterior(view, SeatModel(agent, Access.POLICY), rng)
+    dealt = Unseen(view, rng).hands(4000)
+    blind = posterior._weighed(Hands(dealt, np.ones(len(dealt))))
+    assert posterior._weighed(posterior._proposed(4000)).effective_size > 1.5 * len(blind.cards)
+
+
+def test_every_card_comes_up_about_equally_often_at_each_draw():
+    view, rng = Game(seed=0, dealer=0).view(0), np.random.default_rng(0)
+    unseen = Unseen(view, rng)
+    worlds = unseen.worlds(unseen.hands(1).repeat(32 * 100))
+    for draw in worlds[:, -view.stock_size :].T[:3]:
+        cards, counts = np.unique(draw, return_counts=True)
+        assert len(cards) == view.stock_size
+        assert counts.std() < 0.75 * np.sqrt(counts.mean())  # as independent shuffles would vary
 
 
 def test_a_typed_position_has_no_history_to_weigh_hands_by():

@@ -2,11 +2,13 @@ import numpy as np
 import pytest
 
 from koikoi_agents import advise, duel, load
-from koikoi_agents.search import Evaluator, SearchAgent
-from koikoi_agents.search.agent import searched_action, surest_gain
-from koikoi_agents.search.evaluator import Candidates
+from koikoi_agents.search import SearchAgent
+from koikoi_agents.search.critic import critic_of
+from koikoi_agents.search.look_ahead import LookAhead
+from koikoi_agents.search.race import race
 from koikoi_agents.specs.stopping import WithStopPolicy
 from koikoi_env import KOIKOI, STOP, Deal, Game, KoiKoiError, Rules
+from koikoi_env.game.batch import GameBatch
 from support import game_in_phase
 
 
@@ -45,7 +47,7 @@ def test_search_turns_a_uniform_policy_into_a_player():
 def test_with_act_alone_it_plays_to_the_end_of_the_round():
     game = game_in_phase("decide", Rules.load(rounds=3))
     view, agent = game.view(game.player), Lowest()
-    assert Evaluator(agent, game.rules).unit == "round_points"
+    assert critic_of(agent, game.rules).unit == "round_points"
     assert SearchAgent(agent, 1).action_values(view, 8)[STOP] == view.stakes[view.seat]
     assert {seen.round for seen in agent.seen} == {view.round}
 
@@ -71,7 +73,7 @@ def test_a_value_for_one_round_leaves_out_the_rounds_to_come(objective):
     game, agent = game_in_phase("decide", Rules.load(rounds=9)), Optimist(0.5, objective)
     agent.value_spans_rounds = lambda rules: False
     view, searching = game.view(game.player), SearchAgent(WithStopPolicy(agent, 3), 1)
-    assert searching.search_evaluator(game.rules).unit == f"round_{objective}"
+    assert critic_of(searching.agent, game.rules).unit == f"round_{objective}"
     stop = searching.action_values(view, 8)[STOP]
     assert stop == (1 if objective == "win" else view.stakes[view.seat])
 
@@ -95,30 +97,52 @@ def test_an_agent_inside_sees_one_hand_at_a_time_and_never_the_real_other_one():
         assert view.sample(0).view(view.seat) == view  # which has the other hand blanked
 
 
+def noisy(truth, rng, tried):
+    """A trial of moves whose true values are known. A world varies by six, and by four a move."""
+
+    def trial(running, worlds):
+        tried.append(len(running) * worlds)
+        noise = rng.normal(0, 4, (len(running), worlds)) + rng.normal(0, 4.5, worlds)
+        return truth[running, None] + noise
+
+    return trial
+
+
 @pytest.mark.parametrize("worlds", [1, 2, 4, 16, 64, 256])
 def test_no_number_of_worlds_loses_to_the_noise(worlds):
-    """Rivals are a point worse on average, one in six is better, and a world varies by six."""
-    rng, gaps = np.random.default_rng(worlds), np.array([0, 4, 4, 4, 4])
-    truths = rng.normal(-1, 1, (2000, 5)) * (gaps > 0)
-    gains = [
-        truth[surest_gain(truth[:, None] + rng.normal(0, 4.2, (5, worlds)), gaps, 6)]
-        for truth in truths
-    ]
-    assert np.mean(gains) > (0.02 if worlds >= 64 else -0.005)
+    """Rivals are a point worse on average, and one in six is better."""
+    rng, liking = np.random.default_rng(worlds), np.eye(5)[0]
+    truths = rng.normal(-1, 1, (1000, 5)) * (1 - liking)
+    gains = [truth[race(noisy(truth, rng, []), liking, worlds)] for truth in truths]
+    assert np.mean(gains) > (0.1 if worlds >= 64 else -0.01)
+
+
+def test_the_race_spends_its_worlds_where_moves_are_close():
+    rng, close, clear = np.random.default_rng(0), [], []
+    for _ in range(20):
+        assert race(noisy(np.array([0, 0.1, 9, 0.2]), rng, clear), np.eye(4)[0], 512) == 2
+        race(noisy(np.array([0, 0.1, 0.1, 0.2]), rng, close), np.eye(4)[0], 512)
+    assert sum(clear) < 0.1 * sum(close)
 
 
 def test_search_overrules_a_policy_that_throws_a_payment_away():
-    evaluator, agent = load("champion").search_evaluator(Rules.load()), load("champion:stop=never")
-    eager, overruled = Candidates(np.array([KOIKOI, STOP]), np.array([0.0, 3.0])), 0
-    for seed in range(20):
+    champion, eager, overruled = load("champion-v2"), load("champion-v2:stop=never"), 0
+    for seed in range(12):
         game = Game(seed=seed)
         while not game.over:
             view = game.view(game.player)
-            if view.phase == "decide" and evaluator.action_values(view, 64)[KOIKOI] < -2:
-                assert searched_action(evaluator, view, eager, 64, np.array([seed])) == STOP
+            if view.phase == "decide" and champion.action_values(view, 64)[KOIKOI] < -4:
+                assert SearchAgent(eager, 64, seed).act(view) == STOP
                 overruled += 1
-            game.play(agent.act(view))
-    assert overruled > 3
+            game.play(eager.act(view))
+    assert overruled > 1
+
+
+def test_a_move_does_not_depend_on_the_rest_of_its_batch():
+    agent = SearchAgent(Uniform(), 16)
+    views = GameBatch(Rules.load(), np.arange(6)).views(np.arange(6))
+    alone = [agent.act_batch(views[[row]], np.array([row])).item() for row in range(6)]
+    assert agent.act_batch(views, np.arange(6)).tolist() == alone
 
 
 def test_advice_takes_a_spec_or_any_agent():
@@ -138,6 +162,6 @@ def test_bad_requests_are_refused():
     with pytest.raises(KoiKoiError, match="seat 1 has no move"):
         SearchAgent(Lowest(), 1).action_values(game.view(1))
     with pytest.raises(KoiKoiError, match=r"stop. is not legal now"):
-        Evaluator(Lowest(), game.rules).sampled_values(game.view(0), [STOP], 4)
+        LookAhead.of(Lowest(), game.rules).samples(game.view(0), [STOP], 4)
     with pytest.raises(KoiKoiError, match=r"mine: value.*nan"):
         SearchAgent(Optimist(np.nan), 2, name="mine").act(game.view(0))

@@ -1,0 +1,108 @@
+"""`LookAhead`: the one search. It is given a view, and imagines all the rest."""
+
+from functools import partial
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from koikoi_agents.policy import Doubles, has_policy
+from koikoi_agents.search.critic import Critic, critic_of
+from koikoi_agents.search.playouts import Playouts
+from koikoi_agents.search.posterior import Posterior
+from koikoi_agents.search.race import race
+from koikoi_agents.search.seat_model import Access, SeatModel, SoftenedModel
+from koikoi_env import KoiKoiError, Rules, View
+from koikoi_env.arrays import Ints
+from koikoi_env.config.settings import whole_number
+from koikoi_env.game.actions import checked_action
+from koikoi_env.game.view import ViewBatch
+from koikoi_env.kernels import at
+
+MAX_WORLDS = 100_000
+ACTION_VALUE_WORLDS = 256
+_HANDS_A_WORLD = 1 / 2  # in a race
+_ROUNDING = 1e-3
+
+
+class Samples(NamedTuple):
+    """What each action (rows) brings in each world (columns).
+
+    Worlds of one `family` share a sampled hand, so they are not independent.
+    """
+
+    values: Doubles
+    families: Ints
+
+
+class LookAhead:
+    """Tries moves in worlds where the seat goes on as `own`, and its opponent plays as `other`."""
+
+    def __init__(self, own: SeatModel, other: SeatModel, critic: Critic) -> None:
+        self.own, self.other, self.critic = own, other, critic
+
+    @classmethod
+    def of(cls, agent: Any, rules: Rules, name: str | None = None) -> Self:
+        """For an agent that does not know its opponent, and takes it to be somewhat like itself."""
+        access = Access.POLICY if has_policy(agent) else Access.RANDOM_MOVES
+        model = SoftenedModel(agent, access, name=name)
+        return cls(model, model, critic_of(agent, rules, name))
+
+    def best_move(self, view: View, own_move: int, worlds: int, rng: np.random.Generator) -> int:
+        """The winner of a race among the legal moves, in at most so many worlds."""
+        if len(view.legal_actions()) == 1:
+            return own_move
+        liking = self.own.liking(view, own_move)
+        actions = _different_moves(view, own_move, liking)
+        posterior = Posterior(view, self.other, rng)
+
+        def trial(running: Ints, count: int) -> Doubles:
+            states, _ = posterior.worlds(count, _HANDS_A_WORLD)
+            return self._values(view, actions[running], states)
+
+        return int(actions[race(trial, liking[actions], worlds)])
+
+    def samples(self, view: View, actions: list[int], worlds: int) -> Samples:
+        """Some legal actions, each tried in the same worlds, which depend on the view alone."""
+        legal = sum(1 << action for action in moves_to_make(view))
+        tried = np.array([checked_action(action, legal) for action in actions], np.int64)
+        posterior = Posterior(view, self.other, np.random.default_rng(0))
+        states, families = posterior.worlds(whole_number("worlds", worlds, 1, MAX_WORLDS))
+        return Samples(self._values(view, tried, states), families)
+
+    def action_values(self, view: View, worlds: int) -> dict[int, float]:
+        actions = moves_to_make(view)
+        means = self.samples(view, actions, worlds).values.mean(1)
+        return dict(zip(actions, means.tolist(), strict=True))
+
+    def _values(self, view: View, actions: Ints, worlds: Ints) -> Doubles:
+        games = Playouts(view.rules, worlds, actions)
+        games.play_on(partial(self._moves, view.seat), self.critic.turns(view))
+        return self.critic.results(games, view)
+
+    def _moves(self, seat: int, views: ViewBatch, streams: Ints) -> Ints:
+        if self.own is self.other:
+            return self.own.actions(views, streams)
+        actions, ours = np.empty(len(views), np.int64), views.packed[:, at.SEAT] == seat
+        for model, mask in ((self.own, ours), (self.other, ~ours)):
+            if len(rows := np.flatnonzero(mask)):
+                own_streams = streams[rows]
+                actions[rows] = model.actions(views[rows], own_streams)
+                streams[rows] = own_streams
+        return actions
+
+
+def moves_to_make(view: View) -> list[int]:
+    if not (actions := view.legal_actions()):
+        raise KoiKoiError(f"seat {view.seat} has no move to make")
+    return actions
+
+
+def _different_moves(view: View, own_move: int, liking: Doubles) -> Ints:
+    """The agent's own move and then the others. Twin cards that it likes equally are one move."""
+    actions = [own_move]
+    for action in view.legal_actions():
+        twins = next((group for group in view.rules.twins if action in group), ())
+        gaps = (abs(liking[action] - liking[twin]) for twin in twins if twin in actions)
+        if action != own_move and all(gap >= _ROUNDING * liking[action] for gap in gaps):
+            actions.append(action)
+    return np.array(actions, np.int64)

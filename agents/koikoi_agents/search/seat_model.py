@@ -1,0 +1,119 @@
+"""`SeatModel`: an agent, as something to ask how a seat would move in imagined positions."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+
+from koikoi_agents.policy import (
+    Doubles,
+    checked_policy,
+    checked_soft_policy,
+    one_hot,
+    sampled_actions,
+)
+from koikoi_env.arrays import Ints
+from koikoi_env.game.agent import checked_batch
+from koikoi_env.game.view import View, ViewBatch
+from koikoi_env.kernels import derive, kernel
+
+# Views to a call, few enough that a time limit for one move fits it.
+_POLICIES_AT_ONCE, _MOVES_AT_ONCE = 4096, 64
+_TEMPERATURE = 2
+_STRAYING = 0.05  # the share of a real opponent's moves that are taken to be random
+
+
+class Access(StrEnum):
+    """How an agent's play can be known."""
+
+    POLICY = "policy"
+    FIXED_MOVES = "fixed_moves"  # by `act`, which was seen to repeat its answers
+    RANDOM_MOVES = "random_moves"  # by `act`, whose every answer is a fresh sample
+
+
+class SeatModel:
+    """For a seat that is known to play as `agent` does. `asking()` is entered around its code."""
+
+    def __init__(
+        self,
+        agent: Any,
+        access: Access,
+        asking: Callable[[], AbstractContextManager[None]] = nullcontext,
+        name: str | None = None,
+    ) -> None:
+        self.agent, self.access, self.asking, self._name = agent, access, asking, name
+
+    def policy(self, views: ViewBatch) -> Doubles:
+        return self._ask(checked_policy, views)
+
+    def actions(self, views: ViewBatch, streams: Ints) -> Ints:
+        """A move in each view, as it would play."""
+        if self.access is Access.RANDOM_MOVES:
+            return self._moves(views, streams)
+        if self.access is Access.POLICY:
+            return sampled_actions(self.policy(views), streams)
+        firsts, copies = _distinct(views.packed)
+        return self._moves(views[firsts], streams[firsts])[copies]
+
+    def chances(self, views: ViewBatch, streams: Ints) -> Doubles:
+        """The chance of each move. By `act` it is 1 or 0, and right on average."""
+        if self.access is Access.POLICY:
+            return self.policy(views)
+        return one_hot(self.actions(views, streams))
+
+    def liking(self, view: View, own_move: int) -> Doubles:
+        """How much it likes each move: by its `soft_policy`, if that allows its own."""
+        if self.access is Access.POLICY:
+            liking: Doubles = self._ask(checked_soft_policy, ViewBatch.of([view]))[0]
+            if liking[own_move]:
+                return liking
+        return one_hot(np.array([own_move])).ravel()
+
+    def _ask(self, method: Callable[..., Doubles], views: ViewBatch) -> Doubles:
+        firsts, copies = _distinct(views.packed)
+        parts = []
+        for start in range(0, len(firsts), _POLICIES_AT_ONCE):
+            part = views[firsts[start : start + _POLICIES_AT_ONCE]]
+            with self.asking():
+                parts.append(method(self.agent, part, self._name))
+        return np.concatenate(parts)[copies]
+
+    def _moves(self, views: ViewBatch, streams: Ints) -> Ints:
+        moves = np.empty(len(views), np.int64)
+        for start in range(0, len(views), _MOVES_AT_ONCE):
+            rows = slice(start, start + _MOVES_AT_ONCE)
+            with self.asking():
+                moves[rows] = checked_batch(self.agent, views[rows], streams[rows])
+        return moves
+
+
+class SoftenedModel(SeatModel):
+    """For a seat that plays only somewhat as `agent` does, so that no move rules a hand out."""
+
+    def chances(self, views: ViewBatch, streams: Ints) -> Doubles:
+        if self.access is Access.POLICY:
+            liked = self._ask(checked_soft_policy, views) ** (1 / _TEMPERATURE)
+        else:
+            liked = super().chances(views, streams)
+        legal = views.action_masks()
+        chances: Doubles = liked * ((1 - _STRAYING) / liked.sum(1, keepdims=True))
+        chances += legal * (_STRAYING / legal.sum(1, keepdims=True))
+        return chances
+
+
+def _distinct(rows: Ints) -> tuple[Ints, Ints]:
+    """The first of each set of equal rows, and for every row its place among those."""
+    hashes = np.empty(len(rows), np.int64)
+    _hash_rows(rows, hashes)
+    _, firsts, copies = np.unique(hashes, return_index=True, return_inverse=True)
+    return firsts, copies
+
+
+@kernel
+def _hash_rows(rows: Ints, hashes: Ints) -> None:
+    hashes[:] = 0
+    for slot in range(rows.shape[1]):  # Row by row, each step would wait for the one before.
+        for row in range(len(rows)):
+            hashes[row] = derive(hashes[row], rows[row, slot])
