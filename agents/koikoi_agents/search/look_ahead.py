@@ -21,6 +21,7 @@ from koikoi_env.kernels import at
 MAX_WORLDS = 100_000
 ACTION_VALUE_WORLDS = 256
 _HANDS_A_WORLD = 1 / 2  # in a race
+_LATE_TURNS = 8
 _ROUNDING = 1e-3
 
 
@@ -59,7 +60,9 @@ class LookAhead:
             states, _ = posterior.worlds(count, _HANDS_A_WORLD)
             return self._values(view, actions[running], states)
 
-        return int(actions[race(trial, liking[actions], worlds)])
+        # Early in a round, worlds cost most and a move can gain least.
+        haste = max(sum(view.hand_sizes) / _LATE_TURNS, 1) ** 4
+        return int(actions[race(trial, liking[actions], worlds, haste)])
 
     def samples(self, view: View, actions: list[int], worlds: int) -> Samples:
         """Some legal actions, each tried in the same worlds, which depend on the view alone."""

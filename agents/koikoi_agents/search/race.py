@@ -18,21 +18,24 @@ _FIRST_WORLDS = 32
 _PRIOR_WORLDS = 32  # as many worlds as the prior is worth
 _LOGIT_PRICE = 0.01  # as a share of how much two moves differ in one world
 _WIDEST_GAP = 24  # logits, as for a move that the agent never makes
-_SURPRISE = 2  # typical results, by which some world that is not yet tried may tell two moves apart
-_LEAST_HOPE = 0.25  # of a typical result, over the most worlds. A rival with less drops out.
+_SURPRISE = 1.5  # typical results, by which a world that is not yet tried may tell two moves apart
+_LEAST_HOPE = 0.25  # typical results, divided by the most worlds. A rival with less drops out.
 
 _erfc = np.vectorize(math.erfc)
 
 
-def race(trial: Trial, liking: Doubles, most_worlds: int) -> int:
-    """The place of the best move. The first is the agent's own, and wins a tie."""
+def race(trial: Trial, liking: Doubles, most_worlds: int, haste: float = 1) -> int:
+    """The place of the best move. The first is the agent's own, and wins a tie.
+
+    With more `haste`, a rival must promise more to stay in.
+    """
     gaps = -np.log((liking / liking.max()).clip(math.exp(-_WIDEST_GAP)))
     running, values, leader = np.arange(len(gaps)), np.empty((len(gaps), 0)), 0
     while len(running) > 1 and (left := most_worlds - values.shape[1]):
         values = np.hstack([values, trial(running, min(max(values.shape[1], _FIRST_WORLDS), left))])
         leader = int(_gains(values, gaps[running], leader)[0].argmax())
         hopes = _expected_excess(*_gains(values, gaps[running], leader))
-        kept = hopes * most_worlds > _LEAST_HOPE * _typical(values)
+        kept = hopes * most_worlds > haste * _LEAST_HOPE * _typical(values)
         kept[leader] = True
         running, values, leader = running[kept], values[kept], int(kept[:leader].sum())
     return int(running[leader])

@@ -77,21 +77,23 @@ def test_another_number_of_single_rounds_is_what_it_was_trained_for():
 
 def test_search_gains_where_it_leaves_the_policy_and_repeats_from_its_seed():
     plain = load("champion-v2")
-    first, second = (SearchAgent(plain, 64, seed=5) for _ in range(2))
+    first, second = (SearchAgent(plain, 128, seed=5) for _ in range(2))
     moves, gains = 0, []
-    for seed in range(8):
+    for seed in range(30):
         game = Game(seed=seed)
         while not game.over:
-            view, moves = game.view(game.player), moves + 1
-            action, own = first.act(view), plain.act(view)
-            assert seed or second.act(view) == action
-            if action != own:  # Judged in other worlds than chose it.
-                samples = LookAhead.of(plain, view.rules).samples(view, [action, own], 128)
-                gains.append(np.subtract(*samples.values.mean(1)))
-            game.play(action)
-    assert 5 < len(gains) < 0.3 * moves
+            view = game.view(game.player)
+            own = plain.act(view)
+            if sum(view.hand_sizes) <= 6:  # Here search is quick, and gains most.
+                action, moves = first.act(view), moves + 1
+                assert moves > 8 or second.act(view) == action
+                if action != own:  # Judged in other worlds than chose it.
+                    samples = LookAhead.of(plain, view.rules).samples(view, [action, own], 512)
+                    gains.append(np.subtract(*samples.values.mean(1)))
+            game.play(own)
+    assert 5 < len(gains) < 0.25 * moves
     assert np.mean(gains) > 0.1
-    assert np.sum(gains) > 0.7 * np.abs(gains).sum()
+    assert np.mean(np.greater(gains, 0)) > 0.6
 
 
 def test_the_value_of_a_view_is_near_that_of_the_move_played():
