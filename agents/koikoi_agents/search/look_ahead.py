@@ -20,7 +20,7 @@ from koikoi_env.kernels import at
 
 MAX_WORLDS = 100_000
 ACTION_VALUE_WORLDS = 256
-_HANDS_A_WORLD = 1 / 2  # in a race
+_HANDS_A_WORLD = 1 / 3  # in a race
 _LATE_TURNS = 8
 _ROUNDING = 1e-3
 

@@ -20,8 +20,8 @@ from koikoi_env.game.view import ViewBatch, view_of
 from koikoi_env.kernels import at, open_round, play
 
 _MOST_LISTED = 256  # hands that are weighed one by one: any on `small`, or late in a full round
-_QUESTIONS_A_HAND = 24  # the most that a hand which is wanted may cost
-_FEWEST_QUESTIONS = 1500
+_QUESTIONS_A_HAND = 16  # the most that a hand which is wanted may cost
+_FEWEST_QUESTIONS = 400
 _FEWEST_HANDS = 8  # Search trusts a handful too much, so it then heeds less of the evidence.
 _TRIAL_HANDS = 32
 _DOUBT = 0.3  # wins with which a move starts its record against each card
@@ -74,8 +74,8 @@ class Posterior:
         self._evidence = list(self._past_choices()) if has_history else []
         are_few = self._unseen.possible_hands <= _MOST_LISTED
         self._is_listed = are_few and model.access is not Access.RANDOM_MOVES
-        self._yield = 0.5 if self._evidence else 1  # what a hand that is tried is worth, so far
-        self._questions = 0
+        self._yield = 1 / max(len(self._evidence), 1)  # what a hand that is tried is worth, so far
+        self._questions, self._questions_a_try = 0, 2.0
 
     def worlds(self, count: int, hands_a_world: float = 1) -> tuple[Ints, Ints]:
         """Whole games that agree with the view, and which sampled hand each of them has."""
@@ -90,12 +90,14 @@ class Posterior:
             return self._listed
         found, tried = _NO_HANDS, 0
         limit = self._questions + max(wanted * _QUESTIONS_A_HAND, _FEWEST_QUESTIONS)
-        while (size := found.effective_size) < 0.75 * wanted and self._questions < limit:
-            affordable = (limit - self._questions) / max(len(self._evidence), 1)
+        while (size := found.effective_size) < wanted / 2 and self._questions < limit:
+            affordable = (limit - self._questions) / self._questions_a_try
             count = max(math.ceil(min((wanted - size) / self._yield, affordable)), _TRIAL_HANDS)
-            found, tried = found.joined(self._weighed(self._proposed(count))), tried + count
+            proposed, before = self._proposed(count), self._questions
+            found, tried = found.joined(self._weighed(proposed)), tried + count
+            self._questions_a_try = max((self._questions - before) / count, 1)
             self._yield = max(found.effective_size, 1) / tried
-        if len(found.cards) < min(_FEWEST_HANDS, wanted // 2 + 1):
+        if len(found.cards) < min(_FEWEST_HANDS, wanted // 3 + 1):
             return self._weighed(self._proposed(tried), _FEWEST_HANDS)
         return found
 
@@ -123,11 +125,10 @@ class Posterior:
         """
         cards, hands = self._unseen.cards, self._unseen.hands(_TRIAL_HANDS)
         odds, held = np.ones(len(cards)), self._unseen.held(hands)
-        for view, action in self._evidence:
-            if view[at.PHASE] == at.PLAYING:
-                chances = self._chances(view, hands)
-                wins = chances[:, action] @ held + _DOUBT
-                odds *= wins / (wins + chances[:, cards].sum(0))
+        plays = [each for each in self._evidence if each.view[at.PHASE] == at.PLAYING]
+        for (_, action), chances in zip(plays, self._chances(plays, hands), strict=True):
+            wins = chances[:, action] @ held + _DOUBT
+            odds *= wins / (wins + chances[:, cards].sum(0))
         return (odds / odds.max(initial=0)).clip(_LOWEST_ODDS)
 
     def _proposed(self, count: int) -> Hands:
@@ -140,8 +141,8 @@ class Posterior:
     def _weighed(self, hands: Hands, fewest: int = 0) -> Hands:
         """The hands that fit. Evidence that would leave fewer than `fewest` is passed over."""
         (cards, weights), shares = hands, np.zeros(len(self._evidence))
-        for i, (view, action) in enumerate(self._evidence):
-            heeded = weights * self._chances(view, cards)[:, action]
+        for i, choice in enumerate(self._evidence):
+            heeded = weights * self._chances([choice], cards)[0, :, choice.action]
             fit = np.flatnonzero(heeded)
             shares[i] = len(fit) / len(cards)
             if len(fit) >= fewest:
@@ -152,12 +153,16 @@ class Posterior:
         self._evidence = [self._evidence[i] for i in shares.argsort(kind="stable")]
         return Hands(cards, weights)
 
-    def _chances(self, view: Ints, hands: Ints) -> Doubles:
-        self._questions += len(hands)
-        packed = np.tile(view, (len(hands), 1))
-        packed[:, at.HAND + self._other] |= hands
-        streams = self._rng.integers(2**63, size=len(hands))
-        return self._model.chances(ViewBatch(self._view.rules, packed), streams)
+    def _chances(self, choices: list[_Evidence], hands: Ints) -> Doubles:
+        """The model's chances, by choice, hand and action."""
+        if not choices:
+            return np.empty(0)
+        packed = np.repeat([choice.view for choice in choices], len(hands), 0)
+        packed[:, at.HAND + self._other] |= np.tile(hands, len(choices))
+        self._questions += len(packed)
+        streams = self._rng.integers(2**63, size=len(packed))
+        chances = self._model.chances(ViewBatch(self._view.rules, packed), streams)
+        return chances.reshape(len(choices), len(hands), -1)
 
     def _past_choices(self) -> Iterator[_Evidence]:
         """Play the round again from its deal, with any hand that the other seat may still hold."""

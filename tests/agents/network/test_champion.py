@@ -93,7 +93,7 @@ def test_search_gains_where_it_leaves_the_policy_and_repeats_from_its_seed():
             game.play(own)
     assert 5 < len(gains) < 0.25 * moves
     assert np.mean(gains) > 0.1
-    assert np.mean(np.greater(gains, 0)) > 0.6
+    assert np.sum(gains) > 0.3 * np.abs(gains).sum()
 
 
 def test_the_value_of_a_view_is_near_that_of_the_move_played():

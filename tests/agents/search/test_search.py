@@ -52,7 +52,7 @@ def test_with_act_alone_it_plays_to_the_end_of_the_round():
     assert {seen.round for seen in agent.seen} == {view.round}
 
 
-def test_a_value_ends_the_look_ahead_after_three_turns():
+def test_a_value_ends_the_look_ahead_early():
     game, agent = Game(seed=2, dealer=1), Optimist(100)
     values = SearchAgent(agent, 1).action_values(game.view(1), 16)
     assert min(values.values()) == -100
