@@ -216,6 +216,18 @@ def test_the_samples_open_and_are_written_again(maker, name):
     )
 
 
+def test_a_finished_match_of_version_1_shows_its_result_and_is_not_saved_twice(maker):
+    match = match_where(maker, Rules.load(rounds=3), is_over)
+    actions = [action for round in match.rounds for action in round.actions]
+    end = {"game_seed": match.setup.game_seed, "actions": actions, "round": 3, "saved": True}
+    path = maker.folder.path / ".table" / "1.json"
+    path.parent.mkdir()
+    path.write_text(json.dumps(json.loads((SAMPLES / "table-v1.json").read_text()) | end))
+    with closing(Session(maker)) as session:
+        assert session.state()["match"]["paid"] == [round.points for round in match.rounds]
+    assert not list(maker.folder.path.glob("*.jsonl"))
+
+
 def test_a_full_disk_leaves_no_broken_record_and_a_restart_saves_it(maker, monkeypatch):
     def full(*_):
         raise OSError(28, "No space left on device")

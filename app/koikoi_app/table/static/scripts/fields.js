@@ -50,5 +50,6 @@ export function valueOf({ type, checked, value }) {
 
 /** What is wrong with a number, in the page's language rather than the browser's. */
 export function problemOf({ labels, min, max }) {
-  return say("setup.out_of_range", { field: $("span", labels[0]).firstChild.textContent, min, max });
+  const field = $("span", labels[0]).firstChild.textContent;
+  return say("setup.out_of_range", { field, min, max });
 }
