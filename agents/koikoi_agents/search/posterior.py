@@ -20,9 +20,9 @@ from koikoi_env.game.view import ViewBatch, view_of
 from koikoi_env.kernels import at, open_round, play
 
 _MOST_LISTED = 256  # hands that are weighed one by one: any on `small`, or late in a full round
-_QUESTIONS_A_HAND = 16  # the most that a hand which is wanted may cost
-_FEWEST_QUESTIONS = 400
-_FEWEST_HANDS = 8  # Search trusts a handful too much, so it then heeds less of the evidence.
+_TRIES_A_HAND = 8  # for each that is wanted
+_FEWEST_HANDS = 8  # Search trusts a handful too much, so it tries on until it has these.
+_MOST_TRIES = 2048  # for them. After that it heeds less of the evidence.
 _TRIAL_HANDS = 32
 _DOUBT = 0.3  # wins with which a move starts its record against each card
 _LOWEST_ODDS = 0.02
@@ -75,7 +75,7 @@ class Posterior:
         are_few = self._unseen.possible_hands <= _MOST_LISTED
         self._is_listed = are_few and model.access is not Access.RANDOM_MOVES
         self._yield = 1 / max(len(self._evidence), 1)  # what a hand that is tried is worth, so far
-        self._questions, self._questions_a_try = 0, 2.0
+        self._fits_few = False
 
     def worlds(self, count: int, hands_a_world: float = 1) -> tuple[Ints, Ints]:
         """Whole games that agree with the view, and which sampled hand each of them has."""
@@ -88,18 +88,17 @@ class Posterior:
         """Fresh hands that are worth about `wanted` drawn from the posterior, or else all hands."""
         if self._is_listed:
             return self._listed
-        found, tried = _NO_HANDS, 0
-        limit = self._questions + max(wanted * _QUESTIONS_A_HAND, _FEWEST_QUESTIONS)
-        while (size := found.effective_size) < wanted / 2 and self._questions < limit:
-            affordable = (limit - self._questions) / self._questions_a_try
-            count = max(math.ceil(min((wanted - size) / self._yield, affordable)), _TRIAL_HANDS)
-            proposed, before = self._proposed(count), self._questions
-            found, tried = found.joined(self._weighed(proposed)), tried + count
-            self._questions_a_try = max((self._questions - before) / count, 1)
+        found, tried, most = _NO_HANDS, 0, wanted * _TRIES_A_HAND
+        while not self._fits_few:
+            needed = math.ceil((wanted - found.effective_size) / self._yield)
+            count = max(min(needed, most - tried), _TRIAL_HANDS, tried // 2)
+            found, tried = found.joined(self._weighed(self._proposed(count))), tried + count
             self._yield = max(found.effective_size, 1) / tried
-        if len(found.cards) < min(_FEWEST_HANDS, wanted // 3 + 1):
-            return self._weighed(self._proposed(tried), _FEWEST_HANDS)
-        return found
+            if len(found.cards) < _FEWEST_HANDS:
+                self._fits_few = tried >= _MOST_TRIES
+            elif found.effective_size >= wanted / 2 or tried >= most:
+                return found
+        return self._weighed(self._proposed(_MOST_TRIES // 2), _FEWEST_HANDS)
 
     def hands_around(self, real_hand: int, others: int) -> Hands:
         """Hands whose weighted mean of anything is that of the posterior, without bias.
@@ -159,7 +158,6 @@ class Posterior:
             return np.empty(0)
         packed = np.repeat([choice.view for choice in choices], len(hands), 0)
         packed[:, at.HAND + self._other] |= np.tile(hands, len(choices))
-        self._questions += len(packed)
         streams = self._rng.integers(2**63, size=len(packed))
         chances = self._model.chances(ViewBatch(self._view.rules, packed), streams)
         return chances.reshape(len(choices), len(hands), -1)

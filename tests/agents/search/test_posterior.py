@@ -142,6 +142,24 @@ def test_moves_that_fit_no_hand_leave_it_something_to_search():
         assert len(posterior.likely_hands(10).cards) >= 8
 
 
+def test_rare_evidence_is_heeded_however_few_hands_are_wanted():
+    game, rng = Game(seed=0, dealer=0), np.random.default_rng(0)
+    played = game.legal_actions()[0]
+    game.play(played)
+    while game.player == 0:
+        game.play(game.legal_actions()[0])
+    view = game.view(1)
+    needed = as_set(view.unseen[:3])  # about one hand in 130 holds them
+
+    class Telling:
+        def act(self, view):
+            is_moved = as_set(view.hand) & needed == needed and played in view.hand
+            return played if is_moved else max(view.legal_actions())
+
+    hands = Posterior(view, SeatModel(Telling(), Access.FIXED_MOVES), rng).likely_hands(1)
+    assert (hands.cards & needed == needed).all()
+
+
 def test_a_softened_model_favours_the_hands_that_fit_and_rules_out_none():
     agent, rng = load("heuristic"), np.random.default_rng(0)
     game, actions = third_turn(agent, 0)
