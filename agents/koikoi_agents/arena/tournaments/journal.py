@@ -23,7 +23,8 @@ from koikoi_env.game.rules import stored_rules
 
 FILE_NAME = "journal.jsonl"
 FORMAT_VERSION = 1
-_UNSTATED = {"on_illegal": "fail", "unpaired": False}  # as in the journals that lack them
+# What these settings were, in the journals that lack them.
+_UNSTATED: dict[str, Any] = {"on_illegal": "fail", "unpaired": False}
 _IDENTITY = "fingerprint", "files"
 
 

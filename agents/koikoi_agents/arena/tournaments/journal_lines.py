@@ -68,7 +68,8 @@ def read_entry(
 
 
 def _failure(fields: dict[str, Any], pairing: Pairing) -> Failure:
-    failure = Failure(rules=pairing.plan.rules, **fields | {"actions": tuple(fields["actions"])})
+    fields = fields | {"actions": tuple(fields["actions"])}
+    failure = Failure(rules=pairing.plan.rules, **fields)
     _require({failure.agent, failure.opponent} == set(pairing.names), "it names other agents")
     _require(type(failure.problem) is type(failure.traceback) is str, "its problem is no text")
     if failure.seed is not None:

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +49,7 @@ def cluster_workers(
         size = workers or max(int(ray.cluster_resources().get("CPU", 0)), 1)
         with ThreadPoolExecutor(2 * size if workers is None else size) as threads:
             try:
-                yield partial(threads.submit, play), 3 * size
+                yield (lambda job: threads.submit(play, job)), 3 * size
             finally:
                 with lock:
                     closing = True

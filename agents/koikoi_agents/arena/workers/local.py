@@ -4,7 +4,6 @@ import queue
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +51,7 @@ def local_workers(size: int, time_limit: float) -> Iterator[tuple[Submit, int]]:
         for worker in workers:
             stack.callback(worker.close)
         try:
-            yield partial(threads.submit, play), 3 * size - 2
+            yield (lambda job: threads.submit(play, job)), 3 * size - 2
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
             for worker in workers:
