@@ -7,7 +7,7 @@ PYTEST := -m pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 .PHONY: demo test test-quick test-lowest lint bench play notebooks
 
 demo: .venv/has-train  ## Train for a minute on the CPU, then play the baselines
-	$(BIN)/koikoi train sb3 --option device=cpu
+	$(BIN)/koikoi train sb3 --set device=cpu
 
 play: .venv/has-play  ## Play the champion in the browser
 	$(BIN)/koikoi play
