@@ -45,7 +45,7 @@ class BotPool:
     ) -> None:
         self.time_limit, self._environment = time_limit or TIME_LIMIT, environment
         self._idle: list[tuple[_Program, Conversation]] = []
-        self._hashed: dict[_Program, tuple[float, Files]] = {}
+        self._found: dict[str, tuple[float, _Program, Files]] = {}
         self._lock = threading.Lock()
         self._is_closed = False
 
@@ -58,14 +58,16 @@ class BotPool:
         finally:
             _pool_in_use.reset(token)
 
-    def files(self, program: _Program, typed: list[str]) -> Files:
-        """Not looked at for every chunk, which would take longer than a quick bot's moves."""
-        expiry, files = self._hashed.get(program, (0.0, {}))
-        if time.monotonic() >= expiry:
-            files = command_files(typed, Path(program.command[0]))
-            if not self._is_closed:
-                self._hashed[program] = time.monotonic() + _REHASH_SECONDS, files
-        return files
+    def find(self, command: str) -> tuple[_Program, Files]:
+        """Not done anew for every chunk, which would take longer than a quick bot's moves."""
+        if command in self._found and time.monotonic() < self._found[command][0]:
+            return self._found[command][1:]
+        typed = words(command)
+        program = _Program((find_program(typed[0]), *typed[1:]), Path.cwd())
+        files = command_files(typed, Path(program.command[0]))
+        if not self._is_closed:
+            self._found[command] = time.monotonic() + _REHASH_SECONDS, program, files
+        return program, files
 
     def borrow(self, program: _Program) -> Conversation:
         with self._lock:
@@ -100,11 +102,10 @@ class Bot(AnsweringAgent):
 
     def __init__(self, command: str, options: BotOptions, seed: int = 0) -> None:
         super().__init__(seed)
-        typed = words(command)
-        self._program = _Program((find_program(typed[0]), *typed[1:]), Path.cwd())
+        self._program, files = (_pool_in_use.get() or _NO_POOL).find(command)
         self.options = options
         self.__name__ = f"cmd:{command.strip()}"
-        note_files(self, (_pool_in_use.get() or _NO_POOL).files(self._program, typed))
+        note_files(self, files)
 
     def answers(self, views: ViewBatch, streams: Ints) -> Iterator[int | IllegalMoveError]:
         """For each view in turn, a legal action or what is wrong with the bot's answer."""
