@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from koikoi_agents.arena.matches import seeding
 from koikoi_agents.arena.matches.seeding import keeping_globals, seed_globals, seeded_generators
 from koikoi_agents.specs.wrapping import wrapped
 
@@ -27,6 +28,7 @@ def test_an_agents_own_generators_are_seeded_behind_a_wrapper_and_put_back():
 
 def test_gpus_are_told_the_seed_and_then_the_callers(monkeypatch):
     torch, seeds = pytest.importorskip("torch"), []
+    monkeypatch.setattr(seeding, "_kinds_of_gpu", lambda _: [torch.cuda])
     monkeypatch.setattr(torch.cuda, "manual_seed_all", seeds.append)
     monkeypatch.setattr(torch.cuda, "is_initialized", lambda: False)
     callers = torch.initial_seed()

@@ -64,22 +64,30 @@ def keeping_globals() -> Iterator[None]:
 
 
 def _keep_torch(torch: Any, restore: ExitStack) -> None:
-    # Asking an idle GPU for its state would start it, so that one gets the caller's seed back.
     restore.callback(torch.set_rng_state, torch.get_rng_state())
-    for gpus in filter(None, (getattr(torch, name, None) for name in ("cuda", "xpu"))):
-        if gpus.is_initialized():
+    for gpus in _kinds_of_gpu(torch):
+        if not hasattr(gpus, "is_initialized"):  # Apple's, of which there is one
+            restore.callback(gpus.set_rng_state, gpus.get_rng_state())
+        elif gpus.is_initialized():
             restore.callback(gpus.set_rng_state_all, gpus.get_rng_state_all())
-        else:
+        else:  # Asking for its state would start it, so it gets the caller's seed back.
             restore.callback(gpus.manual_seed_all, torch.initial_seed())
-    if torch.backends.mps.is_available():
-        restore.callback(torch.mps.set_rng_state, torch.mps.get_rng_state())
+
+
+@lru_cache
+def _kinds_of_gpu(torch: Any) -> list[Any]:
+    """Those that this machine has. `torch.manual_seed` spends a millisecond on absent ones."""
+    kinds: list[Any] = [getattr(torch, name, None) for name in ("cuda", "xpu", "mps")]
+    return [gpus for gpus in kinds if hasattr(gpus, "device_count") and gpus.device_count()]
 
 
 def seed_globals(seed: int) -> None:
     random.seed(seed)
     np.random.seed(seed ^ 1)  # Not the same seed, since both are Mersenne Twisters.
     if torch := sys.modules.get("torch"):
-        torch.manual_seed(seed ^ 2)  # of every device
+        torch.default_generator.manual_seed(seed ^ 2)
+        for gpus in _kinds_of_gpu(torch):
+            getattr(gpus, "manual_seed_all", gpus.manual_seed)(seed ^ 2)
 
 
 def seeded_make(make: Callable[[int], Agent], seed: int) -> Agent:
