@@ -3,6 +3,7 @@
 import math
 import os
 from contextlib import ExitStack
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,8 +58,11 @@ class Advice(NamedTuple):
 
     @property
     def close(self) -> list[int]:
-        """The other actions that are too close to call against the advised one."""
-        return [choice.action for choice in self.choices[1:] if not choice.loss.clear]
+        """The runners-up that are too close to call, down to the first that is clearly worse.
+
+        A still worse move may be too noisy to tell from the best, but a mark would recommend it.
+        """
+        return [c.action for c in takewhile(lambda c: not c.loss.clear, self.choices[1:])]
 
     @property
     def values(self) -> dict[int, float]:

@@ -33,7 +33,8 @@ def run(args: argparse.Namespace) -> int:
         return 0
     print(f"{_situation(view)}\n\n   {'move':<33}{'value':>8}  loss against the first")
     for rank, (action, value, loss) in enumerate(advice.choices, 1):
-        gap = f"{loss.value:.2f} ± {loss.error:.2f}{'' if loss.clear else ', too close to call'}"
+        doubt = ", too close to call" * (action in advice.close)
+        gap = f"{loss.value:.2f} ± {loss.error:.2f}{doubt}"
         name = action_name(action) + " *" * (action == advice.action)
         print(f"{rank}. {name:<33}{value:>+8.2f}  {gap if rank > 1 else ''}".rstrip())
     print(f"\n* is the advice of {args.agent}.")

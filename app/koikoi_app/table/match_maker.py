@@ -1,7 +1,5 @@
 """`MatchMaker`: seats opponents, deals matches and gives hints."""
 
-from itertools import takewhile
-
 from koikoi_agents import load
 from koikoi_agents.analysis.advice import WORLDS, Advice, advise
 from koikoi_agents.hosting.closing import close_agent
@@ -110,11 +108,3 @@ class MatchMaker:
     def _seeds(self, number: int) -> tuple[int, int]:
         game_seed, agent_seed = spawn_seeds(self._seed, 2, number).tolist()
         return game_seed, agent_seed
-
-
-def close_calls(advice: Advice) -> list[int]:
-    """The runners-up that are too close to call, down to the first that is clearly worse.
-
-    A still worse move may be too noisy to tell from the best, but a mark would recommend it.
-    """
-    return [c.action for c in takewhile(lambda choice: not choice.loss.clear, advice.choices[1:])]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from koikoi_agents.analysis.advice import Advice
 from koikoi_app.table.match import OPPONENT, PERSON, Match, Waiting
-from koikoi_app.table.match_maker import MatchMaker, close_calls
+from koikoi_app.table.match_maker import MatchMaker
 from koikoi_app.table.rulebook import Json, declared_options, factors, rulebook
 from koikoi_env import CARDS, Rules, View
 from koikoi_env.cards.yaku_rows import MAX_POINTS
@@ -59,8 +59,8 @@ def carried_on(maker: MatchMaker, match: Match) -> Json:
 
 
 def hint(adviser: str, advice: Advice) -> Json:
-    told = {key: getattr(advice, key) for key in ("action", "values", "unit", "trained")}
-    return told | {"adviser": adviser, "close": close_calls(advice)}
+    told = {key: getattr(advice, key) for key in ("action", "values", "close", "unit", "trained")}
+    return told | {"adviser": adviser}
 
 
 def standing(match: Match) -> Json:

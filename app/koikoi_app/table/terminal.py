@@ -10,7 +10,7 @@ from koikoi_agents.hosting.closing import close_agent
 from koikoi_agents.hosting.faults import naming_faults
 from koikoi_app.table.match import OPPONENT, Match, Setup, Waiting
 from koikoi_app.table.match_file import MatchFile, Owner
-from koikoi_app.table.match_maker import MatchMaker, close_calls
+from koikoi_app.table.match_maker import MatchMaker
 from koikoi_app.table.record_folder import RecordFolder
 from koikoi_env import CARDS, KOIKOI, STOP, KoiKoiError, View
 from koikoi_env.config.settings import normal
@@ -193,7 +193,7 @@ def _key(text: str) -> str:
 def _hint(maker: MatchMaker, match: Match) -> str:
     with naming_faults(maker.adviser):
         advice = maker.hint(match)
-    close = close_calls(advice)
+    close = advice.close
     lines = [
         f"{maker.adviser} advises {action_name(advice.action)}. Values are {UNITS[advice.unit]}:"
     ]

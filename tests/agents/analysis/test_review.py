@@ -104,9 +104,11 @@ def test_advice_is_the_best_of_its_own_numbers(champion, records):
         view = game.view(game.player)
         advice = advise(champion, view, 100)
         assert advice.values[advice.action] == max(advice.values.values())
+        still_close = True
         for action, value, loss in advice.choices[1:]:
             assert loss.value == pytest.approx(advice.values[advice.action] - value)
-            assert (action in advice.close) == (loss.value <= max(3 * loss.error, 0.1))
+            still_close &= loss.value <= max(3 * loss.error, 0.1)
+            assert (action in advice.close) == still_close
         differs += advice.action != champion.act(view)
     assert differs
 

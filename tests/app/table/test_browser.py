@@ -5,7 +5,6 @@ import re
 import pytest
 
 from koikoi_app.table.match import Waiting
-from koikoi_app.table.match_maker import close_calls
 from koikoi_env import CARDS, KOIKOI, STOP, Rules
 from koikoi_env.display import scoring
 from koikoi_env.records import read_records
@@ -96,7 +95,7 @@ def test_keyboard_hint_and_a_stale_tab(serve, maker, open_page):
     ]
     assert worths[view.hand.index(advice.action)] == max(worths)
     close = page.eval_on_selector_all(".card.close", "all => all.map(e => +e.dataset.card)")
-    assert close == sorted(close_calls(advice))
+    assert close == sorted(advice.close)
 
     for card in view.hand:
         page.keyboard.press("ArrowRight")
