@@ -52,7 +52,7 @@ class Network(nn.Module):
         matches = field @ self.same_month
         captures = worth + (field * worth) @ self.same_month / matches.clamp(min=1)
         scores = torch.cat([torch.where(matches > 0, captures, discards), decisions], 1)
-        return scores + POINTS * value
+        return scores.add(POINTS * value)
 
 
 class Sample(NamedTuple):

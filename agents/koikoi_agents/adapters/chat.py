@@ -119,7 +119,7 @@ class ChatAgent(ServedAgent):
             return legal[0]
         messages = chat_messages(view, self._instructions)
         reply = self._ask(messages)
-        used = Usage(reply.tokens, replies=1)
+        used = Usage(reply.tokens | {"replies": 1})
         answer: int | IllegalMoveError
         if reply.is_cut_off:  # It is not read, since "1" may be the start of "11".
             answer = IllegalMoveError(f"{shown(reply.text)} was cut off at the token limit")

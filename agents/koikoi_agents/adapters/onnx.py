@@ -81,6 +81,7 @@ class OnnxAgent(ScoringAgent):
             raise KoiKoiError(
                 f"{self.__name__} fails on a batch of size {size}: {_cause(error)}"
             ) from None
+        allowed: dict[str, list[tuple[int, ...]]]
         allowed = {"logits": [(size, NUM_ACTIONS)], "value": [(size,), (size, 1)]}
         for name, answer in zip(names, (logits, *values), strict=True):
             if answer.shape not in allowed[name]:

@@ -49,8 +49,8 @@ class Moves(NamedTuple):
         whole, start = cls.empty(len(matches)), 0
         for piece in pieces:
             own = places[start : start + len(piece.match)]
-            for column, part in zip(whole, piece, strict=True):
-                column[own] = part
+            for column in cls._fields:
+                getattr(whole, column)[own] = getattr(piece, column)
             start += len(own)
         return whole
 

@@ -136,7 +136,7 @@ def outcome(places: Ints, action: int) -> tuple[int, int, int, int]:
 
 
 @kernel
-def put(out: Floats, cursor: int, value: float) -> int:
+def put(out: Floats, cursor: int, value: float | np.float32) -> int:
     """As every `put` kernel does, write from `out[cursor]` on, and return the next free place."""
     out[cursor] = value
     return cursor + 1

@@ -48,7 +48,8 @@ class Hands(NamedTuple):
         """Places of hands by weight, at even steps from a random start, which adds least noise."""
         ends = self.weights.cumsum()
         steps = (rng.random() + np.arange(count)) / count * ends[-1]
-        return ends.searchsorted(steps).clip(max=len(ends) - 1)
+        places: Ints = ends.searchsorted(steps).clip(max=len(ends) - 1)
+        return places
 
 
 _NO_HANDS = Hands(np.empty(0, np.int64), np.empty(0))
@@ -128,7 +129,8 @@ class Posterior:
         for (_, action), chances in zip(plays, self._chances(plays, hands), strict=True):
             wins = chances[:, action] @ held + _DOUBT
             odds *= wins / (wins + chances[:, cards].sum(0))
-        return (odds / odds.max(initial=0)).clip(_LOWEST_ODDS)
+        odds /= odds.max(initial=0)
+        return odds.clip(_LOWEST_ODDS)
 
     def _proposed(self, count: int) -> Hands:
         return self._with_weights(self._unseen.hands(count, self._odds))

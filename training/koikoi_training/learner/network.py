@@ -86,7 +86,8 @@ class Network(Learner, Model):
         return self._logits(Inputs.of_observations(observations, self.rules).features())
 
     def _logits(self, inputs: Features) -> tuple[Tensor, Tensor]:
-        summary, moves, owners, actions = map(self.tensor, inputs)
+        summary, moves = self.tensor(inputs.summary), self.tensor(inputs.moves)
+        owners, actions = self.tensor(inputs.owners), self.tensor(inputs.actions)
         context = self.context(summary)
         scores = self.move_scores(context, moves, owners).float()
         logits = scores.new_full((len(summary) * NUM_ACTIONS,), ILLEGAL_LOGIT)
