@@ -144,10 +144,11 @@ def test_a_file_that_would_differ_from_its_module_is_not_written(saved, tmp_path
     assert not list(tmp_path.iterdir())
 
 
-def test_a_module_gone_nan_leaves_the_last_file(saved, tmp_path):
-    module = nn.Linear(533, 50)
+@pytest.mark.parametrize("output", [3, 50])
+def test_a_module_gone_nan_leaves_the_last_file(saved, tmp_path, output):
+    module = TwoHeads()
     before = saved(module).weights_sha256(VIEWS.rules)
-    module.bias.data[3] = torch.nan
+    module.layers[2].bias.data[output] = torch.nan
     with pytest.raises(KoiKoiError, match="NaN"):
         saved(module)
     assert load(tmp_path).weights_sha256(VIEWS.rules) == before

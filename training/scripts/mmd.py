@@ -76,7 +76,8 @@ def learn(
         log_policy, values = judge(network, data.views[rows.numpy()])
         policy = log_policy.softmax(1)
         ratios = policy.gather(1, actions[rows, None])[:, 0] / chances[rows]
-        gain = (ratios.clamp(max=2) * advantages[rows] / scale).mean()
+        ratios = ratios.clamp(max=2)  # so that no rare move swamps its batch
+        gain = (ratios * advantages[rows] / scale).mean()
         entropy = -(policy * log_policy).sum(1).mean()  # more of it is nearer the magnet
         kl = (policy * (log_policy - old_log_policy[rows])).sum(1).mean()
         value_loss = ((values - targets[rows]) / scale).square().mean()

@@ -33,7 +33,7 @@ class ScoringAgent(BatchAgent):
 
     def outputs(self, views: ViewBatch) -> list[Floats]:
         """What `run` gives for these views."""
-        starts = range(0, len(checked_views(views)), _ROWS_AT_ONCE)
+        starts = range(0, len(checked_views(views)) or 1, _ROWS_AT_ONCE)
         pieces = [self.run(self.inputs(views[start : start + _ROWS_AT_ONCE])) for start in starts]
         return [np.concatenate(parts) for parts in zip(*pieces, strict=True)]
 

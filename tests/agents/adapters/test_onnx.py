@@ -59,6 +59,7 @@ def test_it_takes_the_best_legal_move_by_either_observation(tmp_path, inputs, sc
     assert [agent.act(view) for view in VIEWS] == best.tolist()
     assert (agent.policy(VIEWS) == np.eye(50)[best]).all()
     assert np.allclose(agent.value(VIEWS), (inputs @ matrix).mean(1), atol=1e-5 * scale)
+    assert agent.policy(VIEWS[:0]).shape == (0, 50)
     assert not runs_code(tmp_path)
 
 

@@ -45,9 +45,11 @@ def save_onnx(
     if trained_for and len(own := trial_views(trained_for, games=16, moves=40)):
         views = own
     agent = _agent_of(module, sample, observation, views)
-    agent.logits(views)  # A module that gives NaN must not replace the last good file.
-    about = {"version": VERSION, "sample": agent.sample}
-    about |= {"rules": trained_for.to_dict()} if trained_for else {}  # type: ignore[dict-item]
+    for answer in filter(None, (agent.logits, agent.value)):
+        answer(views)  # A module that gives NaN must not replace the last good file.
+    about: dict[str, Any] = {"version": VERSION, "sample": agent.sample}
+    if trained_for:
+        about["rules"] = trained_for.to_dict()
 
     # Tracing takes a twentieth of a second and `torch.export` takes several, but handles more.
     faults = []
@@ -109,9 +111,9 @@ def _exported(agent: TorchAgent, views: ViewBatch, about: dict[str, Any], dynamo
     example = (agent.tensor(agent.inputs(views[:5])),)
     outputs = ["logits", "value"][: 1 + agent.has_values]
     options: dict[str, Any] = {"input_names": ["observation"], "output_names": outputs}
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"), torch.no_grad(), evaluating(module):
         if dynamo:
+            logging.getLogger("torch.onnx").setLevel(logging.ERROR)
             shapes = ({0: torch.export.Dim("N")},)
             program = torch.onnx.export(
                 module, example, dynamo=True, dynamic_shapes=shapes, verbose=False, **options
