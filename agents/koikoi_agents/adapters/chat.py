@@ -105,9 +105,12 @@ class ChatAgent(ServedAgent):
     def answers(self, views: ViewBatch, streams: Ints) -> Iterator[int | IllegalMoveError]:
         threads = ThreadPoolExecutor(self.concurrency)
         try:
-            return iter(list(threads.map(self._answer, views)))
+            answers = list(threads.map(self._answer, views))
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
+        if self.usage["uncounted"]:  # The arena hears warnings from this thread only.
+            warnings.warn("the server does not count tokens, so some are missing", stacklevel=1)
+        yield from answers
 
     def close(self) -> None:
         client, self._client = self._client, None
@@ -119,7 +122,7 @@ class ChatAgent(ServedAgent):
             return legal[0]
         messages = chat_messages(view, self._instructions)
         reply = self._ask(messages)
-        used = Usage(reply.tokens | {"replies": 1})
+        used = Usage(replies=1, uncounted=int(not reply.tokens), **reply.tokens)
         answer: int | IllegalMoveError
         if reply.is_cut_off:  # It is not read, since "1" may be the start of "11".
             answer = IllegalMoveError(f"{shown(reply.text)} was cut off at the token limit")
@@ -158,12 +161,9 @@ class ChatAgent(ServedAgent):
         except Exception as error:  # The HTTP library's own errors can come through too.
             raise self._outage(f"failed: {error}") from None
         try:
-            reply = _read(json.loads(body))
+            return _read(json.loads(body))
         except (ValueError, LookupError, TypeError, AttributeError):
             raise self._outage(f"sent no chat completion, but {shown(body)}") from None
-        if not reply.tokens:
-            warnings.warn("the server does not count tokens, so some are missing", stacklevel=1)
-        return reply
 
     @property
     def _key(self) -> str:

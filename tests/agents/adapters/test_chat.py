@@ -135,7 +135,7 @@ def test_a_lasting_failure_stops_play_and_is_not_scored(server, fault):
     duel(spec, "greedy", **options | {"deals": 2})
     first_chunk = len(server.requests)
     server.reply = failing_after(first_chunk + 1, fault)
-    with pytest.raises(KoiKoiError, match=r"talker:7b at http\S+ (failed|sent no)"):
+    with pytest.raises(KoiKoiError, match=r"talker:7b at http\S+ (failed|sent no).* resume"):
         tournament([spec, "greedy"], out="out", **options)
     server.reply, server.requests = first_move, []
     result = tournament([spec, "greedy"], out="out", **options)
@@ -200,7 +200,8 @@ def test_a_transcript_gains_a_line_for_each_reply(server):
 def test_a_server_that_counts_no_tokens_gets_a_warning(server):
     server.reply = lambda request: (200, first_move(request)[1] | {"usage": None})
     with pytest.warns(UserWarning, match="does not count tokens"):
-        load(server.spec).act(VIEW)
+        result = duel(server.spec, "greedy", deals=1, **QUICK)
+    assert "does not count tokens" in result.warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from koikoi_agents.arena.results.wording import counted
 from koikoi_agents.arena.tournaments.journal import Journal
 from koikoi_agents.arena.tournaments.journal_lines import Pairings
 from koikoi_agents.arena.workers.pool import Pool, checked_time_limit, open_pool
+from koikoi_agents.hosting.services import OutageError
 from koikoi_env.config.files import PathLike, user_path
 
 
@@ -38,7 +39,11 @@ def play_pairings(
         if journal:
             _verify(by_names, pool, journal)
             journal.start()
-        _play(by_names, pool, journal, progress)
+        try:
+            _play(by_names, pool, journal, progress)
+        except OutageError as error:
+            hint = "Run this again to resume." if journal else "Only a run with --out can resume."
+            raise OutageError(f"{str(error).removesuffix('.')}. {hint}") from None
 
 
 def _play(pairings: Pairings, pool: Pool, journal: Journal | None, progress: bool) -> None:
