@@ -121,25 +121,31 @@ def yaku_parts(view: View, seat: int, key: str) -> Parts:
 
 def call_stakes(view: View) -> Stakes:
     """What rides on the player's choice between stopping and calling koi-koi."""
-    rules, seat, other = view.rules, view.player, 1 - view.player
-    calls, other_calls = view.calls[seat] + 1, view.calls[other]
-    total = rules.score(view.piles[seat], view.month, calls).total  # A call can raise a viewing.
+    seat, other = view.player, 1 - view.player
     return Stakes(
         view.stakes[seat],
-        rules.payment(total + 1, calls, other_calls),
-        rules.payment(view.totals[other] + 1, other_calls, calls),
+        _paid_after_call(view, more=1),
+        view.rules.payment(view.totals[other] + 1, view.calls[other], view.calls[seat] + 1),
     )
 
 
 def run_out_after_call(view: View) -> Outcome:
     """What the round pays if the player calls, and the cards run out with the totals unchanged."""
-    state, rules = view.packed.copy(), view.rules.packed
-    turns.play(state, rules, at.KOIKOI)
-    state[at.TURN] = 2 * view.rules.hand_size
-    turns._run_out(state, rules)
-    end = View(view.rules, state)
-    paid = max(paid_points(end))
-    return Outcome(ending(end), paid_points(end).index(paid) if paid else None, paid)
+    rules, seat = view.rules, view.player
+    if rules.pay_held_yaku:
+        return Outcome("held_yaku", seat, _paid_after_call(view, more=0))
+    privilege = 0 if rules.privilege_needs_no_yaku else rules.points["dealer_privilege"]
+    if privilege:
+        return Outcome("dealer_privilege", view.dealer, privilege)
+    return Outcome("draw", None, 0)
+
+
+def _paid_after_call(view: View, more: int) -> int:
+    """The player's payment once they have called, and their total has risen by `more`."""
+    rules, seat = view.rules, view.player
+    calls = view.calls[seat] + 1
+    total = rules.score(view.piles[seat], view.month, calls).total  # A call can raise a viewing.
+    return rules.payment(total + more, calls, view.calls[1 - seat])
 
 
 def payment_factors(rules: Rules, total: int, calls: int, opponent_calls: int) -> list[Factor]:
@@ -195,10 +201,15 @@ def exact_ending(view: View) -> ExactEnding:
     return "privilege_forfeited" if plain == "draw" and rules.points["dealer_privilege"] else plain
 
 
+def ended_by_luck(view: View) -> bool:
+    """Whether a lucky hand, or two, ended the round before play."""
+    return view.phase is Phase.OVER and ending(view) in ("lucky_hand", "both_lucky")
+
+
 def lucky_cards(view: View) -> tuple[int, ...]:
     """The cards that make this seat's dealt hand lucky: its whole months, or its four pairs."""
     hand = pack(view.hand)
-    if view.turns or not match.is_lucky(view.rules.packed, hand):
+    if not ended_by_luck(view) or not match.is_lucky(view.rules.packed, hand):
         return ()
     return tuple(card for card in view.hand if not month_of(card) & ~hand) or view.hand
 

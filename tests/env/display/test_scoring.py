@@ -103,6 +103,7 @@ def test_the_stakes_of_calling_on_a_moon_viewing(rules, totals, stakes):
         ({"points": {"dealer_privilege": 6}}, {"dealer_privilege"}),
         ({"points": {"dealer_privilege": 6}, "privilege_needs_no_yaku": True}, {"draw"}),
         ({"points": {"dealer_privilege": 6}, "pay_held_yaku": True}, {"held_yaku"}),
+        ({"pay_held_yaku": True, "viewing_after_call": 9, "double_from": 7}, {"held_yaku"}),
     ],
 )
 def test_a_round_that_runs_out_after_a_call_pays_what_was_foretold(options, endings):
