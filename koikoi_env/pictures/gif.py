@@ -7,9 +7,10 @@ from PIL import Image
 
 from koikoi_env.config.files import PathLike, atomic_write, user_path
 from koikoi_env.config.settings import number, whole_number
+from koikoi_env.display.scoring import lucky_cards
 from koikoi_env.errors import KoiKoiError
 from koikoi_env.game.game import Game, Round
-from koikoi_env.pictures.table import draw_table
+from koikoi_env.pictures.table import draw_showing
 from koikoi_env.records import Record
 
 FRAME_LIMIT = 600  # Pillow holds every frame in memory, at 0.7 MB each.
@@ -27,7 +28,8 @@ def save_gif(
 ) -> None:
     """Write a record as `seat` saw it: a frame before each action, and one as each round ends.
 
-    Each frame lasts `seconds`. `render_all` shows the opponent's hand too.
+    Each frame lasts `seconds`. `render_all` shows the opponent's hand, which is otherwise face down
+    but for the cards that make it lucky.
     """
     if not isinstance(record, Record):
         raise KoiKoiError(f"expected a Record, such as game.record(), not {type(record).__name__}")
@@ -43,18 +45,19 @@ def save_gif(
     if len(durations) > FRAME_LIMIT:
         raise KoiKoiError(f"a GIF holds at most {FRAME_LIMIT} frames, not {len(durations):,}")
 
-    first, *rest = (
-        draw_table(moment.view(seat), moment.view(1 - seat).hand if render_all else None).quantize(
-            method=Image.Quantize.FASTOCTREE
-        )
-        for moment in _moments(record)
-    )
+    first, *rest = (_frame(moment, seat, render_all) for moment in _moments(record))
     file = io.BytesIO()
     first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
     try:
         atomic_write(path, file.getvalue())
     except OSError as error:
         raise KoiKoiError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _frame(moment: Game | Round, seat: int, render_all: bool) -> Image.Image:
+    other = moment.view(1 - seat)
+    image = draw_showing(moment.view(seat), other.hand if render_all else lucky_cards(other))
+    return image.quantize(method=Image.Quantize.FASTOCTREE)
 
 
 def _moments(record: Record) -> Iterator[Game | Round]:

@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 
 from koikoi_env.cards import CARDS, Kind
 from koikoi_env.core import state as at
-from koikoi_env.display.scoring import scored_yaku
+from koikoi_env.display.scoring import ended_by_luck, scored_yaku
 from koikoi_env.errors import KoiKoiError
 from koikoi_env.game.view import Phase, View
 from koikoi_env.pictures import colours as c
@@ -28,11 +28,17 @@ _NOTES_WIDTH, _NOTES_LINES = WIDTH - _MARGIN - _NOTES_LEFT, 3
 
 def draw_table(view: View, other_hand: Iterable[int] | None = None) -> Image.Image:
     """The table from `view.seat`, in RGB. The opponent's hand is face down unless it is given."""
+    return draw_showing(view, () if other_hand is None else _checked_hand(view, other_hand))
+
+
+def draw_showing(view: View, face_up: Sequence[int]) -> Image.Image:
+    """The table with these cards of the opponent's hand turned up."""
     near, far = view.seat, 1 - view.seat
+    far_hand = [*face_up, *[None] * (view.hand_sizes[far] - len(face_up))]
     image = Image.new("RGB", SIZE, _FELT)
     _draw_heading(image, view)
     _draw_field(image, view)
-    _draw_seat(image, view, far, _far_hand(view, other_hand), _FAR_HAND, _FAR_PILE)
+    _draw_seat(image, view, far, far_hand, _FAR_HAND, _FAR_PILE)
     _draw_seat(image, view, near, view.hand, _NEAR_HAND, _NEAR_PILE)
     return image
 
@@ -44,11 +50,8 @@ def png(image: Image.Image) -> bytes:
     return file.getvalue()
 
 
-def _far_hand(view: View, given: Iterable[int] | None) -> Sequence[int | None]:
-    size = view.hand_sizes[1 - view.seat]
-    if given is None:
-        return [None] * size
-    hand = sorted(set(given))
+def _checked_hand(view: View, given: Iterable[int]) -> list[int]:
+    hand, size = sorted(set(given)), view.hand_sizes[1 - view.seat]
     if len(hand) != size or not set(hand) <= set(view.unseen):
         raise KoiKoiError(f"other_hand must be {size} of the cards that this seat has not seen")
     return hand
@@ -63,7 +66,7 @@ def _draw_heading(image: Image.Image, view: View) -> None:
         Phase.PLAY: f"Seat {view.player} to play",
         Phase.PICK: f"Seat {view.player} to pick a card",
         Phase.DECIDE: f"Seat {view.player} to stop for {view.stakes[view.player]} or call koi-koi",
-        Phase.OVER: "The round is over",
+        Phase.OVER: "A lucky hand ends the round" if ended_by_luck(view) else "The round is over",
     }
     pen.text((WIDTH - _MARGIN, 19), asked[view.phase], c.GOLD, font(17), "rm")
 

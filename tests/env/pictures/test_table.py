@@ -6,10 +6,10 @@ import pytest
 from PIL import Image
 
 from koikoi_app.cli import main
-from koikoi_env import Game, KoiKoiError, Rules, View
+from koikoi_env import Deal, Game, KoiKoiError, Rules, View
 from koikoi_env.core import state as at
 from koikoi_env.core.cardsets import pack
-from koikoi_env.pictures import card_face, draw_table, save_gif
+from koikoi_env.pictures import card_back, card_face, draw_table, save_gif
 from koikoi_env.records import Record, RecordWriter
 
 
@@ -97,6 +97,21 @@ def test_a_gif_has_a_frame_for_each_action_and_ending(tmp_path):
         last = np.asarray(gif.convert("RGB"), float)
     errors = [np.abs(last - np.asarray(draw_table(game.view(seat)))).mean() for seat in (0, 1)]
     assert errors[1] < 3 < errors[0]
+
+
+@pytest.mark.parametrize(("points", "turned_up"), [(6, 4), (0, 0)])
+def test_a_gif_turns_up_the_cards_that_make_a_hand_lucky(tmp_path, points, turned_up):
+    hands, rest = ([5, 6, 7, 9, 10, 11, 14, 15], [0, 1, 2, 3, 4, 8, 12, 13]), range(16, 48)
+    deal = Deal(dealer=0, hands=hands, field=rest[::4], stock=[n for n in rest if n % 4])
+    game = Game(Rules.load("nintendo", rounds=1, points={"lucky_hand": points}), deals=[deal])
+    while not game.over:
+        game.play(game.legal_actions()[0])
+    save_gif(Record.of(game), tmp_path / "game.gif")
+    first = np.asarray(Image.open(tmp_path / "game.gif").convert("RGB"), float)
+    back = np.asarray(card_back(66).convert("RGB"))
+    places = (first[52 : 52 + len(back), left : left + 66] for left in range(20, 596, 72))
+    is_face = [np.abs(place - back).mean() > 30 for place in places]
+    assert is_face == [True] * turned_up + [False] * (8 - turned_up)
 
 
 def test_a_gif_is_refused_rather_than_overwriting_or_filling_memory(tmp_path):
