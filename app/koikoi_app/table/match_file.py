@@ -63,10 +63,11 @@ class MatchFile:
 
     def __init__(self, folder: Path, owner: Owner, playable: Callable[[Setup], bool]) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        newest_first = sorted(folder.glob("*.json"), key=lambda path: -path.stat().st_mtime_ns)
         self.kept: Kept | None = None
         self._owner, self._held = owner, contextlib.ExitStack()
-        with self._held:  # Every free file is locked while the choice is made.
+        # A table locks every free file while it chooses, so another must wait or miss its own.
+        with FileLock(folder / "choosing.lock"), self._held:
+            newest_first = sorted(folder.glob("*.json"), key=lambda path: -path.stat().st_mtime_ns)
             locks = {path: lock for path in newest_first if (lock := self._lock(path))}
             usable = {path: found for path in locks if (found := _usable(path, playable))}
             if usable:
@@ -157,7 +158,7 @@ def _usable(path: Path, playable: Callable[[Setup], bool]) -> tuple[Owner, Kept 
     if not kept or kept.saved or playable(kept.setup):
         return owner, kept
     _log.info(
-        "A match against %s is unfinished: name that agent, as you did then, to carry it on.",
+        "A match against %s is unfinished: the command that began it carries it on.",
         shown(kept.setup.opponent),
     )
     return None

@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 import sys
+import threading
 from contextlib import ExitStack, closing
 from pathlib import Path
 from urllib.request import ProxyHandler, Request, build_opener
@@ -108,6 +109,28 @@ def test_tables_in_one_folder_find_their_own_matches_in_any_order(make_maker, ta
                 assert start(stack, number).revision == sessions[number].revision
 
 
+def test_tables_that_start_at_the_same_moment_find_their_own_matches(make_maker, monkeypatch):
+    makers = make_maker("greedy"), make_maker("random")
+    with closing(Session(makers[0])) as first, closing(Session(makers[1])) as second:
+        revisions = [
+            ask(s, "new", opponent="greedy", rules={})["revision"] for s in (first, second)
+        ]
+    started = []
+    starting = threading.Thread(target=lambda: started.append(Session(makers[1])))
+
+    def offers_while_the_other_starts(_):
+        if not starting.ident:
+            starting.start()
+            starting.join(0.5)
+        return True
+
+    monkeypatch.setattr(makers[0], "offers", offers_while_the_other_starts)
+    with closing(Session(makers[0])) as first:
+        starting.join()
+        with closing(started[0]) as second:
+            assert [first.revision, second.revision] == revisions
+
+
 def test_a_lone_table_keeps_its_match_on_another_port(make_maker):
     state = leave_a_match(make_maker())
     with closing(Session(make_maker("random"), 9000)) as session:
@@ -171,7 +194,7 @@ def test_only_the_command_line_starts_code(make_maker, tmp_path, caplog):
     ran.unlink()
     caplog.set_level("INFO", "koikoi")
     assert leave_a_match(make_maker())["match"]["opponent"] == "greedy"
-    assert "unfinished: name that agent" in caplog.text
+    assert "is unfinished: the command that began it" in caplog.text
     assert not ran.exists()
     with closing(Session(make_maker(f"{agent}:Mine"))) as session:
         assert table_of(session.state()) == state
