@@ -86,6 +86,19 @@ def test_a_restart_says_what_the_match_passes_over_and_offers_it(serve, make_mak
     assert page.is_hidden("#notice")
 
 
+def test_a_match_is_not_called_unfinished_once_it_is_over(serve, make_maker, open_page):
+    client = serve(make_maker())
+    client.post("new", opponent="greedy", rules={"base": "tiny"})
+    client.stop()
+    client = serve(make_maker("random"))
+    page = open_page(client)
+    assert "unfinished" in words(page, "#notice")
+    while (match := client.session.match).waiting is not Waiting.NOBODY:
+        take_a_turn(page, match)
+    page.reload()
+    assert settled(page).is_hidden("#notice")
+
+
 def test_the_final_result_outlives_a_server_that_had_any_port(serve, make_maker, open_page):
     client = serve(make_maker(rules=Rules.load("tiny")))
     page = deal(open_page(client))
@@ -142,6 +155,15 @@ def test_edits_outlast_the_arrow_keys_escape_and_a_reload(dialog):
     assert "Curtain and moon 7 points" in words(deal(dialog), "#yaku")
 
 
+def test_custom_starts_from_the_preset_on_show_once_edits_are_undone(dialog):
+    dialog.select_option("#preset", "standard")
+    dialog.click("summary")
+    type_in(dialog, "points.chaff", "1")  # Emptied, and then as it was.
+    dialog.select_option("#preset", "small")
+    dialog.select_option("#preset", "custom")
+    assert "Curtain and moon 2 points" in words(deal(dialog), "#yaku")
+
+
 def test_how_to_play_shows_the_chosen_rules_or_what_is_wrong_with_them(dialog):
     dialog.click("summary")
     for name, text, problem in (
@@ -183,3 +205,12 @@ def test_the_dialog_in_chinese_has_no_keys_of_settings(serve, make_maker, open_p
         "以「小型」為準，改為：牌組 11 張；小鳥遊：2；每局可喊來來的次數（0：不限）：1；"
         "菊上盃視為：種，並可當作一張最有利的牌。"
     )
+
+
+def test_a_refusal_in_chinese_names_the_yaku(serve, make_maker, open_page):
+    rules = Rules.load(yaku={"three_brights": {"needed": 5}})
+    page = open_page(serve(make_maker(rules=rules)), **CHINESE)
+    page.click("summary")
+    page.uncheck("[name=rain_man_in_three_brights]")
+    problem = words(press(page, "#deal"), "#setup-problem:not(:empty)")
+    assert problem == "「三光」這個役需要 5 張，但只有 4 張牌可用"

@@ -67,9 +67,11 @@ async function follow(request) {
   }
 }
 
-/** What the command line names and a match does not use, in a form to compare. */
+/** What the command line names and an unfinished match does not use, in a form to compare. */
 const passedOver = (match) =>
-  match?.passed_over?.length && JSON.stringify([match.id, match.passed_over, match.next_choices]);
+  match?.passed_over?.length &&
+  match.waiting !== "nobody" &&
+  JSON.stringify([match.id, match.passed_over, match.next_choices]);
 
 /** Make a reply the page's state, and tell what it holds besides moves. */
 function takeUp(reply) {

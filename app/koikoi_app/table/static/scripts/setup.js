@@ -125,10 +125,11 @@ function showRules(rules) {
   noteChoices();
 }
 
-function noteChoices() {
+function noteChoices(edited = false) {
   const { base, rules } = set(draft, readSetup());
   const preset = presetOf(rules);
   if (!preset) draft.custom = { base, rules };
+  else if (edited && $("#preset").value === "custom") delete draft.custom; // The edits were undone.
   sessionStorage.draft = JSON.stringify(draft);
   $("#preset").value = preset ?? "custom";
   $("#preset-note").textContent = describeRules(rules, base.yaku);
@@ -144,5 +145,5 @@ function choosePreset(name) {
   showRules({ ...chosen.rules, rounds: draft.rules.rounds });
 }
 
-form.addEventListener("input", ({ target }) => target.id === "preset" || noteChoices());
+form.addEventListener("input", ({ target }) => target.id === "preset" || noteChoices(true));
 $("#preset").addEventListener("change", ({ target }) => choosePreset(target.value));

@@ -32,12 +32,16 @@ function translated(message) {
   for (const [english, phrase] of Object.entries(messages[language])) {
     const pattern = english.replace(/[.*+?^$()|[\]\\]/g, "\\$&").replace(BLANK, "(?<$1>.+)");
     const found = message.match(`^${pattern}$`);
-    if (found) return phrase.replace(BLANK, (_, blank) => translatedPart(found.groups[blank]));
+    if (found) return phrase.replace(BLANK, (_, blank) => translatedPart(blank, found.groups));
   }
   return null;
 }
 
-const translatedPart = (part) => translated(part) ?? part;
+function translatedPart(blank, { [blank]: part }) {
+  const row = blank === "yaku" && catalogue.yaku[part];
+  return row ? yakuName(row) : (translated(part) ?? part);
+}
+
 export const serverSays = (message) => translated(message) ?? say("server_says", { message });
 export const explain = (error) =>
   error.unreachable ? say("unreachable") : serverSays(error.message);
