@@ -52,7 +52,7 @@ def checked_actions(actions: Any, legal: Ints, rows: Ints | None = None) -> Ints
     # NumPy turns a True among integers into 1, which names a card.
     hides_bool = isinstance(actions, list | tuple) and not _BOOLS.isdisjoint(map(type, actions))
     if array.dtype.kind in "iu" and not hides_bool:
-        indices = np.require(array, np.int64, ["C", "W"])
+        indices = array.astype(np.int64)
     else:
         array = np.asarray(actions, dtype=object)
         indices = np.array([-1 if as_action(item) is None else item for item in array], np.int64)

@@ -8,7 +8,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from koikoi_env.arrays import Floats, Ints
-from koikoi_env.config.seeds import spawn_seeds
+from koikoi_env.config.seeds import match_seed, spawn_seeds
+from koikoi_env.config.settings import whole_number
 from koikoi_env.core.batch import find_legal, random_actions
 from koikoi_env.core.worlds import seat_actions
 from koikoi_env.errors import KoiKoiError, shown
@@ -50,8 +51,10 @@ def _checking_arguments(act_batch: Callable[..., Ints]) -> Any:
 class BatchAgent(ABC):
     """An agent that decides for many games in one call. `seed` fixes the chance of `act`."""
 
+    _seed_of_stream = 0  # for a subclass whose constructor does not call this one's
+
     def __init__(self, seed: int | None = 0) -> None:
-        self._stream = spawn_seeds(seed, 1)
+        self._seed_of_stream = match_seed(None) if seed is None else whole_number("seed", seed)
 
     def __init_subclass__(cls) -> None:
         """Our own agents hand their arguments to kernels, so each checks them first."""
@@ -61,8 +64,8 @@ class BatchAgent(ABC):
 
     @cached_property
     def _stream(self) -> Ints:
-        """For a subclass whose constructor does not call this one's."""
-        return spawn_seeds(0, 1)
+        """Made when first needed: the arena makes many agents, and brings its own streams."""
+        return spawn_seeds(self._seed_of_stream, 1)
 
     @abstractmethod
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:

@@ -51,7 +51,9 @@ class Entrant:
 
     def check(self, agent: Agent, rules: Rules) -> None:
         """Refuse an instance whose files have changed, as those of a run in training do."""
-        if self.spec and (change := identity.changed_file(self.files, agent, rules, True)):
+        if not (self.spec and self.files):
+            return
+        if change := identity.changed_file(self.files, agent, rules, True):
             raise KoiKoiError(f"its files are not those that play started with: {change}")
 
     def change_since(self, files: dict[str, str], rules: Rules) -> str | None:

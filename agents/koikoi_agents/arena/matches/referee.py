@@ -49,8 +49,9 @@ class Referee:
                 usage.update(asker.usage)
 
     def _play_leg(self, leg: int, agents: list[Agent]) -> None:
-        in_leg = np.repeat([0, 1], len(self._job.deals)) == leg
-        self._seats[:] = [np.where(in_leg, side ^ leg, NOBODY) for side in (0, 1)]
+        self._seats[:] = NOBODY
+        for side, seats in enumerate(self._seats):
+            seats.reshape(2, -1)[leg] = side ^ leg
         streams = [self._streams(Purpose.STREAMS, leg, side) for side in (0, 1)]
         if self._lenient:
             self._stand_in_streams = self._streams(Purpose.STAND_INS, leg)
@@ -63,7 +64,7 @@ class Referee:
                     moved = True
 
     def _streams(self, *purpose: int) -> Ints:
-        return np.tile(seeds_by_deal(self._job.plan.seed, self._job.deals, *purpose), 2)
+        return np.concatenate([seeds_by_deal(self._job.plan.seed, self._job.deals, *purpose)] * 2)
 
     def ask(self, side: int, agent: Agent, rows: Ints, streams: Ints) -> Ints:
         """A side's action in each of these games, or -1 for an illegal one that the plan allows."""

@@ -61,9 +61,12 @@ class DuelResult:
     def add(self, pairs: NDArray[np.void], details: NDArray[np.void] | None = None) -> None:
         if details is not None:
             self._breakdown.add(pairs, details)
-        self._points += Moments.of(pairs["points"])
-        self._wins += Moments.of(pairs["wins"] / 2)
-        self._draws += Moments.of(pairs["draws"] / 2)
+        points, wins, draws = Moments.of_each(
+            pairs["points"], pairs["wins"] / 2, pairs["draws"] / 2
+        )
+        self._points += points
+        self._wins += wins
+        self._draws += draws
 
     @property
     def deals(self) -> int:

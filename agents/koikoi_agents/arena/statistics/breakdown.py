@@ -34,8 +34,10 @@ class Breakdown:
 
     def add(self, pairs: NDArray[np.void], details: NDArray[np.void]) -> None:
         points, won = details["points_as_dealer"], details["won_as_dealer"]
-        self.points = _joined(self.points, points, 2 * pairs["points"].astype(float) - points)
-        self._wins = _joined(self._wins, won, pairs["wins"] - won)
+        others = 2 * pairs["points"].astype(float) - points
+        new = Moments.of_each(points, others, won, pairs["wins"] - won)
+        self.points = self.points[0] + new[0], self.points[1] + new[1]
+        self._wins = self._wins[0] + new[2], self._wins[1] + new[3]
         if self._of_matches:
             for rounds in set(details["rounds"].tolist()):
                 as_long = details["rounds"] == rounds
@@ -57,10 +59,6 @@ class Breakdown:
         evened = (sample.shifted(ratio * (length - rounds)) for rounds, sample in samples.items())
         points = mean_estimate(sum(evened, Moments()), critical, bound)
         return Estimate(*(end / length for end in points))
-
-
-def _joined(old: tuple[Moments, Moments], *new: NDArray[Any]) -> tuple[Moments, Moments]:
-    return old[0] + Moments.of(new[0]), old[1] + Moments.of(new[1])
 
 
 def as_json(found: Mapping[str, Estimate], keys: Iterable[str] = KEYS) -> dict[str, Any]:

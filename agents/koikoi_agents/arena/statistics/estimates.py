@@ -44,8 +44,14 @@ class Moments:
 
     @classmethod
     def of(cls, values: NDArray[Any]) -> Self:
-        x = values.astype(np.float64)
-        return cls(len(x), float(x.sum()), float((x * x).sum()), float((x * x * x).sum()))
+        return cls.of_each(values)[0]
+
+    @classmethod
+    def of_each(cls, *samples: NDArray[Any]) -> list[Self]:
+        """Of samples of one size, which is quicker together."""
+        x = np.array(samples, np.float64)
+        sums = np.array([x, x * x, x * x * x]).sum(axis=2)
+        return [cls(x.shape[1], *each) for each in sums.T.tolist()]
 
     def __add__(self, other: "Moments") -> "Moments":
         return Moments(*map(operator.add, vars(self).values(), vars(other).values()))
