@@ -92,7 +92,7 @@ def test_the_tools_take_it(tmp_path):
     exploited = (exact_exploitability(agent, rules="tiny").points for agent in (spec, twin))
     assert next(exploited) == pytest.approx(next(exploited))
     assert load(f"{spec}:search=4").act(VIEWS[0]) in VIEWS[0].legal_actions()
-    assert advise(spec, VIEWS[0], worlds=4)
+    assert advise(spec, VIEWS[0], worlds=100)
 
 
 def test_the_first_format_plays_without_torch():
