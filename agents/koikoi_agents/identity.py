@@ -96,12 +96,9 @@ def changed_file(
 
 def _change_elsewhere(name: str, sha256: str, folders: list[Path]) -> str | None:
     """Hash again a file that was listed, as by an earlier release, but is not the agent's now."""
-    places = (above / user_path(name) for each in folders for above in (each, *each.parents))
-    found = list(filter(os.path.isfile, dict.fromkeys(places)))
-    for path in found:
-        if file_sha256(path) == sha256:
-            folders.append(path.parent)  # Later names may be relative to this file.
-            return None
+    found = list(filter(os.path.isfile, {folder / user_path(name) for folder in folders}))
+    if sha256 in map(file_sha256, found):
+        return None
     return f"{name} has changed" if found else f"{name} is gone"
 
 

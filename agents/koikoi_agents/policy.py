@@ -70,6 +70,8 @@ def is_ours(kind: type) -> bool:
 
 def layers(agent: Any) -> Iterator[Any]:
     """An agent, and whatever our wrappers hold."""
+    if is_ours(type(agent)):
+        agent = inspect.unwrap(agent)  # It may only stand in for the real one.
     yield agent
     if is_ours(type(agent)) and hasattr(agent, "agent"):
         yield from layers(agent.agent)

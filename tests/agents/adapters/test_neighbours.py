@@ -6,6 +6,7 @@ import pickle
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -235,3 +236,55 @@ def test_a_file_may_declare_its_encoding():
     source = "# coding: shift_jis\nclass A:\n    def act(self, view): return '花見'"
     Path("agent.py").write_text(source, "shift_jis")
     assert load("agent.py:A").act(None) == "花見"
+
+
+MAKERS = """
+from functools import partial
+from types import SimpleNamespace
+from koikoi_agents import load
+
+def choose(*_, **__):
+    import config
+    return config.WHO
+
+def library(): return SimpleNamespace(act=choose, size=3)
+def wrapped(): return load(SimpleNamespace(predict=lambda *_, **__: (choose(), None)))
+
+class Assigned:
+    def __init__(self): self.act = partial(choose)
+"""
+
+
+@pytest.mark.parametrize("maker", ["library", "wrapped", "Assigned"])
+def test_an_agent_whose_act_is_no_method_of_the_file_gets_its_own(write, views, maker):
+    view = next(view for view in views if len(view.legal_actions()) > 2)
+    moves = view.legal_actions()[:2]
+    for name, move in zip("ab", moves, strict=True):
+        write({f"{name}/agent.py": MAKERS, f"{name}/config.py": f"WHO = {move}"})
+    agents = [load(f"{name}/agent.py:{maker}") for name in "ab"]
+    assert isinstance(agents[1], SimpleNamespace) == (maker == "library")
+    assert list(file_hashes(agents[1], Rules.load())) == ["agent.py", "config.py"]
+    agents += pickle.loads(pickle.dumps(agents))
+    assert [agent.act(view) for agent in agents] == [*moves, *moves]
+
+
+@pytest.mark.parametrize("maker", ["passed_on", "Holder"])
+def test_an_agent_that_another_loads_keeps_its_own(write, maker):
+    two_agents(write, *WAYS["inside act"])
+    source = """
+from koikoi_agents import load
+def passed_on(): return load("new/agent.py:A")
+class Holder:
+    def __init__(self): self.inner = passed_on()
+    def act(self, view): return self.inner.act(view)
+"""
+    write({"outer/agent.py": source, "outer/config.py": "WHO = 'outer'"})
+    agent = load(f"outer/agent.py:{maker}")
+    assert agent.act(None) == pickle.loads(pickle.dumps(agent)).act(None) == "new"
+
+
+def test_play_does_not_change_which_files_an_agent_is(write):
+    agents = two_agents(write, "", "__import__('config').WHO")
+    before = file_hashes(agents[1], Rules.load())
+    agents[1].act(None)
+    assert file_hashes(load("old/agent.py:A"), Rules.load()) == before

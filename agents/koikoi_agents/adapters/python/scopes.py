@@ -33,7 +33,7 @@ def run_file(file: Path, use: Callable[["Scope"], Made]) -> Made:
     """Call `use` inside the scope of a file. That is run once, and again after an edit."""
     with _one_at_a_time:
         scope = _newest.get(file)
-        if scope is None or not scope.is_current():
+        if scope is None or not scope.is_current() or scope.is_hidden():
             scope = Scope(file, Neighbourhood.of(file))
         try:
             return scope.load(use, may_retry=True)
@@ -56,6 +56,7 @@ class Scope:
         self.file, self.around = file, around
         self.sources = around.hashes(file)
         self.inputs: dict[Path, str] = {}  # other files, whose contents its code may have cached
+        self._imported = self.inputs  # What it imports in play is no part of its identity.
         offered = around.modules()
         self.name = file.stem if offered.get(file.stem) == file else "koikoi_agent"
         self._own = {name: at for name, at in offered.items() if not self._shares(name, at)}
@@ -75,8 +76,13 @@ class Scope:
 
     def is_current(self) -> bool:
         with suppress(OSError):
-            return all(file_sha256(at) == old for at, old in (self.sources | self.inputs).items())
+            known = *self.sources.items(), *self.inputs.items()
+            return all(file_sha256(at) == old for at, old in known)
         return False
+
+    def is_hidden(self) -> bool:
+        """Whether its modules stay in place, where those of the agent that loads it cover them."""
+        return not self.is_enclosed and Scope.innermost is not None and Scope.innermost.is_enclosed
 
     def defines(self, kind: type) -> bool:
         return _top(str(kind.__module__)) in self._own
@@ -84,12 +90,14 @@ class Scope:
     def load(self, use: Callable[["Scope"], Made], may_retry: bool = False) -> Made:
         """Run the file if that is still to do, and `use`. Take on any folders that they add."""
         path, modules = self._path.copy(), set(sys.modules)
+        self._imported = self.sources
         try:
             with self:
                 if not hasattr(self, "module"):
                     self._run()
                 made = use(self)
         finally:
+            self._imported = self.inputs
             if self._path != path and not self._adopt_folders(path, modules) and may_retry:
                 raise _LateClashError
         _newest[self.file] = self
@@ -126,7 +134,7 @@ class Scope:
         self._names.add(name)
         spec = PathFinder.find_spec(name, path or list(map(str, self.around.folders)))
         if spec and spec.origin and spec.origin.endswith(".py"):
-            spec.loader = _Loader(name, spec.origin, self.sources)
+            spec.loader = _Loader(name, spec.origin, self._imported)
         elif spec and not spec.origin:  # Else it would follow `sys.path` to others' folders.
             spec.submodule_search_locations = list(spec.submodule_search_locations or ())
         return spec

@@ -15,7 +15,7 @@ from koikoi_agents.adapters.python.enclosing import enclose_methods, tied
 from koikoi_agents.adapters.python.neighbours import SOURCE_LIMIT, Neighbourhood
 from koikoi_agents.adapters.python.scopes import Scope, run_file
 from koikoi_agents.identity import Files, code_files, joined, named_files, note_files
-from koikoi_agents.policy import has_policy
+from koikoi_agents.policy import has_policy, layers
 from koikoi_agents.spec_text import Option
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import read_bytes
@@ -35,7 +35,7 @@ def from_file(path: Path, name: str, options: Sequence[Option], seed: int) -> Ma
     with _one_line(f"cannot import {path}", str(file)):
         made, scope = run_file(file, make)
     scope.inputs |= {hashed.path: hashed.sha256 for hashed in named.values() if hashed.path}
-    note_files(made[0], joined(code_files(scope.sources), named))
+    note_files(next(layers(made[0])), joined(code_files(scope.sources), named))
     return made
 
 
@@ -53,7 +53,7 @@ def from_module(module_name: str, name: str, options: Sequence[Option], seed: in
     file = Path(getattr(module, "__file__", None) or "").resolve()
     files = joined(code_files(Neighbourhood.of(file).hashes(file)), _named_by(options, file))
     made = _make(module, module_name, name, options, seed)
-    note_files(made[0], files)
+    note_files(next(layers(made[0])), files)
     return made
 
 
