@@ -43,9 +43,10 @@ def at_random(seed):
     return lambda view: chance.choice(view.legal_actions())
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_replies_depend_on_neither_hidden_cards_nor_the_seed(seed):
-    game = Game("standard", seed)
+@pytest.mark.parametrize("preset", ["standard", "house", "koikoi-japan"])
+@pytest.mark.parametrize("seed", range(6))
+def test_replies_depend_on_neither_hidden_cards_nor_the_seed(preset, seed):
+    game = Game(Rules.load(preset, rounds=1), seed)
     original = told(game, at_random(seed))
     (played,) = game.history
     deal, hidden = played.deal, played.view(0).unseen
@@ -56,7 +57,7 @@ def test_replies_depend_on_neither_hidden_cards_nor_the_seed(seed):
     twin = Deal(dealer=deal.dealer, hands=(deal.hands[0], hand), field=deal.field, stock=stock)
     actions = iter(played.actions)
     assert twin != deal
-    assert told(Game("standard", seed + 100, deals=[twin]), lambda _: next(actions)) == original
+    assert told(Game(game.rules, seed + 100, deals=[twin]), lambda _: next(actions)) == original
 
 
 def test_frames_keep_48_cards_and_end_on_the_real_table():
