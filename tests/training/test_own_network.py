@@ -37,6 +37,11 @@ class Mixes(Net):
         super().__init__()
         self.mix = torch.randn(48, 48)
     def forward(self, observations): return super().forward(observations[:, :48] @ self.mix)
+class MixesPiles(Mixes):
+    def forward(self, observations): return super().forward(observations[:, 96:])
+class Shares(Net):
+    mix = torch.randn(48, 48)
+    def forward(self, observations): return super().forward(observations[:, :48] @ self.mix)
 class Listed(Net):
     def __init__(self):
         super().__init__()
@@ -115,8 +120,9 @@ def test_its_code_and_weights_identify_it_and_start_another_run(koikoi, mine):
 
 
 def test_numbers_that_training_leaves_outside_the_weights_stop_the_run(koikoi, mine):
-    status, _, err = koikoi(f"{TRAIN.replace(':Net', ':Drifts')} --out run")
-    assert (status, "register_buffer" in err.splitlines()[-1]) == (2, True)
+    for name in "Drifts", "Shares":
+        status, _, err = koikoi(f"{TRAIN.replace(':Net', f':{name}')} --out {name}")
+        assert (status, "register_buffer" in err.splitlines()[-1]) == (2, True)
     assert koikoi(f"{TRAIN.replace(':Net', ':Noisy')} --out noisy")[0] == 0
 
 
@@ -163,6 +169,7 @@ def test_it_learns_and_plays_with_perfect_recall(mine, changes):
         ("Raises", "the network Raises raised ZeroDivisionError (net.py, line 14)"),
         ("Plain", "not a subclass of torch.nn.Module"),
         ("Mixes", "keep tensors with register_buffer"),
+        ("MixesPiles", "keep tensors with register_buffer"),
         ("Listed", "lists of layers as nn.ModuleList"),
         ("Nett", "unknown class 'Nett'"),
     ],

@@ -1,11 +1,14 @@
 """Agents made of Stable-Baselines3 models, or of anything with such a `predict`."""
 
 import base64
+import copy
 import hashlib
 import importlib
 import io
 import json
 import pickle
+import sys
+import warnings
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
@@ -14,9 +17,10 @@ from typing import Any
 import numpy as np
 
 from koikoi_agents.adapters.sb3_wrappers import check_training, read_statistics
+from koikoi_agents.adapters.scores import trial_views
 from koikoi_agents.identity import Hashed, note_files
 from koikoi_agents.policy import Doubles, one_hot, signature, softmax
-from koikoi_env import KoiKoiError
+from koikoi_env import KoiKoiError, Rules
 from koikoi_env.arrays import Floats, Ints, Masks
 from koikoi_env.config.files import read_bytes
 from koikoi_env.envs.common import observation_space
@@ -36,6 +40,7 @@ _ALGORITHMS = {
     "stable_baselines3.dqn": ("stable_baselines3", "DQN"),
     "stable_baselines3.common": ("stable_baselines3", "PPO"),
 }
+_loads_alike: dict[str, bool] = {}  # by a zip's hash, since the arena loads it for every chunk
 
 
 class ModelAgent(BatchAgent):
@@ -79,6 +84,13 @@ class ModelAgent(BatchAgent):
     def value(self) -> Callable[[ViewBatch], Floats] | None:
         return self._values if self._has("predict_values", "q_net", "quantile_net") else None
 
+    def scores_as(self, twin: Any) -> bool:
+        """Whether another model scores moves alike. Noise in this one leaves no way to tell."""
+        other = copy.copy(self)
+        other.model, inputs = twin, self._inputs(trial_views(Rules.load(), games=4, moves=20))
+        ours, again, theirs = (each._scores(*inputs) for each in (self, self, other))
+        return np.allclose(ours, theirs) or not np.allclose(ours, again)
+
     @property
     def _network(self) -> Any:
         return getattr(self.model, "policy", self.model)
@@ -103,13 +115,14 @@ class ModelAgent(BatchAgent):
     def _scores(self, inputs: Any, masks: Masks) -> Floats:
         """Logits or action values, with minus infinity for an illegal action."""
         network, tensor = self._network, self._tensor(inputs)
-        if hasattr(network, "get_distribution"):
-            scores = network.get_distribution(tensor).distribution.logits
-        elif hasattr(network, "q_net"):
-            scores = network.q_net(tensor)
-        else:
-            scores = network.quantile_net(tensor).mean(dim=1)
-        return np.where(masks, scores.detach().cpu().numpy(), -np.inf)
+        with sys.modules["torch"].no_grad():  # A policy that keeps a graph cannot be copied.
+            if hasattr(network, "get_distribution"):
+                scores = network.get_distribution(tensor).distribution.logits
+            elif hasattr(network, "q_net"):
+                scores = network.q_net(tensor)
+            else:
+                scores = network.quantile_net(tensor).mean(dim=1)
+        return np.where(masks, scores.cpu().numpy(), -np.inf)
 
     def _chances(self, views: ViewBatch) -> Doubles:
         return softmax(self._scores(*self._inputs(views)))
@@ -146,7 +159,8 @@ def from_zip(path: Path, vec_normalize: str = "") -> ModelAgent:
     saved = _saved_policy_class(path, data)
     try:
         package, name = _algorithm(saved)
-        model = getattr(importlib.import_module(package), name).load(io.BytesIO(data), device="cpu")
+        algorithm = getattr(importlib.import_module(package), name)
+        model = algorithm.load(io.BytesIO(data), device="cpu")
     except ImportError as error:
         is_extra = error.name in ("torch", "stable_baselines3", "sb3_contrib")
         cure = "pip install 'koikoi[train]'" if is_extra else "make it importable"
@@ -154,8 +168,16 @@ def from_zip(path: Path, vec_normalize: str = "") -> ModelAgent:
     except Exception as error:
         raise KoiKoiError(f"cannot load {path}: {shown(error)}") from error
     statistics, files = read_statistics(vec_normalize, model) if vec_normalize else (None, {})
-    agent = ModelAgent(model, statistics)
-    note_files(agent, {str(path): Hashed(hashlib.sha256(data).hexdigest())} | files)
+    agent, sha256 = ModelAgent(model, statistics), hashlib.sha256(data).hexdigest()
+    if sha256 not in _loads_alike:
+        _loads_alike[sha256] = agent.scores_as(algorithm.load(io.BytesIO(data), device="cpu"))
+    if not _loads_alike[sha256]:
+        warnings.warn(
+            f"{path} is not as trained: it answers differently each time that it is loaded, so "
+            "its network holds numbers that were not saved. Keep tensors with register_buffer",
+            stacklevel=1,
+        )
+    note_files(agent, {str(path): Hashed(sha256)} | files)
     return agent
 
 

@@ -40,8 +40,12 @@ def read_statistics(path: str, model: Any) -> tuple[Any, Files]:
 
 def check_training(model: Any, statistics: Any) -> None:
     """Refuse a model that was shown changed observations, and warn of one that may have been."""
-    if not (statistics and statistics.norm_obs) and _saw_changed_cards(model):
+    is_normalised, changed = bool(statistics and statistics.norm_obs), _saw_changed_cards(model)
+    if changed and not is_normalised:
         raise KoiKoiError(f"the model was trained on observations that a wrapper changed. {_CURE}")
+    if changed is False and is_normalised:
+        message = "the model was trained on plain observations, and plays under VecNormalize"
+        warnings.warn(message, stacklevel=1)
     missing = [type(each).__name__ for each in _wrappers(model) if _changes_meaning(each)]
     # An on-policy model keeps an original observation only under VecNormalize.
     is_on_policy = hasattr(model, "rollout_buffer")
@@ -52,10 +56,10 @@ def check_training(model: Any, statistics: Any) -> None:
         warnings.warn(message, stacklevel=1)
 
 
-def _saw_changed_cards(model: Any) -> bool:
+def _saw_changed_cards(model: Any) -> bool | None:
     """A model keeps its last input, in which a card is 0 or 1 unless something changed it."""
     if (last := getattr(model, "_last_obs", None)) is None:
-        return False
+        return None
     parts = last.values() if isinstance(last, dict) else [last]
     return not all(np.isin(part[..., : obs.PHASE], (0, 1)).all() for part in parts)
 

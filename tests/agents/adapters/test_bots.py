@@ -201,6 +201,22 @@ def test_a_stray_line_is_named_and_nothing_is_scored(start, reply, on_illegal, m
         duel(bot(reply, start), "random", deals=8, workers=1, on_illegal=on_illegal)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells what a bot has read")
+def test_what_a_bot_writes_while_it_loads_is_no_answer(monkeypatch):
+    monkeypatch.setattr(conversation, "QUIET_SECONDS", 0)
+    loading = "for step in 1, 2, 3: print({}); time.sleep(1)"
+    with pytest.raises(KoiKoiError, match="'step 1', then 'step 2'"):
+        load(bot(start=loading.format("'step', step"))).act(VIEW)
+    assert load(bot(start=loading.format(""))).act(VIEW) == FIRST
+
+
+def test_a_stray_number_is_named(monkeypatch):
+    monkeypatch.setattr(conversation, "QUIET_SECONDS", 0)
+    spec = bot("move or print(49); time.sleep(0.2); print(first)")
+    with pytest.raises(KoiKoiError, match=r"\('49', then"):
+        duel(spec, "random", deals=8, workers=1, on_illegal="random")
+
+
 def test_an_answer_that_is_late_is_not_played_though_it_is_legal():
     agent = load(bot("print(first)", start="print('ready'); time.sleep(2)"))
     with pytest.raises(KoiKoiError, match=r"'ready'.*stderr"):
@@ -209,11 +225,14 @@ def test_an_answer_that_is_late_is_not_played_though_it_is_legal():
         agent.act(VIEW)
 
 
-@pytest.mark.parametrize("line", ["''", "'let me think'", "view['unseen'][0]"])
-def test_any_one_line_is_the_moves_answer(line, monkeypatch):
+@pytest.mark.parametrize(
+    ("line", "options"),
+    [("''", ""), ("'let me think'", ""), ("view['unseen'][0]", ""), ("'pass'", ":stop=always")],
+)
+def test_any_one_line_is_the_moves_answer(line, options, monkeypatch):
     monkeypatch.setattr(conversation, "QUIET_SECONDS", 0.01)
     reply = f"print({line} if move % 7 == 3 else first); print(move, file=open('moves', 'w'))"
-    result = duel(bot(reply), "random", deals=8, workers=1, on_illegal="random")
+    result = duel(bot(reply, options=options), "random", deals=8, workers=1, on_illegal="random")
     moves = int(Path("moves").read_text()) + 1
     assert (result.illegal_a, len(pids())) == (len(range(3, moves, 7)), 1)
 

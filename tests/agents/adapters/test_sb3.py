@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import warnings
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,7 +16,7 @@ from gymnasium.wrappers import (
     TransformObservation,
 )
 
-from koikoi_agents import load
+from koikoi_agents import duel, load
 from koikoi_agents.identity import file_hashes, fingerprint
 from koikoi_agents.policy import checked_policy, checked_value, has_soft_policy, has_value
 from koikoi_env import Game, KoiKoiError, Rules
@@ -172,6 +173,8 @@ def test_the_statistics_of_vec_normalize_are_applied(views, form):
         assert list(map(agent.act, views)) == moves
         value = checked_value(agent, ViewBatch.of(views))[0]
         assert value == pytest.approx(critic * model.env.ret_rms.var**0.5, rel=1e-3)
+    duels = [duel(each, "greedy", deals=4, chunk=4, workers=1) for each in (model, saved)]
+    assert duels[0].points_ci95 == duels[1].points_ci95
     assert list(file_hashes(saved, Rules.load())) == ["model.zip", "stats.pkl"]
     for without in "model.zip:allow_pickle=true", type(model).load("model.zip"):
         with pytest.raises(KoiKoiError, match="vec_normalize=FILE"):
@@ -180,6 +183,37 @@ def test_the_statistics_of_vec_normalize_are_applied(views, form):
         load(type(model).load("model.zip", model.env.venv))
     with pytest.raises(KoiKoiError, match="zip is not a saved VecNormalize"):
         load("model.zip:allow_pickle=true,vec_normalize=model.zip")
+
+
+def test_statistics_that_a_model_was_not_trained_under_are_told():
+    trained(norm_obs=True).env.save("stats.pkl")
+    trained().save("model.zip")
+    with pytest.warns(UserWarning, match="trained on plain observations"):
+        load("model.zip:allow_pickle=true,vec_normalize=stats.pkl")
+
+
+@pytest.mark.parametrize("is_buffer", [False, True])
+def test_a_zip_that_lacks_some_of_its_numbers_is_told(is_buffer):
+    pytest.importorskip("stable_baselines3")
+    import torch
+    from stable_baselines3 import PPO
+    from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+
+    class Mixes(BaseFeaturesExtractor):
+        def __init__(self, space):
+            super().__init__(space, 8)
+            keep = self.register_buffer if is_buffer else self.__setattr__
+            keep("mix", torch.randn(*space.shape, 8))
+
+        def forward(self, observations):
+            return observations @ self.mix
+
+    env = FORMS["bare"](gymnasium.make("KoiKoi-v0"))
+    PPO("MlpPolicy", env, policy_kwargs={"features_extractor_class": Mixes}).save("model.zip")
+    for _ in range(2):
+        with warnings.catch_warnings(record=True, action="always") as heard:
+            load("model.zip:allow_pickle=true")
+        assert any("register_buffer" in str(each.message) for each in heard) != is_buffer
 
 
 def test_other_wrappers_that_change_what_a_model_sees_or_does_are_told():

@@ -1,11 +1,13 @@
 """A user's module, made and called with every answer checked."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+from koikoi_agents.adapters.scores import trial_views
 from koikoi_agents.hosting.faults import naming_faults
 from koikoi_agents.policy import signature
 from koikoi_env import BatchEnv, KoiKoiError, Rules, ViewBatch
@@ -39,13 +41,11 @@ class CheckedModule(nn.Module):
         with naming_faults(self.name):
             self.module = kind(**{key: offered[key] for key in offered if key in wanted})
         self.eval()
-        env = BatchEnv(_TRIAL_VIEWS, blueprint.rules, seed=0)
-        env.reset()
-        self._trial = env.views()
+        self._trial, self._later = _trials(blueprint.rules)
         if blueprint.observation == "auto":
             accepted = filter(self._accepts, ("standard", "perfect_recall"))
             self.blueprint = blueprint._replace(observation=next(accepted, "standard"))
-        self._trial_answer()  # This also gives lazy layers their sizes.
+        self._answer_to(self._trial)  # This also gives lazy layers their sizes.
         if not any(weight.requires_grad for weight in self.parameters()):
             raise KoiKoiError(f"{self.name} has no weights to train")
 
@@ -81,7 +81,8 @@ class CheckedModule(nn.Module):
         with torch.random.fork_rng(devices=[]):
             copy = CheckedModule(self.blueprint)
         copy.load_tensors(self.tensors())
-        ours, again, theirs = (each._trial_answer() for each in (self, self, copy.to(self._device)))
+        modules = self, self, copy.to(self._device)
+        ours, again, theirs = (each._answer_to(self._later) for each in modules)
         if _alike(ours, theirs) or not _alike(ours, again):  # Other noise leaves no way to tell.
             return None
         return (
@@ -107,14 +108,23 @@ class CheckedModule(nn.Module):
         return True
 
     @torch.no_grad()
-    def _trial_answer(self) -> Tensor:
+    def _answer_to(self, views: ViewBatch) -> Tensor:
         """As it plays, and with the same chance each time if it draws noise from torch."""
         was_training, on_gpu = self.training, self._device.type == "cuda"
         with torch.random.fork_rng(devices=[self._device] * on_gpu):
             (torch.cuda if on_gpu else torch.default_generator).manual_seed(0)
-            answer = torch.column_stack(self.eval()(self._trial))
+            answer = torch.column_stack(self.eval()(views))
         self.train(was_training)
         return answer
+
+
+@lru_cache(maxsize=4)
+def _trials(rules: Rules) -> tuple[ViewBatch, ViewBatch]:
+    """A few first moves, and positions from all through a round, where fewer inputs are zero."""
+    env = BatchEnv(_TRIAL_VIEWS, rules, seed=0)
+    env.reset()
+    later = trial_views(rules, games=7, moves=24)[::2]
+    return env.views(), ViewBatch.concatenate([env.views(), later])
 
 
 def _alike(first: Tensor, second: Tensor) -> bool:

@@ -25,6 +25,7 @@ from koikoi_env.game.answers import parsed_action
 from koikoi_env.game.view import ViewBatch
 
 QUIET_SECONDS = 1.0  # the first wait for a further line; later ones are shorter
+_LOOK_AGAIN = 0.02  # seconds
 _QUICK_SECONDS, _PROBATION = 0.002, 50  # So many answers so fast, and it is sent lines ahead.
 _LINES_AHEAD, _LINES_A_WRITE = 256, 16
 _IDS = {b"%d" % action: action for action in range(NUM_ACTIONS)}
@@ -123,6 +124,12 @@ class Conversation:
         """Take the answers to all open moves, and then give a further line the time to come."""
         for count in range(len(self._lines), self.open_moves):
             self._await_lines(count + 1, limits)
+        # What it writes before it has read its first move is no answer, however long it loads.
+        ready_by = self._started + limits.start if self._started else 0
+        while (
+            time.monotonic() < ready_by and self.process.has_unread and self._receive(_LOOK_AGAIN)
+        ):
+            pass
         self._quiet_waits += 1
         seconds = min(3 * self._took + QUIET_SECONDS / self._quiet_waits**2, limits.move)
         deadline, padded = time.monotonic() + seconds, self._pads
@@ -160,10 +167,10 @@ class Conversation:
         return True
 
     def _too_many_lines(self) -> BotError:
-        """Quotes the first line that is no action's id, which is where the trouble began."""
+        """Quotes where the trouble began: the first line that is no action's id, or was illegal."""
         lines = [*(self._odd or filter(None, [self._last])), *self._lines]
         strays = (place for place, line in enumerate(lines[:-1]) if line not in _IDS)
-        first, second = map(_text, lines[next(strays, -2) :][:2])
+        first, second = map(_text, lines[next(strays, 0 if self._odd else -2) :][:2])
         pair = f"{shown(first)}, then {shown(second)}"
         return BotError(f"the bot wrote more than one line for a move ({pair}): {_ON_STDERR}")
 

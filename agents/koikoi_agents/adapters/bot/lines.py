@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import orjson
+from numpy.typing import NDArray
 
 from koikoi_env import Game, Rules
 from koikoi_env.arrays import Ints
@@ -17,6 +18,7 @@ from koikoi_env.game.view import ViewBatch
 from koikoi_env.kernels import (
     MAX_TURNS,
     NUM_ACTIONS,
+    NUM_CARDS,
     at,
     best_total,
     count,
@@ -34,25 +36,29 @@ from koikoi_env.kernels import (
 
 SEED_LIMIT = 2**31  # It fits an integer of any language.
 _PHASES = {at.PLAYING: "play", at.DECIDING: "decide"}
-_NUMBERS, _LISTS = 20, 7  # in a view
-_MOST_ITEMS = 2 * (NUM_ACTIONS + MAX_TURNS)
+_NUMBERS, _SETS = 20, 6  # in a view
 
 
 def json_lines(views: ViewBatch, streams: Ints) -> tuple[Iterator[bytes], list[int]]:
     """A line for each view, and its legal actions as bits. Each seed is drawn from its stream."""
-    table = np.empty((len(views), _NUMBERS + _LISTS + 1), np.int64)
-    items = np.empty(len(views) * _MOST_ITEMS, np.int64)
-    end = _read(views.packed, views.rules.packed, streams, table, items)
-    return _lines(table.tolist(), items[:end].tolist(), views.rules), table[:, 0].tolist()
+    size = len(views)
+    table = np.empty((size, _NUMBERS + _SETS + 3), np.int64)
+    items, codes = (np.empty(size * 2 * most, np.int64) for most in (NUM_ACTIONS, MAX_TURNS))
+    num_items, num_codes = _read(views.packed, views.rules.packed, streams, table, items, codes)
+    halves = _half_turns().take(codes[:num_codes]).tolist()
+    lines = _lines(table.tolist(), items[:num_items].tolist(), halves, views.rules)
+    return lines, table[:, 0].tolist()
 
 
-def _lines(table: list[list[int]], items: list[int], rules: Rules) -> Iterator[bytes]:
+def _lines(
+    table: list[list[int]], items: list[int], halves: list[bytes], rules: Rules
+) -> Iterator[bytes]:
     line = _form(rules).copy()  # Filling one in again is much quicker than making a dict.
     for (
         _, line["seed"], phase, line["seat"], line["player"], line["dealer"], pending,
         size_0, size_1, line["stock_size"], total_0, total_1, calls_0, calls_1, stake_0, stake_1,
         line["round"], line["month"], score_0, score_1,
-        legal, hand, field, pile_0, pile_1, unseen, turns, end,
+        legal, hand, field, pile_0, pile_1, unseen, end, first_half, last_half,
     ) in table:  # fmt: skip
         line["legal_actions"] = items[legal:hand]
         line["phase"] = _PHASES.get(phase, "pick")
@@ -60,13 +66,13 @@ def _lines(table: list[list[int]], items: list[int], rules: Rules) -> Iterator[b
         line["field"] = items[field:pile_0]
         line["piles"] = items[pile_0:pile_1], items[pile_1:unseen]
         line["pending"] = None if pending < 0 else pending
-        line["unseen"] = items[unseen:turns]
+        line["unseen"] = items[unseen:end]
         line["hand_sizes"] = size_0, size_1
         line["totals"] = total_0, total_1
         line["calls"] = calls_0, calls_1
         line["stakes"] = stake_0, stake_1
         line["scores"] = score_0, score_1
-        line["turns"] = [orjson.Fragment(b",".join(map(_half_turn, items[turns:end])))]
+        line["turns"] = [orjson.Fragment(b",".join(halves[first_half:last_half]))]
         yield orjson.dumps(line, None, orjson.OPT_APPEND_NEWLINE)
 
 
@@ -78,8 +84,12 @@ def _form(rules: Rules) -> dict[str, Any]:
 
 
 @cache
-def _half_turn(code: int) -> bytes:
+def _half_turns() -> NDArray[np.object_]:
     """A turn is listed as its two halves, since those are few enough to write each just once."""
+    return np.array([_half_turn(code) for code in range(NUM_CARDS + 1 << 6)], object)
+
+
+def _half_turn(code: int) -> bytes:
     card, places, is_drawn, flag = (code >> 6) - 1, code >> 2 & 15, code & 2, code & 1
     captures = unpack(places << (max(card, 0) & ~3))
     if not is_drawn:
@@ -90,9 +100,11 @@ def _half_turn(code: int) -> bytes:
 
 
 @kernel
-def _read(views: Ints, rules: Ints, streams: Ints, table: Ints, items: Ints) -> int:
-    """A row of `table` gets a view's numbers, then where each of its lists starts in `items`."""
-    end = 0
+def _read(
+    views: Ints, rules: Ints, streams: Ints, table: Ints, items: Ints, codes: Ints
+) -> tuple[int, int]:
+    """A row of `table` gets a view's numbers, then its bounds in `items` and in `codes`."""
+    end = halves = 0
     for row in range(len(views)):
         v, out = views[row], table[row]
         seat, legal = v[at.SEAT], legal_actions(v)
@@ -117,17 +129,17 @@ def _read(views: Ints, rules: Ints, streams: Ints, table: Ints, items: Ints) -> 
             while cards:
                 items[end] = lowest(cards)
                 end, cards = end + 1, cards & (cards - 1)
-        out[-2] = end
+        out[-3], out[-2] = end, halves
         for turn in range(MAX_TURNS):
             word = v[at.TURN_LOG + turn]
             if logged_card(word, 0)[0] != at.NO_CARD:  # A typed position may start in mid-turn.
                 flags = (v[at.DEALER] + turn) % 2, 1 if logged_call(word) else 0
                 for half in range(2):
                     card, places = logged_card(word, half)
-                    items[end] = (card + 1) << 6 | places << 2 | half << 1 | flags[half]
-                    end += 1
-        out[-1] = end
-    return end
+                    codes[halves] = (card + 1) << 6 | places << 2 | half << 1 | flags[half]
+                    halves += 1
+        out[-1] = halves
+    return end, halves
 
 
 @kernel

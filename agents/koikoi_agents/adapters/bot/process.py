@@ -13,6 +13,10 @@ from pathlib import Path
 from koikoi_agents.hosting import guard
 from koikoi_agents.hosting.faults import BotError
 
+if sys.platform == "linux":
+    import fcntl
+    import termios
+
 LINE_LIMIT = 64 * 1024
 _LEAVING_SECONDS = 1.0  # for a bot to exit by itself once its input has ended
 _EXIT_SECONDS = 5.0  # for its exit status to be known once its output has ended
@@ -43,8 +47,6 @@ class BotProcess:
         assert self._guard.stdout
         self._input, self._output = self._guard.stdin.fileno(), _Output(self._guard.stdout.fileno())
         if sys.platform == "linux":
-            import fcntl
-
             with suppress(OSError):  # A user may have only so much of it.
                 fcntl.fcntl(self._input, fcntl.F_SETPIPE_SZ, _PIPE_SIZE)
         self.never_blocks = False
@@ -62,6 +64,13 @@ class BotProcess:
     @property
     def has_unwritten(self) -> bool:
         return bool(self._unwritten)
+
+    @property
+    def has_unread(self) -> bool:
+        """Whether some of its input is still in the pipe. Only Linux tells."""
+        if sys.platform != "linux":
+            return False
+        return any(fcntl.ioctl(self._input, termios.FIONREAD, bytes(4)))
 
     @property
     def is_in_a_line(self) -> bool:

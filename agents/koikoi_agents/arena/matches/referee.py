@@ -13,6 +13,7 @@ from koikoi_agents.arena.statistics import style
 from koikoi_agents.hosting.answering import AnsweringAgent
 from koikoi_agents.hosting.faults import what_it_did
 from koikoi_agents.hosting.services import Usage, served
+from koikoi_agents.policy import layers
 from koikoi_env import Agent, BatchAgent, IllegalMoveError
 from koikoi_env.arrays import Ints
 from koikoi_env.game.actions import checked_action
@@ -49,6 +50,8 @@ class Referee:
                 usage.update(asker.usage)
 
     def _play_leg(self, leg: int, agents: list[Agent]) -> None:
+        for side, agent in enumerate(agents):
+            self._singly[side] |= self._lenient and _hides_its_answers(agent)
         self._seats[:] = NOBODY
         for side, seats in enumerate(self._seats):
             seats.reshape(2, -1)[leg] = side ^ leg
@@ -152,3 +155,10 @@ class Referee:
             names, rules = (job.names[side], job.names[1 - side]), job.plan.rules
             position = job.seeds.item(row), self._log.actions_of(row)
             self.bad_answers.append(Failure(*names, what_it_did(error), rules, *position))
+
+
+def _hides_its_answers(agent: Agent) -> bool:
+    """A wrapper stops at the first bad answer in a batch. Asking again would give a second try."""
+    *wrappers, inner = layers(agent)
+    answers_singly = isinstance(inner, AnsweringAgent) or not isinstance(inner, BatchAgent)
+    return bool(wrappers) and answers_singly and hasattr(inner, "act")
