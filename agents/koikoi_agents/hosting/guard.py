@@ -113,7 +113,10 @@ def _run(owner: int, command: list[str]) -> int:
         else:
             bot = subprocess.Popen(command, process_group=0)
     except OSError as error:
-        print(f"cannot start {command[0]}: {error.strerror}", file=sys.stderr)
+        cause = error.strerror
+        if isinstance(error, FileNotFoundError) and os.access(command[0], os.F_OK):
+            cause = "its #! line names no program here, or has a Windows line ending"
+        print(f"cannot start {command[0]}: {cause}", file=sys.stderr)
         return _CANNOT_START
     signal.signal(signal.SIGTERM, lambda *_: _kill(bot.pid))
     for pipe in (0, 1):

@@ -269,6 +269,15 @@ def test_a_bot_that_never_starts_meets_its_start_limit():
         agent.act(VIEW)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="no #! lines")
+def test_a_script_with_windows_line_endings_is_not_called_missing(capfd):
+    Path("bot.sh").write_bytes(b"#!/bin/sh\r\necho 1\r\n")
+    Path("bot.sh").chmod(0o755)
+    with pytest.raises(BotError):
+        load("cmd:./bot.sh").act(VIEW)
+    assert "Windows line ending" in capfd.readouterr().err
+
+
 def test_closing_ends_a_stubborn_bot_and_its_children(monkeypatch):
     monkeypatch.setattr(bot_process, "_LEAVING_SECONDS", 0.05)
     stubborn = "import signal; signal.signal(signal.SIGTERM, signal.SIG_IGN)"
