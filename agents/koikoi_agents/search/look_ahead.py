@@ -20,7 +20,6 @@ from koikoi_env.kernels import at
 
 MAX_WORLDS = 100_000
 ACTION_VALUE_WORLDS = 256
-_HANDS_A_WORLD = 1 / 3  # in a race
 _LATE_TURNS = 8
 _ROUNDING = 1e-3
 
@@ -48,7 +47,14 @@ class LookAhead:
         model = SoftenedModel(agent, access, name=name)
         return cls(model, model, critic_of(agent, rules, name))
 
-    def best_move(self, view: View, own_move: int, worlds: int, rng: np.random.Generator) -> int:
+    def best_move(
+        self,
+        view: View,
+        own_move: int,
+        worlds: int,
+        rng: np.random.Generator,
+        hands_a_world: float = 1,
+    ) -> int:
         """The winner of a race among the legal moves, in at most so many worlds."""
         if len(view.legal_actions()) == 1:
             return own_move
@@ -57,7 +63,7 @@ class LookAhead:
         posterior = Posterior(view, self.other, rng)
 
         def trial(running: Ints, count: int) -> Doubles:
-            states, _ = posterior.worlds(count, _HANDS_A_WORLD)
+            states, _ = posterior.worlds(count, hands_a_world)
             return self._values(view, actions[running], states)
 
         # Early in a round, worlds cost most and a move can gain least.
