@@ -1,7 +1,7 @@
 """Reading a move from text, as a person types it or a language model replies.
 
 Reasoning is ignored, and the last marked answer counts. Text that marks none must be one move and
-nothing else.
+nothing else, though it may start as "I will play" does.
 """
 
 import re
@@ -19,13 +19,16 @@ _REASONING = re.compile(rf"<{_THINKING}>.*?(?:</{_THINKING}>|\Z)", re.DOTALL)
 # What opens a marked answer, and what closes it.
 _MARKS = {
     r"<answer>": "</answer>",
-    r"\\boxed\s*\{(?:\\text\w*\{)?": "}",
-    r'"(?:action|move|answer)"\s*:\s*': r'}|,\s*"[^"]*"\s*:',  # in JSON, up to the next key
-    r"(?:\banswer\**:|\bfinal answer is\b:?|^[ *#]*(?:action|move)\**:)[\s*]*": "\n",
+    r"\\boxed\s*\{(?:\\(?:text|math)\w*\{)?": "}",
+    r"""["'](?:action|move|answer)["']\s*:\s*""": r"""}|,\s*["']\w*["']\s*:""",  # to the next key
+    r"(?:\banswer ?:|\bfinal answer is\b:?|^[ #]*(?:action|move) ?:)\s*": "\n|</answer>",
+    r"^[ #]*final answer[ \r]*\n\s*": "\n",  # a heading
 }
-_AROUND = " \t\r\n\"'`*$.!。“”「」[]"
+_EMPHASIS = re.compile(r"[*`]+|__")
+_AROUND = " \t\r\n\"'$.!。“”「」[]"
 _LEAD_IN = re.compile(
-    r"(?:(?:action|move|answer)\s*[:=]?\s*)?(?:(?:i\s+)?(?:play|pick|take|choose)\s+|i\s+)?"
+    r"(?:(?:(?:my|the) (?:best )?)?(?:action|move|answer)(?: is\b)?\s*[:=]?\s*)?"
+    r"(?:(?:i(?:['’]ll| will)?\s+|let['’]s\s+)?(?:(?:play|pick|take|choose)\s+)?)"
 )
 # What the view's text says after an action, which a model may copy with it.
 _EFFECT = re.compile(r": (?:captures|stays on the field|be paid|play on for more)\b.*")
@@ -41,7 +44,8 @@ def parsed_action(reply: object, legal: int, twins: Iterable[tuple[int, ...]]) -
     """The one legal action that some text means. Of cards that are `twins`, any will do."""
     if not isinstance(reply, str):
         return checked_action(reply, legal)
-    answer = _answer_in(unicodedata.normalize("NFKC", reply).casefold()).strip()
+    plain = _EMPHASIS.sub(" ", unicodedata.normalize("NFKC", reply).casefold())
+    answer = _answer_in(plain).strip()
     meant = _meanings(answer) if len(answer) <= _LONGEST_ANSWER else set()
     allowed = meant.intersection(unpack(legal))
     if len(allowed) == 1 or (allowed and any(allowed.issubset(group) for group in twins)):
