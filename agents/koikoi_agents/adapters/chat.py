@@ -8,15 +8,16 @@ import re
 import threading
 import warnings
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from koikoi_agents.hosting.services import OutageError, ServedAgent, Usage
 from koikoi_agents.identity import named_files, note_files
+from koikoi_agents.spec_text import split
 from koikoi_env import IllegalMoveError, KoiKoiError, View, ViewBatch
 from koikoi_env.arrays import Ints
 from koikoi_env.config.files import read_text, user_path
-from koikoi_env.config.settings import Settings, number, setting
+from koikoi_env.config.settings import Settings, normal, number, setting
 from koikoi_env.display.prompts import chat_messages
 from koikoi_env.errors import shown
 
@@ -30,6 +31,7 @@ _SHORTEST_SECRET = 6  # A shorter key is a placeholder, and hiding it would garb
 _PROMPT_LIMIT = 2**20
 _ADDRESS = re.compile(r"https?://[^\s/@?#]+(/[^\s?#]*)?", re.IGNORECASE)
 _TOKENS = "prompt_tokens", "completion_tokens"
+_DELIVERY = "concurrency", "retries", "time_limit", "transcript", "key_env"  # These change no move.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -51,17 +53,23 @@ class ChatOptions(Settings):
         super().__post_init__()
         if not (self.model and self.url):
             raise KoiKoiError("name a model and its server, as in chat:model=NAME,url=URL")
-        # The next two messages leave the value out, as it may be the key.
-        if not _ADDRESS.fullmatch(self.url):
+        # The next three messages leave the value out, as it may be the key.
+        if not (address := _ADDRESS.fullmatch(self.url)):
             raise KoiKoiError(
                 "url must be as in http://localhost:8000/v1, with no password and no query"
             )
+        if len(self.key) >= _SHORTEST_SECRET and self.key in (address[1] or ""):
+            raise KoiKoiError("url holds the key, and results would show it")
         if self.key_env != _USUAL_KEY and not os.environ.get(self.key_env):
             raise KoiKoiError("key_env must name an environment variable that is set")
         if self.temperature:
             number("temperature", self.temperature)
         if self.transcript and not self.transcript.lower().endswith(".jsonl"):
             raise KoiKoiError(f"transcript must end in .jsonl, unlike {shown(self.transcript)}")
+
+    @property
+    def key(self) -> str:
+        return os.environ.get(self.key_env, "").strip()
 
     def for_requests(self) -> dict[str, Any]:
         given: dict[str, Any] = {
@@ -71,6 +79,19 @@ class ChatOptions(Settings):
         if self.temperature:
             given["temperature"] = number("temperature", self.temperature)
         return given
+
+
+def without_delivery(spec: str) -> str:
+    """A spec less the options that say only how requests travel, which a resumed run may change."""
+    if normal(re.split("[:：,]", spec)[0]) != NAME:
+        return spec
+    target, options = split(spec)
+    kept = []
+    for key, text, is_quoted in options:
+        quote = ("'" if '"' in text else '"') * is_quoted
+        if normal(key) not in _DELIVERY:
+            kept.append(f"{key}={quote}{text}{quote}")
+    return f"{target}:{','.join(kept)}" if normal(target) == NAME else spec
 
 
 class _Reply(NamedTuple):
@@ -91,7 +112,7 @@ class ChatAgent(ServedAgent):
         self._options, self._instructions = options, ""
         self._client: openai.OpenAI | None = None
         self._lock = threading.Lock()
-        if not re.fullmatch("[!-~]*", self._key):
+        if not re.fullmatch("[!-~]*", options.key):
             raise KoiKoiError(f"chat: {options.key_env} holds a character that no key has")
         if options.prompt:
             self._instructions = read_text(user_path(options.prompt), _PROMPT_LIMIT)
@@ -103,11 +124,25 @@ class ChatAgent(ServedAgent):
         return ChatAgent, (self._options,)
 
     def answers(self, views: ViewBatch, streams: Ints) -> Iterator[int | IllegalMoveError]:
-        threads = ThreadPoolExecutor(self.concurrency)
+        futures: list[Future[int | IllegalMoveError]] = [Future() for _ in range(len(views))]
+        waiting = list(zip(views, futures, strict=True))
+        shared = iter(waiting)
+
+        def work() -> None:
+            for view, future in shared:
+                try:
+                    future.set_result(self._answer(view))
+                except Exception as error:
+                    waiting.clear()
+                    future.set_exception(error)
+
+        # Daemons, unlike an executor's threads, let Ctrl-C end the program before a slow reply.
+        for _ in range(min(self.concurrency, len(views))):
+            threading.Thread(target=work, daemon=True).start()
         try:
-            answers = list(threads.map(self._answer, views))
+            answers = [future.result() for future in futures]
         finally:
-            threads.shutdown(wait=False, cancel_futures=True)
+            waiting.clear()
         if self.usage["uncounted"]:  # The arena hears warnings from this thread only.
             warnings.warn("the server does not count tokens, so some are missing", stacklevel=1)
         yield from answers
@@ -152,7 +187,7 @@ class ChatAgent(ServedAgent):
             with self._lock:
                 client = self._client = self._client or openai.OpenAI(
                     base_url=options.url,
-                    api_key=self._key or "none",
+                    api_key=options.key or "none",
                     timeout=options.time_limit,
                     max_retries=options.retries,
                 )
@@ -165,13 +200,10 @@ class ChatAgent(ServedAgent):
         except (ValueError, LookupError, TypeError, AttributeError):
             raise self._outage(f"sent no chat completion, but {shown(body)}") from None
 
-    @property
-    def _key(self) -> str:
-        return os.environ.get(self._options.key_env, "").strip()
-
     def _without_key(self, text: str) -> str:
         """A server may quote the key, in an error or a reply."""
-        return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
+        key = self._options.key
+        return text.replace(key, "[key]") if len(key) >= _SHORTEST_SECRET else text
 
     def _outage(self, what: str) -> OutageError:
         what = " ".join(self._without_key(what).split())[:500]

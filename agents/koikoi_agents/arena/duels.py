@@ -106,5 +106,5 @@ def raise_warnings(result: DuelResult, raised: set[str]) -> None:
             warnings.warn(sentence, stacklevel=1)
 
 
-def progress_bar(deals: int, wanted: bool, done: int = 0) -> "tqdm[Any]":
-    return tqdm(total=deals, initial=done, unit=" deals", leave=False, disable=not wanted)
+def progress_bar(deals: int, wanted: bool, done: int = 0, unit: str = "deal") -> "tqdm[Any]":
+    return tqdm(total=deals, initial=done, unit=f" {unit}s", leave=False, disable=not wanted)

@@ -58,6 +58,8 @@ class _Questions(Chunk):
 class Quiz(Pairing):
     """One run's answers to a suite's positions."""
 
+    unit = "position"
+
     def __init__(self, suite: Suite, entrant: Entrant) -> None:
         # No luck is in the values, so that a journal must not expect whole points.
         plan = dataclasses.replace(
@@ -77,7 +79,7 @@ class Quiz(Pairing):
         if count := self.result.illegal_a:
             found.append(
                 f"{self.names[0]} gave {counted(count, 'illegal or unreadable answer')} in "
-                f"{counted(self.played, 'position')}, each scored as the mean of the legal moves."
+                f"{counted(self.played, self.unit)}, each scored as the mean of the legal moves."
             )
         return found
 

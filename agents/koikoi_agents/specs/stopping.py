@@ -1,15 +1,17 @@
 """Replacing an agent's stop decision with a plain rule, to compare strategies part by part."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
 
 from koikoi_agents import policy as optional
+from koikoi_agents.hosting.answering import AnsweringAgent
 from koikoi_agents.hosting.closing import close_agent
+from koikoi_agents.hosting.services import ServedAgent
 from koikoi_agents.policy import Doubles
-from koikoi_env import KOIKOI, STOP, Agent, KoiKoiError, View
+from koikoi_env import KOIKOI, STOP, Agent, IllegalMoveError, KoiKoiError, View
 from koikoi_env.arrays import Flags, Ints
 from koikoi_env.config.settings import normal, whole_number
 from koikoi_env.errors import shown
@@ -69,6 +71,18 @@ class WithStopPolicy(optional.SharedValue, BatchAgent):
         _payments(views.packed, views.rules.packed, payments)
         actions = np.where(payments >= self.threshold, STOP, KOIKOI).astype(np.int64)
         return actions, views.packed[:, at.PHASE] != at.DECIDING
+
+
+class ServedWithStopPolicy(WithStopPolicy, AnsweringAgent):
+    """Passes each reply on by itself, so that a bad one does not cost the others again."""
+
+    agent: ServedAgent
+
+    def answers(self, views: ViewBatch, streams: Ints) -> Iterator[int | IllegalMoveError]:
+        actions, with_cards = self._decisions(views)
+        replies = self.agent.answers(views[with_cards], streams[with_cards])
+        for action, is_asked in zip(actions.tolist(), with_cards, strict=True):
+            yield next(replies) if is_asked else action
 
 
 def _threshold(stop: str | int) -> float:

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+from koikoi_agents.hosting.services import ServedAgent
 from koikoi_agents.policy import WithSampling
-from koikoi_agents.specs.stopping import WithStopPolicy
+from koikoi_agents.specs.stopping import ServedWithStopPolicy, WithStopPolicy
 from koikoi_env import Agent
 from koikoi_env.config.settings import switch, whole_number
 
@@ -18,6 +19,7 @@ def wrapped(agent: Any, options: Mapping[str, str], seed: int, name: str | None 
 
         agent = SearchAgent(agent, worlds, seed, name)
     if "stop" in options:
-        agent = WithStopPolicy(agent, options["stop"], name)
+        stopping = ServedWithStopPolicy if isinstance(agent, ServedAgent) else WithStopPolicy
+        agent = stopping(agent, options["stop"], name)
     whole: Agent = agent
     return whole

@@ -84,7 +84,7 @@ def test_so_many_requests_run_at_once_even_in_a_short_duel(server, concurrency):
 
     server.reply = reply
     spec = f"{server.spec},concurrency={concurrency},retries=0"
-    duel(spec, "greedy", deals=2 * concurrency, **QUICK)
+    duel(spec, "greedy", deals=5, **QUICK)  # ten games
     assert max(seen) == concurrency
 
 
@@ -139,9 +139,52 @@ def test_a_lasting_failure_stops_play_and_is_not_scored(server, fault):
         tournament([spec, "greedy"], out="out", **options)
     server.reply, server.requests = first_move, []
     result = tournament([spec, "greedy"], out="out", **options)
-    assert len(server.requests) == result.usage[spec]["replies"] - first_chunk
+    assert len(server.requests) == result.usage[server.spec]["replies"] - first_chunk
     assert (result.failures, result.duels[0].illegal_a) == ([], 0)
     assert result.duels[0].points == duel(First(), "greedy", **options).points
+
+
+def test_a_run_resumes_with_other_requests_at_once_but_not_another_temperature(server):
+    options = {"deals": 33, "out": "out", **QUICK}
+    duel(server.spec, "greedy", deals=32, **QUICK)
+    server.reply = failing_after(len(server.requests), error(429, "Rate limit reached"))
+    with pytest.raises(KoiKoiError, match="Rate limit"):
+        tournament([f"{server.spec},concurrency=16,retries=0", "greedy"], **options)
+    server.reply, server.requests = first_move, []
+    gentle = f"{server.spec}, Concurrency=2,time-limit=9,transcript='a,b.jsonl'"
+    assert tournament([gentle, "greedy"], **options).duels[0].deals == 33
+    assert 0 < len(server.requests) < 20
+    with pytest.raises(KoiKoiError, match="other settings"):
+        tournament([f"{server.spec},temperature=1", "greedy"], **options)
+
+
+def test_under_a_stop_rule_a_bad_reply_is_paid_for_once(server):
+    calls = itertools.count()
+    server.reply = lambda request: first_move(request) if next(calls) else completion("Pass")
+    result = duel(f"{server.spec},stop=never", "greedy", deals=4, on_illegal="random", **QUICK)
+    assert result.illegal_a == 1
+    assert len({json.dumps(request) for request in server.requests}) == len(server.requests)
+    assert all(48 not in offered(request) for request in server.requests)
+
+
+@pytest.mark.parametrize("on_illegal", ["random", "forfeit"])
+def test_legs_that_are_played_together_go_as_those_played_apart(server, on_illegal):
+    class Picky(First):
+        def act(self, view):
+            return -1 if len(view.legal_actions()) == 7 else super().act(view)
+
+    class OneSeat(First):
+        def act(self, view):
+            assert vars(self).setdefault("seat", view.seat) == view.seat
+            return super().act(view)
+
+    server.reply = lambda it: completion("Pass") if len(offered(it)) == 7 else first_move(it)
+    options = {"deals": 2, "on_illegal": on_illegal, "workers": 1}
+    for other in "random", OneSeat(), server.spec:
+        together = duel(other, server.spec, **options)
+        apart = duel(Picky() if other == server.spec else other, Picky(), **options)
+        assert (together.points, together.illegal_b) == (apart.points, apart.illegal_b)
+        assert together.illegal_b
 
 
 def test_a_server_that_hangs_is_an_outage_and_not_past_the_arenas_limit(server, capfd):
@@ -155,7 +198,7 @@ def test_a_server_that_hangs_is_an_outage_and_not_past_the_arenas_limit(server, 
     assert len(server.requests) <= 2  # One worker has asked about one chunk.
 
 
-def test_a_benchmark_resumes_without_asking_again_and_keeps_its_counts(server):
+def test_a_benchmark_resumes_without_asking_again_and_keeps_its_counts(server, caplog):
     suite = {"suite": POSITIONS, "out": "out", "workers": 1}
     Path("advice.txt").write_text("Be bold.")
     spec = f"{server.spec},retries=0,concurrency=1,prompt=advice.txt"
@@ -163,7 +206,9 @@ def test_a_benchmark_resumes_without_asking_again_and_keeps_its_counts(server):
     with pytest.raises(KoiKoiError, match="Overloaded"):
         benchmark(spec, **suite)
     server.reply, server.requests = first_move, []
-    result = benchmark(spec, **suite)
+    with caplog.at_level("INFO", "koikoi"):
+        result = benchmark(f"{server.spec},prompt=advice.txt,concurrency=2", **suite)
+    assert "with 2 of 4 positions done" in caplog.text
     assert len(server.requests) == 2
     assert result.to_dict()["entries"][0]["usage"]["prompt_tokens"] == 400
     assert "400 prompt and 28 completion tokens" in str(result)
@@ -212,6 +257,7 @@ def test_a_server_that_counts_no_tokens_gets_a_warning(server):
         ("chat:model=m,url=127.0.0.1:1", "url must be"),
         (f"chat:model=m,url=http://me:{KEY}@127.0.0.1:1/v1", "no password"),
         (f"chat:model=m,url=http://127.0.0.1:1/v1?key={KEY}", "no query"),
+        (f"chat:model=m,url=http://127.0.0.1:1/{KEY}/v1", "url holds the key"),
         (f"SPEC,key_env={KEY}", "variable that is set"),
         (f"SPEC,key={KEY}", "unknown key"),
         ("SPEC,temperature=hot", "temperature must be a number"),

@@ -14,7 +14,8 @@ import cloudpickle
 
 from koikoi_agents import identity, specs
 from koikoi_agents.adapters.bot.agent import Bot, BotOptions
-from koikoi_agents.arena.matches.plan import MOST_ROUNDS_A_CHUNK, Plan
+from koikoi_agents.adapters.chat import without_delivery
+from koikoi_agents.arena.matches.plan import Plan
 from koikoi_agents.arena.matches.sharing import borrowing_the_process, printing_to_stderr
 from koikoi_agents.hosting.closing import close_agent, guarding_new_processes
 from koikoi_agents.hosting.services import served
@@ -22,6 +23,7 @@ from koikoi_agents.policy import layers
 from koikoi_env import Agent, KoiKoiError, Rules
 
 _BOT_GRACE = 10.0  # seconds
+_DEALS_FOR_A_SERVER = 32  # whatever its concurrency, which may change before a run resumes
 
 
 @dataclasses.dataclass(frozen=True)
@@ -87,7 +89,7 @@ class Entrant:
     def to_dict(self) -> dict[str, Any]:
         return {
             "name": self.name,
-            "spec": self.spec,
+            "spec": self.spec and without_delivery(self.spec),
             "fingerprint": self.fingerprint,
             "files": self.files,
         }
@@ -104,7 +106,7 @@ def enter(source: Any, rules: Rules, name: str | None = None) -> Entrant:
         entrant = partial(Entrant, bot=bot, concurrency=concurrency)
         if isinstance(source, str | os.PathLike):
             spec = specs.spec_of(source)
-            return entrant(name or spec, *hashes, spec=spec)
+            return entrant(name or without_delivery(spec), *hashes, spec=spec)
         name = name or getattr(source, "__name__", type(source).__name__)
         try:
             pickled = cloudpickle.dumps(agent)
@@ -116,8 +118,9 @@ def enter(source: Any, rules: Rules, name: str | None = None) -> Entrant:
 
 def with_room_for_requests(plan: Plan, entrants: Iterable[Entrant]) -> Plan:
     """With chunks large enough to keep a server busy, though their games end at different times."""
-    wanted = 4 * max(entrant.concurrency for entrant in entrants)
-    return dataclasses.replace(plan, chunk=min(max(plan.chunk, wanted), MOST_ROUNDS_A_CHUNK))
+    if not any(entrant.concurrency for entrant in entrants):
+        return plan
+    return dataclasses.replace(plan, chunk=max(plan.chunk, _DEALS_FOR_A_SERVER))
 
 
 @contextmanager

@@ -1,5 +1,8 @@
 """`Referee`: asks two agents for their moves until a chunk's games are over."""
 
+import itertools
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -38,10 +41,18 @@ class Referee:
         self._stand_in_streams = np.empty(0, np.int64)
 
     def play(self) -> None:
+        streams = [self._streams(Purpose.STREAMS, side) for side in (0, 1)]
+        if self._lenient:
+            self._stand_in_streams = self._streams(Purpose.STAND_INS)
+        fresh_agents = partial(self._job.fresh_agents, self._log)
+        if any(side.concurrency for side in self._job.sides):
+            with fresh_agents(0) as first, fresh_agents(1) as second:
+                self._play_legs_together((first, second), streams)
+                self.count_usage(first)
+            return
         for leg in (0, 1):
-            with self._job.fresh_agents(self._log, leg) as agents:
-                self._play_leg(leg, agents)
-                self.count_usage(agents)
+            with fresh_agents(leg) as agents:
+                self._play_leg(leg, agents, streams)
 
     def count_usage(self, agents: list[Agent]) -> None:
         """Once the instances have made their last move."""
@@ -49,15 +60,15 @@ class Referee:
             if asker := served(agent):
                 usage.update(asker.usage)
 
-    def _play_leg(self, leg: int, agents: list[Agent]) -> None:
+    def _seat(self, agents: list[Agent], *legs: int) -> None:
         for side, agent in enumerate(agents):
             self._singly[side] |= self._lenient and _hides_its_answers(agent)
         self._seats[:] = NOBODY
-        for side, seats in enumerate(self._seats):
-            seats.reshape(2, -1)[leg] = side ^ leg
-        streams = [self._streams(Purpose.STREAMS, leg, side) for side in (0, 1)]
-        if self._lenient:
-            self._stand_in_streams = self._streams(Purpose.STAND_INS, leg)
+        for side, leg in itertools.product((0, 1), legs):
+            self._seats[side].reshape(2, -1)[leg] = side ^ leg
+
+    def _play_leg(self, leg: int, agents: list[Agent], streams: list[Ints]) -> None:
+        self._seat(agents, leg)
         moved = True
         while moved:
             moved = False
@@ -66,8 +77,24 @@ class Referee:
                     self._move(side, agent, rows, streams[side])
                     moved = True
 
-    def _streams(self, *purpose: int) -> Ints:
-        return np.concatenate([seeds_by_deal(self._job.plan.seed, self._job.deals, *purpose)] * 2)
+    def _play_legs_together(self, by_leg: Sequence[list[Agent]], streams: list[Ints]) -> None:
+        """A server is slow, so it is asked last, and about as many games at once as can be.
+
+        It remembers nothing, so one instance may see both legs. Any other agent keeps to its own.
+        """
+        self._seat(by_leg[0], 0, 1)
+        is_local = [not side.concurrency for side in self._job.sides]
+        while True:
+            waiting = list(map(self._games.waiting, self._seats))
+            if not (ready := [side for side in (0, 1) if len(waiting[side])]):
+                return
+            side = max(ready, key=lambda side: (is_local[side], len(waiting[side])))
+            legs = waiting[side] // len(self._job.deals) * is_local[side]
+            self._move(side, by_leg[legs[0]][side], waiting[side][legs == legs[0]], streams[side])
+
+    def _streams(self, purpose: Purpose, *side: int) -> Ints:
+        seed, deals = self._job.plan.seed, self._job.deals
+        return np.concatenate([seeds_by_deal(seed, deals, purpose, leg, *side) for leg in (0, 1)])
 
     def ask(self, side: int, agent: Agent, rows: Ints, streams: Ints) -> Ints:
         """A side's action in each of these games, or -1 for an illegal one that the plan allows."""

@@ -13,6 +13,8 @@ from koikoi_agents.arena.statistics.style import Tally
 class Pairing:
     """`result` is the duel so far, and `pairs` has each of its deals."""
 
+    unit = "deal"  # what messages call one
+
     def __init__(self, plan: Plan, sides: tuple[Entrant, Entrant]) -> None:
         self.plan, self.sides = plan, sides
         self.result = DuelResult(plan, sides)

@@ -49,10 +49,9 @@ def play_pairings(
 def _play(pairings: Pairings, pool: Pool, journal: Journal | None, progress: bool) -> None:
     total = sum(pairing.plan.deals for pairing in pairings.values())
     done = total - sum(pairing.left for pairing in pairings.values())
+    unit = next(iter(pairings.values()), Pairing).unit
     if done:
-        logging.getLogger("koikoi").info(
-            f"Resuming, with {done:,} of {counted(total, 'deal')} done."
-        )
+        logging.getLogger("koikoi").info(f"Resuming, with {done:,} of {counted(total, unit)} done.")
 
     def wanted(chunk: Chunk) -> bool:
         return pairings[chunk.names].failure is None
@@ -64,7 +63,7 @@ def _play(pairings: Pairings, pool: Pool, journal: Journal | None, progress: boo
         for first in range(pairing.played, pairing.plan.deals, pairing.plan.chunk)
     )
     raised: set[str] = set()
-    with progress_bar(total, progress, done) as bar:
+    with progress_bar(total, progress, done, unit) as bar:
         for chunk, outcome in pool.play(chunks, wanted):
             pairing = pairings[chunk.names]
             if journal:
