@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import warnings
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -130,6 +131,7 @@ def _whole_model(file: Path) -> bytes:
     data = read_bytes(file, FILE_LIMIT)
     try:
         import onnx
+        import onnx.external_data_helper as external
         import onnxruntime  # noqa: F401
     except ImportError as error:
         raise KoiKoiError(f"{file} needs {error.name}: pip install 'koikoi[onnx]'") from None
@@ -139,14 +141,30 @@ def _whole_model(file: Path) -> bytes:
         model = onnx.ModelProto()
     if not model.graph.output:
         raise KoiKoiError(f"{file} is damaged, or is not an ONNX model")
-    if 4 * sum(math.prod(weights.dims) for weights in model.graph.initializer) > FILE_LIMIT:
+    tensors = list(_tensors(model))
+    if 4 * sum(math.prod(weights.dims) for weights in tensors) > FILE_LIMIT:
         raise KoiKoiError(f"{file} has more weights than the limit of {FILE_LIMIT // 4:,}")
     try:
-        onnx.load_external_data_for_model(model, str(file.parent))
+        # It refuses a path that leaves the folder, where onnxruntime would look in the current one.
+        for weights in filter(external.uses_external_data, tensors):
+            external.load_external_data_for_tensor(weights, str(file.parent))
+            weights.data_location = onnx.TensorProto.DEFAULT
+            weights.ClearField("external_data")
         whole: bytes = model.SerializeToString()
     except Exception as error:
         raise KoiKoiError(f"cannot read the weights beside {file}: {_cause(error)}") from None
     return whole
+
+
+def _tensors(part: Any) -> Iterator[Any]:
+    """All of them: onnx's own walk misses some, such as the sparse ones."""
+    if part.DESCRIPTOR.name == "TensorProto":
+        yield part
+        return
+    for field, value in part.ListFields():
+        if field.message_type:
+            for inner in [value] if hasattr(value, "ListFields") else value:
+                yield from _tensors(inner)
 
 
 @lru_cache(maxsize=4)  # The arena makes its agents afresh for each chunk of games.

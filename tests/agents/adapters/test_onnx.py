@@ -84,6 +84,29 @@ def test_weights_beside_the_file_count_in_its_identity(tmp_path):
     assert (load(split).policy(VIEWS) != load(whole).policy(VIEWS)).any()
 
 
+@pytest.mark.parametrize("sparse", [False, True])
+@pytest.mark.parametrize("location", ["w.data", "../w.data", "{}/w.data"])
+def test_weights_come_from_the_files_own_folder_alone(tmp_path, monkeypatch, location, sparse):
+    monkeypatch.chdir(tmp_path)
+    Path("w.data").write_bytes(weights().tobytes())
+    Path("inner").mkdir()
+    model = onnx.load(whole := write(tmp_path / "whole.onnx"))
+    tensor = model.graph.initializer[0]
+    onnx.external_data_helper.set_external_data(tensor, location.format(tmp_path))
+    tensor.ClearField("raw_data")
+    if sparse:
+        tensor.dims[:] = [533 * 50]
+        places = onnx.numpy_helper.from_array(np.arange(533 * 50))
+        model.graph.sparse_initializer.append(helper.make_sparse_tensor(tensor, places, (533, 50)))
+        del model.graph.initializer[:]
+    Path("inner/a.onnx").write_bytes(model.SerializeToString())
+    with pytest.raises(KoiKoiError, match="cannot read the weights beside"):
+        load("inner/a.onnx")
+    if location == "w.data":
+        Path("w.data").rename("inner/w.data")
+        assert (load("inner/a.onnx").policy(VIEWS) == load(whole).policy(VIEWS)).all()
+
+
 def test_the_tools_take_it(tmp_path):
     spec = str(write(tmp_path / "a.onnx"))
     twin = from_policy(lambda seen, mask: np.where(mask, seen @ weights(), -np.inf).argmax())
