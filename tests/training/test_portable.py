@@ -114,6 +114,14 @@ def test_a_model_behind_vec_normalize_is_refused(saved):
         saved(PPO("MlpPolicy", env))
 
 
+def test_a_critic_of_normalised_rewards_is_saved_in_points(saved):
+    envs = DummyVecEnv([lambda: gymnasium.make("KoiKoi-v0", mask_in_info=True)])
+    model = PPO("MlpPolicy", VecNormalize(envs, norm_obs=False))
+    model.env.ret_rms.var = np.float64(25)
+    in_its_units = model.policy.predict_values(OBSERVATIONS).detach()[:, 0]
+    assert np.allclose(saved(model).value(VIEWS), 5 * in_its_units, atol=1e-4)
+
+
 def test_a_file_from_torch_itself_plays(tmp_path):
     module, names = nn.Linear(533, 50).eval(), {"input_names": ["observation"]}
     options = names | {"output_names": ["logits"], "dynamic_shapes": [{0: "N"}]}

@@ -51,7 +51,8 @@ def save_onnx(
     if trained_for:
         about["rules"] = trained_for.to_dict()
 
-    # Tracing takes a twentieth of a second and `torch.export` takes several, but handles more.
+    # Tracing takes a twentieth of a second, so a run can save often. `torch.export` takes several,
+    # but handles more, and will remain when torch drops its tracer.
     faults = []
     for dynamo in (False, True):
         try:
@@ -70,7 +71,9 @@ def save_onnx(
 
 def _agent_of(source: Any, sample: bool, observation: str | None, views: ViewBatch) -> TorchAgent:
     is_sb3 = hasattr(source, "predict") and hasattr(source, "observation_space")
-    module = Sb3Module(getattr(source, "policy", source)) if is_sb3 else source
+    statistics = getattr(source, "get_vec_normalize_env", lambda: None)()
+    scale = float(statistics.unnormalize_reward(1.0)) if statistics else 1.0
+    module = Sb3Module(getattr(source, "policy", source), scale) if is_sb3 else source
     if isinstance(module, nn.Module) and any(isinstance(m, Network) for m in module.modules()):
         raise KoiKoiError(
             "CardScoringPolicy and its network compute their inputs in NumPy, which ONNX cannot "
@@ -80,7 +83,7 @@ def _agent_of(source: Any, sample: bool, observation: str | None, views: ViewBat
     if not is_sb3:
         return TorchAgent(module, sample, 0, observation)
 
-    if getattr(getattr(source, "get_vec_normalize_env", lambda: None)(), "norm_obs", False):
+    if statistics and statistics.norm_obs:
         raise KoiKoiError("the model reads observations through VecNormalize, which a file lacks")
     actions = checked_batch(load(source), views, np.zeros(len(views), np.int64))
     agent = TorchAgent(module, sample, 0, observation)

@@ -11,9 +11,10 @@ from koikoi_env import OBSERVATION_LAYOUT
 
 
 class Sb3Module(nn.Module):
-    def __init__(self, policy: Any) -> None:
+    def __init__(self, policy: Any, reward_scale: float) -> None:
+        """`reward_scale` is the points that a unit of the critic's stands for."""
         super().__init__()
-        self.policy = policy
+        self.policy, self.reward_scale = policy, reward_scale
 
     def forward(self, observation: Tensor) -> Tensor | tuple[Tensor, Tensor]:
         policy, inputs = self.policy, self._inputs(observation)
@@ -24,7 +25,7 @@ class Sb3Module(nn.Module):
         # Its distribution checks its arguments, which a graph cannot do, so go round it.
         features = BaseModel.extract_features(policy, inputs, policy.pi_features_extractor)
         logits = policy.action_net(policy.mlp_extractor.forward_actor(features))
-        return logits, policy.predict_values(inputs)
+        return logits, self.reward_scale * policy.predict_values(inputs)
 
     def _inputs(self, observation: Tensor) -> Tensor | dict[str, Tensor]:
         space = self.policy.observation_space
