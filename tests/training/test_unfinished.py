@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from koikoi_agents import benchmark
+from koikoi_agents import benchmark, duel, exact_exploitability, load
 from koikoi_agents.specs.run_sets import is_unfinished
 from koikoi_env import OBSERVATION_LAYOUT, KoiKoiError
 from koikoi_training import RunWriter, train
@@ -76,6 +76,19 @@ def test_an_unfinished_run_is_refused_in_a_folder_and_named_elsewhere(koikoi, mo
     assert not any("finished" in warning for warning in entry("runs").warnings)
 
 
+def test_whatever_loads_an_unfinished_run_says_so(koikoi):
+    for folder, finished in ("whole", True), ("killed", False):
+        own_loop(folder, finished, None)
+    with pytest.warns(UserWarning, match="killed is from an unfinished run"):
+        load("killed:sample=true")
+    for result in (
+        duel("killed", "whole", deals=2, workers=1),
+        exact_exploitability("killed", rules="tiny"),
+    ):
+        (warning,) = (each for each in result.warnings if "unfinished" in each)
+        assert warning.startswith("killed ")
+
+
 def test_a_run_that_failed_before_saving_is_not_left_out_of_the_mean(koikoi):
     own_loop("runs/whole", True, None)
     with suppress(ZeroDivisionError), RunWriter("runs/diverged"):
@@ -96,4 +109,4 @@ def test_another_programs_files_of_the_same_name_cost_no_score(koikoi):
     Path("run/run.json").write_text('{"status": "COMPLETED"}')
     found = entry("run")
     assert found.score is not None
-    assert "has finished is not known" in found.warnings[0]
+    assert any("may be from a run that has not finished" in each for each in found.warnings)

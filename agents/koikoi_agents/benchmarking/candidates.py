@@ -7,16 +7,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from koikoi_agents import spec_text, specs
-from koikoi_agents.adapters.onnx import RUN_MODEL
 from koikoi_agents.arena.matches.entrants import Entrant, enter
 from koikoi_agents.arena.tournaments.lineup import check_name
-from koikoi_agents.network.weights import RUN_WEIGHTS
 from koikoi_agents.specs import kinds, run_sets
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config.files import user_path
 
 MAX_RUNS = 10_000  # in all
-_RUN_FILES = RUN_WEIGHTS, RUN_MODEL, kinds.MODULE_WEIGHTS
 
 
 @dataclasses.dataclass(frozen=True)
@@ -114,12 +111,10 @@ def _runs(given: Any, warnings: list[str]) -> list[Any]:
     if run_sets.is_run_set(folder):
         paths = run_sets.RunSet.read(folder).finished_runs()
     elif not folder.is_dir() or kinds.is_saved_agent(folder):
-        if _is_unfinished(folder.parent if folder.name in _RUN_FILES else folder, warnings):
-            warnings.append(f"{target} is from an unfinished run, and is scored as last saved.")
         return [given]
     else:
         inside = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__")))
-        for path in (path for path in inside if _is_unfinished(path, warnings)):
+        for path in filter(_is_unfinished, inside):
             raise KoiKoiError(
                 f"{path} is an unfinished run, so {target} has no fair mean: "
                 "let it finish, or move it out of the folder"
@@ -134,11 +129,10 @@ def _runs(given: Any, warnings: list[str]) -> list[Any]:
     return [specs.spec_of(path) + spec.removeprefix(target) for path in paths]
 
 
-def _is_unfinished(folder: Path, warnings: list[str]) -> bool:
+def _is_unfinished(folder: Path) -> bool:
     try:
         return run_sets.is_unfinished(folder)
-    except KoiKoiError as error:  # Other programs give their files such names too.
-        warnings.append(f"Whether {folder} has finished is not known: {error}.")
+    except KoiKoiError:  # Loading it warns that this is not known.
         return False
 
 

@@ -5,6 +5,7 @@ import os
 import pkgutil
 import re
 import sys
+import warnings
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
@@ -16,7 +17,8 @@ from koikoi_agents.adapters.bot.command import PREFIX
 from koikoi_agents.adapters.python import user_code
 from koikoi_agents.exact.solution import Solution, is_solution
 from koikoi_agents.policy import has_policy
-from koikoi_agents.spec_text import Option, by_normal_key
+from koikoi_agents.spec_text import Option, by_normal_key, exists
+from koikoi_agents.specs.run_sets import is_unfinished
 from koikoi_agents.specs.wrapping import wrapped
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import user_path
@@ -37,6 +39,7 @@ BUILT_IN = {
 }
 
 MODULE_WEIGHTS = "module.safetensors"  # in the folder of a run that trained a user's own network
+_WEIGHTS = "weights.safetensors"
 _CLASS = re.compile(r"(.+?)\s*[:：]\s*([^\W\d]\w*)")
 
 
@@ -79,6 +82,19 @@ def _file(suffix: str, in_run: str = "") -> Callable[[str], bool]:
     return matches
 
 
+def _saved(target: str) -> Path:
+    """The path of a saved agent. If that is a run's, and the run has not finished, it warns."""
+    path = user_path(target)
+    folder = path.parent if path.name in (_WEIGHTS, MODULE_WEIGHTS, onnx.RUN_MODEL) else path
+    try:
+        if exists(target) and is_unfinished(folder):
+            message = f"{target} is from an unfinished run, and is used as last saved."
+            warnings.warn(message, stacklevel=1)
+    except KoiKoiError as error:  # Other programs give their files such names too.
+        warnings.warn(f"{target} may be from a run that has not finished: {error}.", stacklevel=1)
+    return path
+
+
 def _is_module_run(target: str) -> bool:
     path = user_path(target)
     return path.name == MODULE_WEIGHTS or os.path.isfile(path / MODULE_WEIGHTS)  # noqa: PTH113
@@ -89,14 +105,14 @@ def _module_run(target: str, _: Consent, seed: int) -> Any:
         make = pkgutil.resolve_name("koikoi_training.own_network.agent:ModuleAgent")
     except (ImportError, AttributeError):
         raise KoiKoiError(f"{target} needs torch: pip install 'koikoi[train]'") from None
-    path = user_path(target)
+    path = _saved(target)
     return make(path if path.is_dir() else path.parent, seed)
 
 
 def _weights(target: str, _: Settings, seed: int) -> Any:
     from koikoi_agents.network.agent import NetworkAgent  # Only weights need it.
 
-    return NetworkAgent.from_path(user_path(target), seed)
+    return NetworkAgent.from_path(_saved(target), seed)
 
 
 def _python(target: str, options: list[Option], seed: int) -> Any:
@@ -142,10 +158,10 @@ KINDS = [
         danger="a network's own code, which can do anything",
         consent="allow_code",
     ),
-    Kind(_file(".safetensors", in_run="weights.safetensors"), _weights),
+    Kind(_file(".safetensors", in_run=_WEIGHTS), _weights),
     Kind(
         _file(".onnx", in_run=onnx.RUN_MODEL),
-        lambda target, _, seed: onnx.from_onnx(user_path(target), seed),
+        lambda target, _, seed: onnx.from_onnx(_saved(target), seed),
     ),
     Kind(
         _file(".zip"),
