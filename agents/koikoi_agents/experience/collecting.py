@@ -2,11 +2,17 @@
 
 import os
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from koikoi_agents.arena.matches.seeding import keeping_globals, seed_globals, seeded_generators
+from koikoi_agents.arena.matches.seeding import (
+    keeping_globals,
+    seed_globals,
+    seeded_generators,
+    seeded_make,
+)
 from koikoi_agents.experience.moves import Moves
 from koikoi_agents.experience.trajectories import Trajectories
 from koikoi_agents.hosting.closing import close_agent
@@ -64,13 +70,18 @@ def _seeded_players(sources: list[Any], seed: int, stack: ExitStack) -> list[Age
     """Agents' own chance follows the seed too, as in the arena."""
     shared, *seeds = (spawn_seeds(seed, 1 + len(sources), _INSTANCES) % 2**32).tolist()
     stack.enter_context(keeping_globals())
-    seed_globals(shared)
-    players = []
-    for source, own in zip(sources, seeds, strict=True):
-        players.append(player := load(source, own))
+
+    def make(source: Any, own: int) -> Agent:
+        player = load(source, own)
         if isinstance(source, str | os.PathLike):
             stack.callback(close_agent, player)
+        return player
+
+    players = []
+    for source, own in zip(sources, seeds, strict=True):
+        players.append(player := seeded_make(partial(make, source), own))
         stack.enter_context(seeded_generators(player, own))
+    seed_globals(shared)  # Only now, since loading may be what imports torch.
     return players
 
 

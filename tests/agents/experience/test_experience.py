@@ -3,6 +3,8 @@
 import json
 import pickle
 import random
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,7 @@ import pytest
 import koikoi_env
 from koikoi_agents import Trajectories, collect, load
 from koikoi_agents.experience import collecting
+from koikoi_agents.policy import sampled_actions
 from koikoi_env import Game, IllegalMoveError, KoiKoiError, Rules, ViewBatch, read_decisions
 from koikoi_env.config.seeds import spawn_seeds
 
@@ -132,6 +135,41 @@ def test_the_same_seed_gives_the_same_data(make):
     assert list(first.views) == list(again.views)
     assert first.views[0] != other.views[0]
     assert np.isnan(first.chance).all() == (make in (OwnGenerator, GlobalGenerator))
+
+
+def test_so_it_does_for_a_file_that_is_the_first_to_import_torch(tmp_path):
+    pytest.importorskip("torch")
+    (tmp_path / "mine.py").write_text(
+        "import torch\n"
+        "class Agent:\n"
+        "    def act(self, view):\n"
+        "        return max(view.legal_actions(), key=lambda _: torch.rand(1))\n"
+    )
+    program = (
+        "from koikoi_agents import collect;"
+        "print(len({collect('mine.py:Agent', matches=4).action.tobytes() for _ in range(2)}))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path).strip() == b"1"
+
+
+def test_an_opponent_is_shown_its_own_seats_views_and_no_more():
+    class Keeper(Uneven):
+        def policy(self, views):
+            shown.append(views)
+            return super().policy(views)
+
+    shown = []
+    data = collect("greedy", Keeper(), matches=1)
+    game, expected = Game("standard", int(spawn_seeds(0, 1, collecting._DEALS)[0])), []
+    ours, streams = iter(data.action), spawn_seeds(0, 2, collecting._STREAMS)[1:]
+    while not game.over:
+        if game.player == 0:
+            game.play(next(ours))
+        else:
+            expected.append(views := ViewBatch.of([game.view(1)]))
+            game.play(sampled_actions(Uneven().policy(views), streams)[0])
+    assert [views.packed.tolist() for views in shown] == [each.packed.tolist() for each in expected]
+    assert all(views.packed.flags.owndata for views in shown)
 
 
 def test_a_policy_is_asked_in_batches_once_for_each_decision():
