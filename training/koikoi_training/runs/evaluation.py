@@ -36,7 +36,7 @@ class Evaluation:
         for name, result in self.results.items():
             parts.append(f"{result.points_estimate:+.2f} against {name}")
         if self.exploitability is not None:
-            parts.append(f"exploitability {self.exploitability:.3f}")
+            parts.append(f"exploitability {self.exploitability:.3f} with twins merged")
         return "; ".join(parts)
 
 

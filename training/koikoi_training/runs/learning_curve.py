@@ -16,7 +16,7 @@ Metrics = list[dict[str, Any]]
 CURVE_FILE = "learning_curve.png"
 EXPLOITABILITY = "exploitability"
 _DECISIONS = "decisions trained on"
-_EXPLOITABILITY_LABEL = "exact exploitability (points)"
+_EXPLOITABILITY_LABEL = "exploitability, twins merged"
 
 
 class Series(NamedTuple):
