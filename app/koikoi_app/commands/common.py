@@ -28,14 +28,15 @@ def parse_with_settings(parser: argparse.ArgumentParser, words: list[str]) -> ar
         metavar="KEY=VALUE",
         help=f"set any one option: {example}another of these by its name; may be repeated",
     )
-    args = parser.parse_intermixed_args(words)
+    # Without their defaults, so that the flags that were given show.
+    args = parser.parse_intermixed_args(words, argparse.Namespace(**dict.fromkeys(flags)))
     as_flags, others = [], []
     for key, value in assignments(args.set).items():
         if (flag := flags.get(normal(key))) is None:
             if "rules" not in flags:
                 raise unknown("option", key, flags)
             others.append(f"{re.sub(r'(?i)^ *rules[.]', '', key)}={value}")
-        elif getattr(args, flag.dest) != parser.get_default(flag.dest):
+        elif getattr(args, flag.dest) is not None:
             raise KoiKoiError(f"{key} is given twice")
         elif flag.nargs != 0:
             as_flags.append(f"{flag.option_strings[-1]}={value}")

@@ -53,6 +53,7 @@ def test_set_stands_for_any_flag_and_for_any_rule(capsys):
     ("command", "cause"),
     [
         ("duel greedy random --deals 6 --set deals=8", "deals is given twice"),
+        ("duel greedy random --seed 0 --set seed=3", "seed is given twice"),
         ("duel greedy random --set json=maybe", "json must be true or false"),
         ("benchmark greedy --set suit=small-v1", "did you mean 'suite'"),
         ("replay games.jsonl --set rounds=2", "unknown option 'rounds'"),
