@@ -6,8 +6,13 @@ import pytest
 import torch
 
 from koikoi_env import KoiKoiError
+from koikoi_training.cpu_pass.runner import CpuRunner
+from koikoi_training.launch.configs import load_config
 from koikoi_training.learner import hardware
+from koikoi_training.learner.network import Network
 from koikoi_training.learner.processes import Processes
+from koikoi_training.ppo.dense_runner import DenseRunner
+from koikoi_training.ppo.trainer import SelfPlayTrainer
 from tiny_runs import after_iteration, tiny_run
 
 
@@ -73,6 +78,14 @@ def test_the_path_that_a_gpu_takes_trains(tmp_path, monkeypatch, halved):
     monkeypatch.setattr(f"{trainer}._prefers_written_out_pass", lambda *_: False)
     monkeypatch.setattr(f"{trainer}.uses_bfloat16", lambda *_: halved)
     assert tiny_run("selfplay", tmp_path, steps=256).steps == 256
+
+
+@pytest.mark.parametrize(("has_bfloat16", "runner"), [(False, CpuRunner), (True, DenseRunner)])
+def test_the_pass_is_chosen_by_what_the_processor_can_do(monkeypatch, has_bfloat16, runner):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": has_bfloat16})
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
+    trainer = SelfPlayTrainer(load_config("selfplay"), Network(16), Processes())
+    assert isinstance(trainer._runner, runner)
 
 
 def test_too_large_a_setting_is_refused_at_once(tmp_path, monkeypatch):

@@ -1,14 +1,15 @@
-"""`champion-v1` is a yardstick: neither its files nor its moves may ever change."""
+"""`champion-v1` and `champion-v2` are yardsticks: neither their files nor their moves may ever change."""
 
 import hashlib
 
 import pytest
 
-from koikoi_agents.network.champion import FIRST_FOLDER, ChampionOptions, FirstChampion
+from koikoi_agents import load
+from koikoi_agents.network.champion import FIRST_FOLDER, SECOND_FOLDER
 from koikoi_env import Game, Rules
 
 # The starts of the SHA-256 of each file, and of its first 400 moves against itself.
-FROZEN = {
+FIRST = {
     "house.points": ("494ec41e6804e35fd7468ac6f274d107", "e8bbc09fadb46196"),
     "koikoi-japan.points": ("1da1722a9894c53167fb905b3814f155", "776b5d166fda5b03"),
     "koikoi-japan.win": ("a48202b612d4f07ec94a6fed8b41d8e0", "1410e73cf93198b9"),
@@ -16,29 +17,39 @@ FROZEN = {
     "standard.points": ("69b2b588919987217bfb2e2a88d8bb6d", "974da5611883c20f"),
     "tournament.points": ("f572a98a4d2e42cc2e6416d64cdfc74f", "bb7ecb73b7bc9dc9"),
 }
+SECOND = {
+    "house.points": ("b207962c8a20441840a44b9a154130e5", "94bdb7989aa8b87d"),
+    "koikoi-japan.points": ("24c86bca6ff3a0fd991f23d0451fc160", "a3a07008afe1ce6e"),
+    "nintendo.points": ("bc75b94ac8264783bb34205c7eb0d4d8", "8ab1b4527cf9839c"),
+    "standard.points": ("9f3231d092294a71cae4d1bd81e72c81", "7201d9f66f81e1e4"),
+    "tournament.points": ("ae9c6eb0280b94cc1d0d160e969c53d9", "df5b971706efdef3"),
+}
+FROZEN = {"champion-v1": FIRST, "champion-v2": FIRST | SECOND}
 
 
-def test_its_files_are_these():
+@pytest.mark.parametrize(("folder", "frozen"), [(FIRST_FOLDER, FIRST), (SECOND_FOLDER, SECOND)])
+def test_their_files_are_these(folder, frozen):
     found = {
         path.stem: hashlib.sha256(path.read_bytes()).hexdigest()[:32]
-        for path in FIRST_FOLDER.glob("*.safetensors")
+        for path in folder.glob("*.safetensors")
     }
-    assert found == {name: file for name, (file, _) in FROZEN.items()}
+    assert found == {name: file for name, (file, _) in frozen.items()}
 
 
-@pytest.mark.parametrize("name", FROZEN)
-def test_its_moves_are_these(name):
+@pytest.mark.parametrize("name", FIRST)
+@pytest.mark.parametrize("spec", FROZEN)
+def test_their_moves_are_these(spec, name):
     preset, objective = name.split(".")
-    agent, game, moves = FirstChampion(ChampionOptions(objective=objective)), Game(preset, 1), []
+    agent, game, moves = load(f"{spec}:objective={objective}"), Game(preset, 1), []
     while len(moves) < 400:
         if game.over:
             game = Game(preset, len(moves))
         moves.append(agent.act(game.view(game.player)))
         game.play(moves[-1])
-    assert hashlib.sha256(bytes(moves)).hexdigest()[:16] == FROZEN[name][1]
+    assert hashlib.sha256(bytes(moves)).hexdigest()[:16] == FROZEN[spec][name][1]
 
 
 def test_presets_without_weights_get_those_of_standard():
-    others = [name for name in Rules.presets() if f"{name}.points" not in FROZEN]
-    agent = FirstChampion(ChampionOptions())
+    others = [name for name in Rules.presets() if f"{name}.points" not in FIRST]
+    agent = load("champion-v1")
     assert all(agent.weights(Rules.load(name)).rules == Rules.load() for name in others)
