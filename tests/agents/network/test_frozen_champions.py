@@ -1,4 +1,4 @@
-"""`champion-v1` and `champion-v2` are yardsticks: neither their files nor their moves may ever change."""
+"""`champion-v1` and `champion-v2` are yardsticks: their files and their moves never change."""
 
 import hashlib
 
