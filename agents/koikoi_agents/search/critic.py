@@ -10,7 +10,7 @@ from koikoi_agents.policy import Doubles, SharedValue
 from koikoi_agents.search.playouts import WHOLE_ROUND, Playouts
 from koikoi_env import Rules, View
 
-_EARLY_TURNS_LEFT = 10  # With more, a third turn before the value only adds noise.
+_TURNS = 3  # before a value is asked for. Fewer lean too much on it, and more only add noise.
 _TURNS_PLAYED_OUT = 6  # Up to here, playing on costs little more than asking for a value.
 
 
@@ -45,10 +45,8 @@ class Critic:
 
     def turns(self, view: View) -> int:
         """How many turns to play from a view, counting the one in progress."""
-        left = sum(view.hand_sizes)
-        if not self._has_value or left <= _TURNS_PLAYED_OUT:
-            return WHOLE_ROUND
-        return 2 if left > _EARLY_TURNS_LEFT else 3
+        is_early = sum(view.hand_sizes) > _TURNS_PLAYED_OUT
+        return _TURNS if self._has_value and is_early else WHOLE_ROUND
 
     def results(self, games: Playouts, view: View) -> Doubles:
         """What each game is worth to the view's seat, by action and world."""

@@ -67,7 +67,7 @@ class LookAhead:
             return self._values(view, actions[running], states)
 
         # Early in a round, worlds cost most and a move can gain least.
-        haste = max(sum(view.hand_sizes) / _LATE_TURNS, 1) ** 4
+        haste = max(sum(view.hand_sizes) / _LATE_TURNS, 1) ** 2
         return int(actions[race(trial, liking[actions], worlds, haste)])
 
     def samples(self, view: View, actions: list[int], worlds: int) -> Samples:

@@ -22,8 +22,9 @@ from koikoi_env.kernels import at, open_round, play
 _MOST_LISTED = 256  # hands that are weighed one by one: any on `small`, or late in a full round
 _TRIES_A_HAND = 8  # for each that is wanted
 _FEWEST_HANDS = 8  # Search trusts a handful too much, so it tries on until it has these.
-_MOST_TRIES = 2048  # for them. After that it heeds less of the evidence.
+_MOST_TRIES = 4096  # for them. After that it heeds less of the evidence.
 _TRIAL_HANDS = 32
+_UNSHARED_WORLDS = 32  # Up to here each world has its own hand, or a race would end on a few.
 _DOUBT = 0.3  # wins with which a move starts its record against each card
 _LOWEST_ODDS = 0.02
 
@@ -80,7 +81,8 @@ class Posterior:
 
     def worlds(self, count: int, hands_a_world: float = 1) -> tuple[Ints, Ints]:
         """Whole games that agree with the view, and which sampled hand each of them has."""
-        hands = self.likely_hands(math.ceil(count * hands_a_world))
+        wanted = max(math.ceil(count * hands_a_world), min(count, _UNSHARED_WORLDS))
+        hands = self.likely_hands(wanted)
         places = hands.draw(count, self._rng)
         families = np.arange(count) if self._is_listed else places
         return self._unseen.worlds(hands.cards[places]), families
@@ -99,7 +101,7 @@ class Posterior:
                 self._fits_few = tried >= _MOST_TRIES
             elif found.effective_size >= wanted / 2 or tried >= most:
                 return found
-        return self._weighed(self._proposed(_MOST_TRIES // 2), _FEWEST_HANDS)
+        return self._weighed(self._proposed(_MOST_TRIES // 4), _FEWEST_HANDS)
 
     def hands_around(self, real_hand: int, others: int) -> Hands:
         """Hands whose weighted mean of anything is that of the posterior, without bias.
