@@ -74,6 +74,12 @@ class NetworkAgent(LogitAgent):
         """
         return LookAhead.of(self, view.rules).action_values(view, worlds)
 
+    def sampled_values(
+        self, view: View, actions: list[int], worlds: int = ACTION_VALUE_WORLDS
+    ) -> Doubles:
+        """What each of some legal actions (rows) brings in each of the same worlds (columns)."""
+        return LookAhead.of(self, view.rules).samples(view, actions, worlds).values
+
     def _playing_weights(self, rules: Rules) -> Weights:
         weights = self.weights(rules)
         if rules not in self._checked:

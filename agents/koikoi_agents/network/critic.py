@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from koikoi_agents.network.beliefs import hand_odds
 from koikoi_agents.network.evaluate import expected_results
 from koikoi_agents.network.weights import Weights
 from koikoi_agents.policy import Doubles
@@ -20,6 +21,9 @@ class NetworkCritic(Critic):
         self.is_trained = weights.trained_for(rules)
         counts_points = weights.objective == "points"
         self.is_trusted = self.is_trained and counts_points and bool(weights.critic_sees_hands)
+
+    def hand_odds(self, view: View) -> Doubles:
+        return hand_odds(self._weights, view)
 
     def _expected(self, games: Playouts, view: View) -> Doubles:
         return seat_results(self._weights, view, games.states)

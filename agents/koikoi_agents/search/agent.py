@@ -32,7 +32,7 @@ class SearchAgent(Wrapper):
 
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
         search = look_ahead_of(self.agent, views.rules, self.__name__)
-        actions = checked_batch(self.agent, views, streams).copy()
+        actions = checked_batch(search.own.agent, views, streams).copy()
         for i, view in enumerate(views):
             rng = np.random.default_rng(streams.item(i) % 2**64)
             streams[i] = rng.integers(2**63)
@@ -45,7 +45,9 @@ class SearchAgent(Wrapper):
 
 
 def look_ahead_of(agent: Any, rules: Rules, name: str | None = None) -> LookAhead:
-    """The look-ahead over any agent. One that searches already is taken without its search."""
+    """The look-ahead over any agent, taken without its search, and a network without sampling."""
     while isinstance(agent, SearchAgent):
+        agent = agent.agent
+    if isinstance(agent, WithSampling) and hasattr(agent.agent, "search_critic"):
         agent = agent.agent
     return LookAhead.of(agent, rules, name)

@@ -1,5 +1,6 @@
 """`Critic`: where a look-ahead ends, and what its games are worth there."""
 
+import warnings
 from enum import StrEnum
 from typing import Any
 
@@ -43,6 +44,10 @@ class Critic:
         objective = policy.objective_of(agent) if self._has_value else "points"
         self.unit = Unit.of(objective, rules, self._sees_later_rounds)
 
+    def hand_odds(self, view: View) -> Doubles:
+        """A guess, for a view with no history, at each unseen card's odds of being held."""
+        return np.ones(len(view.unseen))
+
     def turns(self, view: View) -> int:
         """How many turns to play from a view, counting the one in progress."""
         is_early = sum(view.hand_sizes) > _TURNS_PLAYED_OUT
@@ -74,6 +79,12 @@ def critic_of(agent: Any, rules: Rules, name: str | None = None) -> Critic:
     owner = agent
     while isinstance(owner, SharedValue):
         owner = owner.agent
+    if hasattr(owner, "search_evaluator"):
+        warnings.warn(
+            f"{name or policy.agent_name(owner)} has a search_evaluator, which search no longer "
+            "calls: give it policy(views) and value(views) instead",
+            stacklevel=1,
+        )
     if hasattr(owner, "search_critic"):
         critic: Critic = owner.search_critic(rules)
         return critic

@@ -1,5 +1,6 @@
 """`LookAhead`: the one search. It is given a view, and imagines all the rest."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -8,9 +9,10 @@ import numpy as np
 from koikoi_agents.policy import Doubles, has_policy
 from koikoi_agents.search.critic import Critic, critic_of
 from koikoi_agents.search.playouts import Playouts
-from koikoi_agents.search.posterior import Posterior
-from koikoi_agents.search.race import race
+from koikoi_agents.search.posterior import Posterior, has_history
+from koikoi_agents.search.race import MARGIN, race
 from koikoi_agents.search.seat_model import Access, SeatModel, SoftenedModel
+from koikoi_agents.search.worlds import Unseen
 from koikoi_env import KoiKoiError, Rules, View
 from koikoi_env.arrays import Ints
 from koikoi_env.config.settings import whole_number
@@ -54,34 +56,44 @@ class LookAhead:
         worlds: int,
         rng: np.random.Generator,
         hands_a_world: float = 1,
+        margin: float = MARGIN,
     ) -> int:
         """The winner of a race among the legal moves, in at most so many worlds."""
         if len(view.legal_actions()) == 1:
             return own_move
         liking = self.own.liking(view, own_move)
         actions = _different_moves(view, own_move, liking)
-        posterior = Posterior(view, self.other, rng)
+        deal = self._dealer(view, rng, hands_a_world)
 
         def trial(running: Ints, count: int) -> Doubles:
-            states, _ = posterior.worlds(count, hands_a_world)
+            states, _ = deal(count)
             return self._values(view, actions[running], states)
 
         # Early in a round, worlds cost most and a move can gain least.
         haste = max(sum(view.hand_sizes) / _LATE_TURNS, 1) ** 2
-        return int(actions[race(trial, liking[actions], worlds, haste)])
+        return int(actions[race(trial, liking[actions], worlds, haste, margin)])
 
     def samples(self, view: View, actions: list[int], worlds: int) -> Samples:
         """Some legal actions, each tried in the same worlds, which depend on the view alone."""
         legal = sum(1 << action for action in moves_to_make(view))
         tried = np.array([checked_action(action, legal) for action in actions], np.int64)
-        posterior = Posterior(view, self.other, np.random.default_rng(0))
-        states, families = posterior.worlds(whole_number("worlds", worlds, 1, MAX_WORLDS))
+        deal = self._dealer(view, np.random.default_rng(0))
+        states, families = deal(whole_number("worlds", worlds, 1, MAX_WORLDS))
         return Samples(self._values(view, tried, states), families)
 
     def action_values(self, view: View, worlds: int) -> dict[int, float]:
         actions = moves_to_make(view)
         means = self.samples(view, actions, worlds).values.mean(1)
         return dict(zip(actions, means.tolist(), strict=True))
+
+    def _dealer(
+        self, view: View, rng: np.random.Generator, hands_a_world: float = 1
+    ) -> Callable[[int], tuple[Ints, Ints]]:
+        """What deals so many fresh worlds, and gives their families."""
+        if has_history(view):
+            return partial(Posterior(view, self.other, rng).worlds, hands_a_world=hands_a_world)
+        unseen, odds = Unseen(view, rng), self.critic.hand_odds(view)
+        return lambda n: (unseen.worlds(np.resize(unseen.hands(n, odds), n)), np.arange(n))
 
     def _values(self, view: View, actions: Ints, worlds: Ints) -> Doubles:
         games = Playouts(view.rules, worlds, actions)

@@ -64,16 +64,12 @@ class _Evidence(NamedTuple):
 
 
 class Posterior:
-    """Of the hand that `view` cannot see, if its owner plays as `model`.
-
-    A round that began from a typed position has no history, so all its hands are equally likely.
-    """
+    """Of the hand that `view` cannot see, if its owner plays as `model`."""
 
     def __init__(self, view: View, model: SeatModel, rng: np.random.Generator) -> None:
         self._view, self._model, self._rng = view, model, rng
         self._other, self._unseen = 1 - view.seat, Unseen(view, rng)
-        has_history = len(view.turns) == 2 * view.rules.hand_size - sum(view.hand_sizes)
-        self._evidence = list(self._past_choices()) if has_history else []
+        self._evidence = list(self._past_choices()) if has_history(view) else []
         are_few = self._unseen.possible_hands <= _MOST_LISTED
         self._is_listed = are_few and model.access is not Access.RANDOM_MOVES
         self._yield = 1 / max(len(self._evidence), 1)  # what a hand that is tried is worth, so far
@@ -184,6 +180,11 @@ class Posterior:
                 seen.packed[at.HAND + self._other] &= ~stand_in
                 yield _Evidence(seen.packed, action)
             play(state, rules.packed, action)
+
+
+def has_history(view: View) -> bool:
+    """False in a round that began from a typed position."""
+    return len(view.turns) == 2 * view.rules.hand_size - sum(view.hand_sizes)
 
 
 def _as_dealt(view: View, other_hand: int) -> Ints:

@@ -14,6 +14,8 @@ from koikoi_env.arrays import Ints
 
 Trial = Callable[[Ints, int], Doubles]  # what some of the moves bring, in so many fresh worlds
 
+MARGIN = 0.5  # The real opponent is not the model, so a narrow lead is seldom a real one.
+_ENOUGH_WORLDS = 128  # With fewer, the margin is wider.
 _FIRST_WORLDS = 32
 _PRIOR_WORLDS = 32  # as many worlds as the prior is worth
 _LOGIT_PRICE = 0.01  # as a share of how much two moves differ in one world
@@ -24,20 +26,31 @@ _LEAST_HOPE = 0.25  # typical results, divided by the most worlds. A rival with 
 _erfc = np.vectorize(math.erfc)
 
 
-def race(trial: Trial, liking: Doubles, most_worlds: int, haste: float = 1) -> int:
+def race(
+    trial: Trial, liking: Doubles, most_worlds: int, haste: float = 1, margin: float = MARGIN
+) -> int:
     """The place of the best move. The first is the agent's own, and wins a tie.
 
-    With more `haste`, a rival must promise more to stay in.
+    With more `haste`, a rival must promise more to stay in. To win, it must lead the agent's own
+    move by `margin` errors.
     """
     gaps = -np.log((liking / liking.max()).clip(math.exp(-_WIDEST_GAP)))
     running, values, leader = np.arange(len(gaps)), np.empty((len(gaps), 0)), 0
-    while len(running) > 1 and (left := most_worlds - values.shape[1]):
+    while len(running) > 1:
+        left = most_worlds - values.shape[1]
         values = np.hstack([values, trial(running, min(max(values.shape[1], _FIRST_WORLDS), left))])
         leader = int(_gains(values, gaps[running], leader)[0].argmax())
+        if values.shape[1] == most_worlds:
+            break
         hopes = _expected_excess(*_gains(values, gaps[running], leader))
         kept = hopes * most_worlds > haste * _LEAST_HOPE * _typical(values)
         kept[leader] = True
         running, values, leader = running[kept], values[kept], int(kept[:leader].sum())
+    if margin and leader and running[0] == 0:
+        gains, errors = _gains(values, np.zeros(len(running)), 0)
+        margin *= math.sqrt(max(_ENOUGH_WORLDS / most_worlds, 1))
+        if gains[leader] < margin * errors[leader]:
+            return 0
     return int(running[leader])
 
 

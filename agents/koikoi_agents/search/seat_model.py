@@ -21,7 +21,7 @@ from koikoi_env.kernels import derive, kernel
 
 # Views to a call, few enough that a time limit for one move fits it.
 _POLICIES_AT_ONCE, _MOVES_AT_ONCE = 4096, 64
-_TEMPERATURE = 2
+_TEMPERATURE = 3  # With 2, the hands of an unlike opponent are guessed worse than by chance.
 _STRAYING = 0.05  # the share of a real opponent's moves that are taken to be random
 
 

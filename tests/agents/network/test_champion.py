@@ -9,7 +9,6 @@ from koikoi_agents.network.champion import FIRST_FOLDER, SECOND_FOLDER
 from koikoi_agents.network.weights import Weights
 from koikoi_agents.policy import checked_value
 from koikoi_agents.search import SearchAgent
-from koikoi_agents.search.look_ahead import LookAhead
 from koikoi_env import Game, KoiKoiError, Rules
 from koikoi_env.core import state as at
 from koikoi_env.core.cardsets import unpack
@@ -79,27 +78,24 @@ def test_search_gains_where_it_leaves_the_policy_and_repeats_from_its_seed():
     plain = load("champion-v2")
     first, second = (SearchAgent(plain, 128, seed=5) for _ in range(2))
     moves, gains = 0, []
-    for seed in range(30):
+    for seed in range(12):
         game = Game(seed=seed)
         while not game.over:
-            view = game.view(game.player)
-            own = plain.act(view)
-            if sum(view.hand_sizes) <= 6:  # Here search is quick, and gains most.
-                action, moves = first.act(view), moves + 1
-                assert moves > 8 or second.act(view) == action
-                if action != own:  # Judged in other worlds than chose it.
-                    samples = LookAhead.of(plain, view.rules).samples(view, [action, own], 512)
-                    gains.append(np.subtract(*samples.values.mean(1)))
-            game.play(own)
+            view, moves = game.view(game.player), moves + 1
+            action, own = first.act(view), plain.act(view)
+            assert seed or second.act(view) == action
+            if action != own:  # Judged in other worlds than chose it.
+                gains.append(np.subtract(*plain.sampled_values(view, [action, own], 512).mean(1)))
+            game.play(action)
     assert 5 < len(gains) < 0.25 * moves
     assert np.mean(gains) > 0.1
-    assert np.sum(gains) > 0.3 * np.abs(gains).sum()
+    assert np.mean(np.greater(gains, 0)) > 0.75
 
 
 def test_the_value_of_a_view_is_near_that_of_the_move_played():
     champion, games = load("champion"), GameBatch(Rules.load(), np.arange(12))
     views = games.views(np.arange(12))
-    ahead = [champion.action_values(view, 128)[champion.act(view)] for view in views]
+    ahead = [champion.sampled_values(view, [champion.act(view)], 128).mean() for view in views]
     values = checked_value(champion, views)
     assert np.abs(values - ahead).mean() < 0.3 * np.std(ahead)
     assert checked_value(champion, games.views(np.array([5]))) == pytest.approx(values[5], abs=1e-4)

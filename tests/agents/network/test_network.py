@@ -16,7 +16,6 @@ from koikoi_agents.network.evaluate import policy_logits
 from koikoi_agents.network.features import Inputs
 from koikoi_agents.network.weights import Weights
 from koikoi_agents.policy import has_value
-from koikoi_agents.search.look_ahead import LookAhead
 from koikoi_env import KOIKOI, STOP, BatchEnv, Game, KoiKoiError, Rules
 from koikoi_env.kernels import at
 from support import game_in_phase, random_weights
@@ -188,7 +187,7 @@ def test_an_older_critic_that_was_trained_both_ways_is_not_used(tmp_path):
     safetensors.numpy.save_file(older.arrays, path, {"koikoi": json.dumps(about)})
     agent, view = load(path), Game(seed=0, dealer=0).view(0)
     assert not has_value(agent)
-    values = LookAhead.of(agent, view.rules).samples(view, view.legal_actions(), 8).values
+    values = agent.sampled_values(view, view.legal_actions(), 8)
     assert values.any()
     assert (values == values.round()).all()  # real payments
 

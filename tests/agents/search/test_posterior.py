@@ -6,15 +6,18 @@ import pytest
 
 from koikoi_agents import load
 from koikoi_agents.analysis.advice import advise
+from koikoi_agents.network.agent import TrainedAgent
 from koikoi_agents.policy import WithSampling
 from koikoi_agents.search import posterior as posterior_module
+from koikoi_agents.search.look_ahead import LookAhead
 from koikoi_agents.search.posterior import Hands, Posterior
 from koikoi_agents.search.seat_model import Access, SeatModel, SoftenedModel
 from koikoi_agents.search.worlds import Unseen
 from koikoi_env import Deal, Game
 from koikoi_env.game.view import ViewBatch, view_of
+from koikoi_env.kernels import at
 from koikoi_env.position import view_from_table
-from support import positions, random_house_rules
+from support import positions, random_house_rules, random_weights
 
 
 class Rising:
@@ -188,6 +191,17 @@ def test_every_card_comes_up_about_equally_often_at_each_draw():
         cards, counts = np.unique(draw, return_counts=True)
         assert len(cards) == view.stock_size
         assert counts.std() < 0.75 * np.sqrt(counts.mean())  # as independent shuffles would vary
+
+
+def test_in_a_typed_position_a_network_guesses_the_hand(monkeypatch):
+    table = {"hand": "8.1", "field": "9.1 3.1", "pile": "8.3 8.4", "opponent_pile": "9.3 9.4"}
+    view = view_from_table(table | {"rules": "small"})
+    search, dealt = LookAhead.of(TrainedAgent(random_weights(rules=view.rules)), view.rules), []
+    odds = np.where(np.arange(len(view.unseen)), 1e-9, 1)
+    monkeypatch.setattr("koikoi_agents.network.critic.hand_odds", lambda weights, view: odds)
+    search._values = lambda view, actions, worlds: dealt.extend(worlds[:, at.HAND + 1 - view.seat])
+    search.samples(view, view.legal_actions(), 20)
+    assert [hand >> view.unseen[0] & 1 for hand in dealt] == [1] * 20
 
 
 def test_a_typed_position_has_no_history_to_weigh_hands_by():

@@ -52,7 +52,7 @@ def test_with_act_alone_it_plays_to_the_end_of_the_round():
     assert {seen.round for seen in agent.seen} == {view.round}
 
 
-def test_a_value_ends_the_look_ahead_early():
+def test_a_value_ends_the_look_ahead_after_three_turns():
     game, agent = Game(seed=2, dealer=1), Optimist(100)
     values = SearchAgent(agent, 1).action_values(game.view(1), 16)
     assert min(values.values()) == -100
@@ -109,12 +109,13 @@ def noisy(truth, rng, tried):
 
 
 @pytest.mark.parametrize("worlds", [1, 2, 4, 16, 64, 256])
-def test_no_number_of_worlds_loses_to_the_noise(worlds):
+@pytest.mark.parametrize("rivals_liking", [0, np.exp(-4)])
+def test_no_number_of_worlds_loses_to_the_noise(worlds, rivals_liking):
     """Rivals are a point worse on average, and one in six is better."""
-    rng, liking = np.random.default_rng(worlds), np.eye(5)[0]
-    truths = rng.normal(-1, 1, (1000, 5)) * (1 - liking)
+    rng, liking = np.random.default_rng(worlds), np.array([1] + [rivals_liking] * 4)
+    truths = rng.normal(-1, 1, (2000, 5)) * (liking < 1)
     gains = [truth[race(noisy(truth, rng, []), liking, worlds)] for truth in truths]
-    assert np.mean(gains) > (0.1 if worlds >= 64 else -0.01)
+    assert np.mean(gains) > (0.1 if worlds >= 64 else -0.005)
 
 
 def test_the_race_spends_its_worlds_where_moves_are_close():
@@ -126,6 +127,26 @@ def test_the_race_spends_its_worlds_where_moves_are_close():
 
 
 def test_search_overrules_a_policy_that_throws_a_payment_away():
+    champion, agent = load("champion-v2"), load("champion-v2:stop=never")
+    search, eager, overruled = (
+        LookAhead.of(champion, Rules.load()),
+        np.zeros(max(STOP, KOIKOI) + 1),
+        0,
+    )
+    eager[[KOIKOI, STOP]] = 1, np.exp(-3)
+    search.own.liking = lambda view, own_move: eager
+    for seed in range(20):
+        game = Game(seed=seed)
+        while not game.over:
+            view = game.view(game.player)
+            if view.phase == "decide" and champion.action_values(view, 64)[KOIKOI] < -2:
+                assert search.best_move(view, KOIKOI, 64, np.random.default_rng(seed)) == STOP
+                overruled += 1
+            game.play(agent.act(view))
+    assert overruled > 3
+
+
+def test_search_overrules_a_rule_never_to_stop():
     eager, overruled = load("champion-v2:stop=never"), 0
     for seed in range(8, 11):
         game, searching = Game(seed=seed), SearchAgent(eager, 64, seed)
@@ -138,6 +159,20 @@ def test_search_overrules_a_policy_that_throws_a_payment_away():
                     overruled += 1
             game.play(eager.act(view))
     assert overruled > 2
+
+
+def test_search_over_a_network_does_not_sample():
+    views = GameBatch(Rules.load(), np.arange(8)).views(np.arange(8))
+    plain, sampling = (SearchAgent(load(f"champion:sample={s}"), 8) for s in ("false", "true"))
+    assert plain.action_values(views[0], 8) == sampling.action_values(views[0], 8)
+    assert (plain.act_batch(views, np.arange(8)) == sampling.act_batch(views, np.arange(8))).all()
+
+
+def test_the_hook_that_search_no_longer_calls_brings_a_warning():
+    agent = Uniform()
+    agent.search_evaluator = lambda rules: None
+    with pytest.warns(UserWarning, match="Uniform has a search_evaluator"):
+        SearchAgent(agent, 1).act(Game(seed=0, dealer=0).view(0))
 
 
 def test_a_move_does_not_depend_on_the_rest_of_its_batch():
