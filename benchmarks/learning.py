@@ -78,7 +78,7 @@ def _train(checkout: Path, steps: int, seed: int, out: Path) -> float:
         f"seed={seed}",
         "threads=1",
         "device=cpu",
-        "evaluate_against=[]",
+        "evaluate_against=",
     ):
         command += ["--option", setting]
     before = _children_seconds()

@@ -57,3 +57,9 @@ def test_the_time_to_choose_actions_is_no_part_of_a_step():
     schedule = Schedule(passes=1, seconds=3, clock=lambda: now[0])
     assert schedule.step_rates({"batch": stepping}) == {"batch": 10}
     assert workloads.batch_steps(8)()() == 8
+
+
+def test_the_time_to_a_score_trains_by_the_command_and_scores_the_run():
+    run, verdict = cells(learning.time_to_score(Schedule(passes=1, share=0.01)))
+    assert float(run[2].split()[0]) < learning.SCORE  # One iteration is far from enough.
+    assert verdict[1] == f"over {run[1]}"
