@@ -13,6 +13,7 @@ from koikoi_env.game.rewards import REWARDS
 # In the released folders no file is added, changed or removed. Each beats its earlier namesake.
 FIRST_FOLDER = Path(__file__).parent / "champions"
 SECOND_FOLDER = Path(__file__).parent / "champions-v2"
+THIRD_FOLDER = Path(__file__).parent / "champions-v3"
 NEAREST = "nearest"
 
 
@@ -26,7 +27,8 @@ class Champion(NetworkAgent):
     """Plays with the strongest shipped weights that were trained nearest to the rules in force."""
 
     spec = "champion"
-    folders: tuple[Path, ...] = FIRST_FOLDER, SECOND_FOLDER  # A later file replaces an earlier.
+    # A later file replaces an earlier.
+    folders: tuple[Path, ...] = FIRST_FOLDER, SECOND_FOLDER, THIRD_FOLDER
 
     def __init__(self, options: ChampionOptions, seed: int | None = 0) -> None:
         super().__init__(self.spec, options.objective, seed)

@@ -5,7 +5,7 @@ import pytest
 
 from koikoi_agents import duel, load
 from koikoi_agents.network.beliefs import likely_worlds
-from koikoi_agents.network.champion import FIRST_FOLDER, SECOND_FOLDER
+from koikoi_agents.network.champion import Champion
 from koikoi_agents.network.weights import Weights
 from koikoi_agents.policy import checked_value
 from koikoi_agents.search import SearchAgent
@@ -16,21 +16,22 @@ from koikoi_env.game.batch import GameBatch
 from koikoi_env.game.view import view_of
 from koikoi_training.launch.configs import load_config
 
-FILES = sorted([*FIRST_FOLDER.glob("*.safetensors"), *SECOND_FOLDER.glob("*.safetensors")])
+FILES = [path for folder in Champion.folders for path in sorted(folder.glob("*.safetensors"))]
+SPECS = dict(zip(Champion.folders, ["champion-v1", "champion-v2", "champion"], strict=True))
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_each_champion_is_small_has_a_config_and_beats_greedy(path):
-    (preset, objective), is_second = path.stem.split("."), path.parent == SECOND_FOLDER
+    (preset, objective), generation = path.stem.split("."), path.parent.name[len("champions") :]
     weights = Weights.load(path)
-    config = load_config(f"champion{'-v2' * is_second}-{preset}" + "-win" * (objective == "win"))
+    config = load_config(f"champion{generation}-{preset}" + "-win" * (objective == "win"))
     assert path.stat().st_size <= 2_000_000
     assert (weights.rules, weights.objective) == (Rules.load(preset), objective)
     assert (config.rules, config.objective) == (weights.rules, objective)
 
     deals = 1000 // weights.rules.rounds
     with warnings.catch_warnings(action="error"):
-        spec = f"{'champion' if is_second else 'champion-v1'}:objective={objective}"
+        spec = f"{SPECS[path.parent]}:objective={objective}"
         result = duel(spec, "greedy", rules=preset, deals=deals, chunk=deals, workers=1)
     assert result.points_ci95[0] > 0
     assert result.to_dict()["settings"]["agents"][0]["fingerprint"] == weights.sha256
