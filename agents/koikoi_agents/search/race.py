@@ -32,7 +32,7 @@ def race(
     """The place of the best move. The first is the agent's own, and wins a tie.
 
     With more `haste`, a rival must promise more to stay in. To win, it must lead the agent's own
-    move by `margin` errors.
+    move by `margin` errors, unless that has dropped out.
     """
     gaps = -np.log((liking / liking.max()).clip(math.exp(-_WIDEST_GAP)))
     running, values, leader = np.arange(len(gaps)), np.empty((len(gaps), 0)), 0
