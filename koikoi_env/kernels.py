@@ -40,7 +40,7 @@ from koikoi_env.core.worlds import (
     sample_world,
     unseen_cards,
 )
-from koikoi_env.core.yaku import best_total, growth, next_step, payment, yaku_cards
+from koikoi_env.core.yaku import best_total, growth, may_score, next_step, payment, yaku_cards
 
 # fmt: off
 __all__ = [  # noqa: RUF022
@@ -56,7 +56,8 @@ __all__ = [  # noqa: RUF022
     "legal_actions", "play", "place_card", "draw", "advance_all", "find_legal",
     "logged_call", "logged_card",
     # Scoring.
-    "yaku_cards", "best_total", "next_step", "growth", "stake", "payment", "paid_yaku",
+    "yaku_cards", "best_total", "may_score", "next_step", "growth",
+    "stake", "payment", "paid_yaku",
     # Hidden cards.
     "conceal", "conceal_all", "copy_state", "sample_world", "unseen_cards", "hand_size",
     "list_draws",

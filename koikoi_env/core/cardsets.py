@@ -70,6 +70,16 @@ def months_of(cards: int) -> int:
 
 
 @kernel
+def months_with(cards: int, least: int) -> int:
+    """Every card of the months in which `cards` has at least so many."""
+    pairs = cards - (cards >> 1 & FIRST_OF_EACH_MONTH * 0b0101)
+    counts = (pairs & FIRST_OF_EACH_MONTH * 0b11) + (pairs >> 2 & FIRST_OF_EACH_MONTH * 0b11)
+    # Each month's count is in its own four bits, and is raised so that enough sets the highest.
+    raised = counts + FIRST_OF_EACH_MONTH * (8 - min(max(least, 0), 8))
+    return (raised >> 3 & FIRST_OF_EACH_MONTH) * 0b1111
+
+
+@kernel
 def has_four_of_a_month(cards: int) -> bool:
     return cards & cards >> 1 & cards >> 2 & cards >> 3 & FIRST_OF_EACH_MONTH != 0
 

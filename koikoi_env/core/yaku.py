@@ -2,7 +2,7 @@
 
 from koikoi_env.arrays import Ints
 from koikoi_env.core import options as opt
-from koikoi_env.core.cardsets import SAKE_CUP, count, lowest
+from koikoi_env.core.cardsets import SAKE_CUP, count, lowest, months_with
 from koikoi_env.core.jit import kernel
 
 _ROWS_AT_ONCE = 8  # A loop of fixed length is unrolled, and this one runs after every turn.
@@ -82,6 +82,20 @@ def best_total(rules: Ints, pile: int, month: int, calls: int) -> tuple[int, int
             return best, best_stand_in
         stand_in = untried & -untried
         untried ^= stand_in
+
+
+@kernel
+def may_score(rules: Ints, pile: int, field: int, month: int) -> int:
+    """A quick sieve: no other card, with all that it matches in `field`, gives the pile a total."""
+    members, needed = rules[opt.CARDS + (month - 1) * opt.COLUMN :], rules[opt.NEEDED :]
+    stand_ins, cards = rules[opt.SAKE_CUP] == opt.CUP_IS_WILD, 0
+    for block in range((rules[opt.ROWS] + _ROWS_AT_ONCE - 1) // _ROWS_AT_ONCE):
+        for place in range(_ROWS_AT_ONCE):
+            yaku = (block * _ROWS_AT_ONCE + place) % opt.COLUMN
+            missing = needed[yaku] - stand_ins - count(pile & members[yaku])
+            lying = field & members[yaku]
+            cards |= months_with(lying, missing) | months_with(lying, missing - 1) & members[yaku]
+    return cards
 
 
 @kernel

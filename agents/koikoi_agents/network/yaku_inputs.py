@@ -16,6 +16,7 @@ from koikoi_env.kernels import (
     count,
     kernel,
     lowest,
+    may_score,
     month_of,
     months_of,
     next_step,
@@ -77,6 +78,7 @@ def _put_outs(
     """How many of `cards` would make a capture that pays, and the most and sum that they pay."""
     outs, most, together = 0, 0.0, 0.0
     cards &= months_of(field)
+    cards &= may_score(rules, places[place.PILE + side] | gained, field, places[place.MONTH])
     while cards:
         card = cards & -cards
         matches = field & month_of(lowest(cards))
@@ -98,12 +100,19 @@ def _put_outs(
 @kernel
 def _at_least(wanted: int, near: int, near_step: int, far: int, far_step: int) -> np.float32:
     """The chance of capturing `wanted` or more from two kinds of card, each with its own odds."""
-    if wanted <= 0:
-        return np.float32(1)
-    chance: np.float32 = _AT_LEAST[near_step, near, wanted]
-    for taken in range(max(wanted - far, 0), min(near + 1, wanted)):
-        chance += _EXACTLY[near_step, near, taken] * _AT_LEAST[far_step, far, wanted - taken]
-    return chance
+    nears = _EXACTLY[np.uint64(near_step), np.uint64(near)]
+    fars = _AT_LEAST[np.uint64(far_step), np.uint64(far)]
+    chance = _AT_LEAST[np.uint64(near_step), np.uint64(near), np.uint64(wanted)]
+    for taken in range(np.uint64(wanted)):  # An unsigned index spares the check for a negative one.
+        chance += nears[taken] * fars[np.uint64(wanted) - taken]
+    return np.float32(chance if wanted else 1)
+
+
+@kernel
+def _decides(missing: int, near: int, near_step: int, far: int, far_step: int) -> np.float32:
+    """The chance that so many other cards fall just one short, so that one more card decides."""
+    others = max(near, 0), near_step, max(far, 0), far_step
+    return _at_least(missing - 1, *others) - _at_least(missing, *others)
 
 
 @kernel
@@ -125,18 +134,14 @@ def _put_prospects(
         near, far = count(cards & near_cards), count(cards & ~near_cards)
         chance = _at_least(missing, near, near_step, far, far_step)
         hoped, none = hoped + float(chance) * paid, none * (1 - float(chance))
-        for is_near in range(2):
-            alike = cards & near_cards if is_near else cards & ~near_cards
-            if not alike:
-                continue
-            others = near - is_near, near_step, far - 1 + is_near, far_step
-            decisive = _at_least(missing - 1, *others) - _at_least(missing, *others)
-            at_stake = np.float32(decisive * paid)
-            while alike:
-                channel = np.uint64(lowest(alike) * _CHANNELS + 2 * side)
-                worth[channel] += at_stake
-                worth[channel + np.uint64(1)] += decisive
-                alike &= alike - 1
+        near_decides = _decides(missing, near - 1, near_step, far, far_step)
+        far_decides = _decides(missing, near, near_step, far - 1, far_step)
+        while cards:
+            decisive = near_decides if cards & -cards & near_cards else far_decides
+            channel = np.uint64(lowest(cards) * _CHANNELS + 2 * side)
+            worth[channel] += np.float32(decisive * paid)
+            worth[channel + np.uint64(1)] += decisive
+            cards &= cards - 1
     return put(out, put(out, cursor, min(2 * hoped, 10.0)), 2 * (1 - none))
 
 
