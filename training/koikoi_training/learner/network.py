@@ -104,6 +104,9 @@ class Network(Learner, Model):
     def _rows(self, table: Tensor, rows: Tensor) -> Tensor:
         return table.index_select(0, rows)
 
+    def _dots(self, first: Tensor, second: Tensor) -> Tensor:
+        return (first * second).sum(-1)
+
 
 def _initial(name: str, shape: tuple[int, ...]) -> nn.Parameter:
     if name.endswith("bias"):

@@ -10,7 +10,7 @@ from koikoi_env import Agent, BatchEnv
 from koikoi_env.arrays import Flags, Floats, Ints
 from koikoi_training.learner.learner import ILLEGAL_LOGIT, Positions
 from koikoi_training.ppo.draws import other_draws
-from koikoi_training.ppo.runners import Runner
+from koikoi_training.ppo.runners import Runner, normalised
 from koikoi_training.ppo.settings import SelfPlayConfig
 
 BELIEF_SAMPLES = 256  # for each batch: the belief head is tiny, and needs no more
@@ -111,13 +111,13 @@ class Rollouts:
         inputs = runner.encode(self._positions(rows))
         logits, values = runner.evaluate(inputs)
 
-        chances = logits.softmax(1).cpu().numpy()
-        cumulative = chances.cumsum(1)
-        drawn = rng.random((len(chances), 1), np.float32) * cumulative[:, -1:]
+        log_chances = normalised(logits).cpu().numpy()
+        cumulative = np.exp(log_chances).cumsum(1)
+        drawn = rng.random((len(rows), 1), np.float32) * cumulative[:, -1:]
         if not np.isfinite(drawn).all() or logits.amax(1).min() < ILLEGAL_LOGIT / 2:
             raise FloatingPointError("the policy's logits have run away")
         self._choices[t, rows] = choices = (cumulative > drawn).argmax(1)
-        self._log_chances.append(logits.log_softmax(1).cpu().numpy())
+        self._log_chances.append(log_chances)
         self._actions[rows], self._values[t, rows] = inputs.actions(choices), values.cpu().numpy()
         return inputs
 

@@ -20,6 +20,11 @@ class Runner(Protocol):
         """The critic's alone, for positions that are not learnt from."""
 
 
+def normalised(logits: Tensor) -> Tensor:
+    """Log chances. torch is many times quicker down long columns than along short rows."""
+    return logits.T.log_softmax(0).T.contiguous()
+
+
 class TorchRunner:
     """For a user's network, on any device."""
 
