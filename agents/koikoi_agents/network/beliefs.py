@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from koikoi_agents.network.model import Model
 from koikoi_agents.network.weights import Weights
 from koikoi_agents.policy import Doubles
 from koikoi_agents.search.worlds import Unseen
@@ -18,7 +17,7 @@ def likely_worlds(weights: Weights, view: View, count: int, seed: int = 0) -> In
 
 def hand_odds(weights: Weights, view: View) -> Doubles:
     """The odds that the opponent holds each of the view's unseen cards."""
-    logits = Model(weights.arrays).belief(view.observe()[0][None])[0, list(view.unseen)]
+    logits = weights.model.belief(view.observe()[0][None])[0, list(view.unseen)]
     shares = np.exp(logits.clip(-30, 30), dtype=np.float64)
     chances = (shares / shares.sum() * view.hand_sizes[1 - view.seat]).clip(0.001, 0.95)
     odds: Doubles = chances / (1 - chances)

@@ -6,7 +6,7 @@ import numpy as np
 
 from koikoi_agents.network import places as place
 from koikoi_agents.network.features import Inputs, opponent_hands
-from koikoi_agents.network.model import Model, reads_yaku
+from koikoi_agents.network.model import reads_yaku
 from koikoi_agents.network.weights import Weights
 from koikoi_env import Rules
 from koikoi_env.arrays import Floats, Ints
@@ -18,7 +18,7 @@ _ROWS_AT_ONCE = 256  # keeps the layers in the processor's cache
 
 def policy_logits(weights: Weights, views: ViewBatch) -> Floats:
     """A row of 50 logits for each view; an illegal action has minus infinity."""
-    model = Model(weights.arrays)
+    model = weights.model
     logits = np.full((len(views), at.NUM_ACTIONS), -np.inf, np.float32)
     for rows in _slices(len(views)):
         inputs = _inputs(weights, views.rules, views.packed[rows])
@@ -39,7 +39,7 @@ def expected_results(weights: Weights, rules: Rules, states: Ints) -> Floats:
         won = results if weights.rules.rounds > 1 else states[:, at.PAID]
         results = np.sign(won).astype(np.float32)
         results[live] = 0
-    model = Model(weights.arrays)
+    model = weights.model
     for rows in _slices(len(live)):
         games = states[live[rows]]
         inputs = _inputs(weights, rules, games)

@@ -10,7 +10,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from koikoi_agents.network.model import reads_yaku, weight_shapes
+from koikoi_agents.network.model import Model, reads_yaku, weight_shapes
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.arrays import Floats
 from koikoi_env.config.files import PathLike, atomic_write, check_version, read_bytes, user_path
@@ -43,6 +43,12 @@ class Weights:
     @property
     def has_critic(self) -> bool:
         return self.critic_sees_hands is not None
+
+    @cached_property
+    def model(self) -> Model:
+        """With matrices laid out by column, which is up to twice as quick for a few positions."""
+        by_column = {name: np.asfortranarray(a) for name, a in self.arrays.items() if a.ndim == 2}
+        return Model(self.arrays | by_column)
 
     @cached_property
     def heeds_month(self) -> bool:
