@@ -88,7 +88,7 @@ def best_total(rules: Ints, pile: int, month: int, calls: int) -> tuple[int, int
 def may_score(rules: Ints, pile: int, field: int, month: int) -> int:
     """A quick sieve: no other card, with all that it matches in `field`, gives the pile a total."""
     members, needed = rules[opt.CARDS + (month - 1) * opt.COLUMN :], rules[opt.NEEDED :]
-    stand_ins, cards = rules[opt.SAKE_CUP] == opt.CUP_IS_WILD, 0
+    stand_ins, cards = int(rules[opt.SAKE_CUP] == opt.CUP_IS_WILD), 0
     for block in range((rules[opt.ROWS] + _ROWS_AT_ONCE - 1) // _ROWS_AT_ONCE):
         for place in range(_ROWS_AT_ONCE):
             yaku = (block * _ROWS_AT_ONCE + place) % opt.COLUMN

@@ -32,6 +32,7 @@ class Weights:
 
     `critic_sees_hands` says whether the critic was last trained with the opponent's hand. It is
     None for an older file that leaves this in doubt, whose critic is then not used.
+    Do not change `arrays` after their first use, since their hash and a copy are kept.
     """
 
     arrays: dict[str, Floats]

@@ -57,7 +57,6 @@ class LookAhead:
         rng: np.random.Generator,
         hands_a_world: float = 1,
         margin: float = MARGIN,
-        haste: float = 1,
     ) -> int:
         """The winner of a race among the legal moves, in at most so many worlds."""
         if len(view.legal_actions()) == 1:
@@ -71,7 +70,7 @@ class LookAhead:
             return self._values(view, actions[running], states)
 
         # Early in a round, worlds cost most and a move can gain least.
-        haste *= max(sum(view.hand_sizes) / _LATE_TURNS, 1) ** 2
+        haste = max(sum(view.hand_sizes) / _LATE_TURNS, 1) ** 2
         return int(actions[race(trial, liking[actions], worlds, haste, margin)])
 
     def samples(self, view: View, actions: list[int], worlds: int) -> Samples:

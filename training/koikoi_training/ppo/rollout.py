@@ -10,7 +10,7 @@ from koikoi_env import Agent, BatchEnv
 from koikoi_env.arrays import Flags, Floats, Ints
 from koikoi_training.learner.learner import ILLEGAL_LOGIT, Positions
 from koikoi_training.ppo.draws import other_draws
-from koikoi_training.ppo.runners import Runner, normalised
+from koikoi_training.ppo.runners import Runner, log_softmax
 from koikoi_training.ppo.settings import SelfPlayConfig
 
 BELIEF_SAMPLES = 256  # for each batch: the belief head is tiny, and needs no more
@@ -111,7 +111,7 @@ class Rollouts:
         inputs = runner.encode(self._positions(rows))
         logits, values = runner.evaluate(inputs)
 
-        log_chances = normalised(logits).cpu().numpy()
+        log_chances = log_softmax(logits).cpu().numpy()
         cumulative = np.exp(log_chances).cumsum(1)
         drawn = rng.random((len(rows), 1), np.float32) * cumulative[:, -1:]
         if not np.isfinite(drawn).all() or logits.amax(1).min() < ILLEGAL_LOGIT / 2:

@@ -20,8 +20,8 @@ class Runner(Protocol):
         """The critic's alone, for positions that are not learnt from."""
 
 
-def normalised(logits: Tensor) -> Tensor:
-    """Log chances. torch is many times quicker down long columns than along short rows."""
+def log_softmax(logits: Tensor) -> Tensor:
+    """Of each row. On a processor, torch is many times quicker down columns than along rows."""
     return logits.T.log_softmax(0).T.contiguous()
 
 
