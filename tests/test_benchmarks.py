@@ -1,10 +1,12 @@
-"""The comparison with another checkout. Nothing here depends on how fast anything runs."""
+"""The measuring scripts. Nothing here depends on how fast anything runs."""
 
 from functools import partial
 from pathlib import Path
 
 from benchmarks import learning, speed, startup, workloads
+from benchmarks.gain import gain
 from benchmarks.timing import Schedule
+from koikoi_agents import duel
 from koikoi_agents.arena.statistics.estimates import Estimate
 
 ROOT = Path(__file__).parents[1]
@@ -63,3 +65,10 @@ def test_the_time_to_a_score_trains_by_the_command_and_scores_the_run():
     run, verdict = cells(learning.time_to_score(Schedule(passes=1, share=0.01)))
     assert float(run[2].split()[0]) < learning.SCORE  # One iteration is far from enough.
     assert verdict[1] == f"over {run[1]}"
+
+
+def test_a_gain_agrees_with_the_difference_of_two_long_duels():
+    specs = "heuristic:stop=always", "heuristic"
+    changed, usual = (duel(spec, "greedy", deals=20_000, workers=1).points for spec in specs)
+    _, low, high = gain(*specs, "greedy", deals=400, seed=0)
+    assert low < changed - usual < high < (changed - usual) / 2

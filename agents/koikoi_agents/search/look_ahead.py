@@ -67,7 +67,7 @@ class LookAhead:
 
         def trial(running: Ints, count: int) -> Doubles:
             states, _ = deal(count)
-            return self._values(view, actions[running], states)
+            return self.values(view, actions[running], states)
 
         # Early in a round, worlds cost most and a move can gain least.
         haste = max(sum(view.hand_sizes) / _LATE_TURNS, 1) ** 2
@@ -79,12 +79,18 @@ class LookAhead:
         tried = np.array([checked_action(action, legal) for action in actions], np.int64)
         deal = self._dealer(view, np.random.default_rng(0))
         states, families = deal(whole_number("worlds", worlds, 1, MAX_WORLDS))
-        return Samples(self._values(view, tried, states), families)
+        return Samples(self.values(view, tried, states), families)
 
     def action_values(self, view: View, worlds: int) -> dict[int, float]:
         actions = moves_to_make(view)
         means = self.samples(view, actions, worlds).values.mean(1)
         return dict(zip(actions, means.tolist(), strict=True))
+
+    def values(self, view: View, actions: Ints, worlds: Ints) -> Doubles:
+        """What each action (rows) brings in each of these whole games (columns)."""
+        games = Playouts(view.rules, worlds, actions)
+        games.play_on(partial(self._moves, view.seat), self.critic.turns(view))
+        return self.critic.results(games, view)
 
     def _dealer(
         self, view: View, rng: np.random.Generator, hands_a_world: float = 1
@@ -94,11 +100,6 @@ class LookAhead:
             return partial(Posterior(view, self.other, rng).worlds, hands_a_world=hands_a_world)
         unseen, odds = Unseen(view, rng), self.critic.hand_odds(view)
         return lambda n: (unseen.worlds(np.resize(unseen.hands(n, odds), n)), np.arange(n))
-
-    def _values(self, view: View, actions: Ints, worlds: Ints) -> Doubles:
-        games = Playouts(view.rules, worlds, actions)
-        games.play_on(partial(self._moves, view.seat), self.critic.turns(view))
-        return self.critic.results(games, view)
 
     def _moves(self, seat: int, views: ViewBatch, streams: Ints) -> Ints:
         if self.own is self.other:
