@@ -64,11 +64,11 @@ def test_each_runner_gives_the_networks_results_and_gradients(env, make, width, 
 
 
 @pytest.mark.parametrize("spec", ["champion", "champion-v1"])  # which gains the table's inputs
-@pytest.mark.parametrize("widen_to", [0, 300])
+@pytest.mark.parametrize("widen_to", [0, 420])
 def test_numpy_and_torch_agree_on_the_policy_the_critic_and_the_belief(env, spec, widen_to):
     weights, positions = load(spec).weights(Rules.load()), positions_of(env)
     network, legal = Network.from_arrays(weights.arrays, env.rules, widen_to), positions.masks
-    assert network.width == max(widen_to, 256)
+    assert network.width == max(widen_to, len(weights.arrays["trunk_1_bias"]))
     with torch.no_grad():
         logits, values = (part.numpy() for part in network.evaluate(positions))
         beliefs = network.belief(torch.tensor(positions.observations)).numpy()

@@ -25,7 +25,7 @@ def test_each_champion_is_small_has_a_config_and_beats_greedy(path):
     (preset, objective), generation = path.stem.split("."), path.parent.name[len("champions") :]
     weights = Weights.load(path)
     config = load_config(f"champion{generation}-{preset}" + "-win" * (objective == "win"))
-    assert path.stat().st_size <= 2_000_000
+    assert path.stat().st_size <= 4_000_000
     assert (weights.rules, weights.objective) == (Rules.load(preset), objective)
     assert (config.rules, config.objective) == (weights.rules, objective)
 
