@@ -27,6 +27,7 @@ from koikoi_env.config.settings import whole_number
 from koikoi_env.game.view import ViewBatch
 
 _STOCKS = 32  # shuffles in which a move is judged. The real hands bring more noise than they do.
+_FEWEST_DEALS = 100  # Most of a gain comes from rare positions, which fewer would miss.
 
 
 def gain(agent: str, base: str, opponent: str, deals: int, seed: int) -> Estimate:
@@ -38,7 +39,7 @@ def gain(agent: str, base: str, opponent: str, deals: int, seed: int) -> Estimat
     judge = LookAhead(own, other, Critic(None, rules))
     sums = [
         np.mean([_advantages(Game(rules, deal), seat, player, judge, rng) for seat in (0, 1)])
-        for deal in rng.integers(2**63, size=whole_number("deals", deals, 2)).tolist()
+        for deal in rng.integers(2**63, size=whole_number("deals", deals, _FEWEST_DEALS)).tolist()
     ]
     return mean_estimate(Moments.of(np.array(sums)), critical_value(deals), 2 * rules.max_payment)
 
