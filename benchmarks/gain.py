@@ -3,7 +3,7 @@
 python -m benchmarks.gain champion:search=128 champion heuristic --deals 1000 --seed 104
 
 That gain is the expected sum, over AGENT's moves, of what each gains on BASE's move if BASE plays
-on from there (Kakade and Langford, 2002). Where the two mostly agree, this leaves out nearly all
+on from there (Kakade and Langford, 2002). Where the two mostly agree, this leaves out much of
 the luck that two duels would have. No agent may keep a memory.
 """
 
@@ -26,26 +26,31 @@ from koikoi_env import Game, KoiKoiError, Rules
 from koikoi_env.config.settings import whole_number
 from koikoi_env.game.view import ViewBatch
 
-_STOCKS = 32  # shuffles in which a move is judged. The real hands bring more noise than they do.
 _FEWEST_DEALS = 100  # Most of a gain comes from rare positions, which fewer would miss.
 
 
-def gain(agent: str, base: str, opponent: str, deals: int, seed: int) -> Estimate:
-    """Each deal is played from both seats."""
+def gain(agent: str, base: str, opponent: str, deals: int, seed: int, worlds: int) -> Estimate:
+    """Each deal is played from both seats, and a move is judged in `worlds` orders of the stock."""
     rules, rng = Rules.load("standard"), np.random.default_rng(whole_number("seed", seed, 0))
+    deals, worlds = whole_number("deals", deals, _FEWEST_DEALS), whole_number("worlds", worlds, 1)
     player, own, other = (
         SeatModel(load(spec), Access.RANDOM_MOVES) for spec in (agent, base, opponent)
     )
     judge = LookAhead(own, other, Critic(None, rules))
     sums = [
-        np.mean([_advantages(Game(rules, deal), seat, player, judge, rng) for seat in (0, 1)])
-        for deal in rng.integers(2**63, size=whole_number("deals", deals, _FEWEST_DEALS)).tolist()
+        [_advantages(Game(rules, deal), seat, player, judge, worlds, rng) for seat in (0, 1)]
+        for deal in rng.integers(2**63, size=deals).tolist()
     ]
-    return mean_estimate(Moments.of(np.array(sums)), critical_value(deals), 2 * rules.max_payment)
+    return mean_estimate(Moments.of(np.mean(sums, 1)), critical_value(deals), 2 * rules.max_payment)
 
 
 def _advantages(
-    game: Game, seat: int, player: SeatModel, judge: LookAhead, rng: np.random.Generator
+    game: Game,
+    seat: int,
+    player: SeatModel,
+    judge: LookAhead,
+    worlds: int,
+    rng: np.random.Generator,
 ) -> float:
     def move(model: SeatModel) -> int:
         views = ViewBatch.of([game.view(game.player)])
@@ -56,8 +61,8 @@ def _advantages(
         action = move(player if game.player == seat else judge.other)
         if game.player == seat and action != (usual := move(judge.own)):
             view, real_hand = game.view(seat), sum(1 << card for card in game.view(1 - seat).hand)
-            worlds = Unseen(view, rng).worlds(np.full(_STOCKS, real_hand))
-            made, forgone = judge.values(view, np.array([action, usual]), worlds).mean(1)
+            states = Unseen(view, rng).worlds(np.full(worlds, real_hand))
+            made, forgone = judge.values(view, np.array([action, usual]), states).mean(1)
             total += made - forgone
         game.play(action)
     return total
@@ -73,6 +78,7 @@ def main() -> None:
         parser.add_argument(name, metavar=name.upper(), help="an agent's spec")
     parser.add_argument("--deals", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--worlds", type=int, default=256, help="orders of the stock for a move")
     try:
         print(f"{gain(**vars(parser.parse_args())):+.3f} points a round, with a 95% interval")
     except KoiKoiError as error:

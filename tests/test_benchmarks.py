@@ -70,5 +70,5 @@ def test_the_time_to_a_score_trains_by_the_command_and_scores_the_run():
 def test_a_gain_agrees_with_the_difference_of_two_long_duels():
     specs = "heuristic:stop=always", "heuristic"
     changed, usual = (duel(spec, "greedy", deals=20_000, workers=1).points for spec in specs)
-    _, low, high = gain(*specs, "greedy", deals=400, seed=0)
+    _, low, high = gain(*specs, "greedy", deals=400, seed=0, worlds=32)
     assert low < changed - usual < high < (changed - usual) / 2
