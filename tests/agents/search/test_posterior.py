@@ -199,7 +199,7 @@ def test_in_a_typed_position_a_network_guesses_the_hand(monkeypatch):
     search, dealt = LookAhead.of(TrainedAgent(random_weights(rules=view.rules)), view.rules), []
     odds = np.where(np.arange(len(view.unseen)), 1e-9, 1)
     monkeypatch.setattr("koikoi_agents.network.critic.hand_odds", lambda weights, view: odds)
-    search._values = lambda view, actions, worlds: dealt.extend(worlds[:, at.HAND + 1 - view.seat])
+    search.values = lambda view, actions, worlds: dealt.extend(worlds[:, at.HAND + 1 - view.seat])
     search.samples(view, view.legal_actions(), 20)
     assert [hand >> view.unseen[0] & 1 for hand in dealt] == [1] * 20
 
