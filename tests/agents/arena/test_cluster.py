@@ -40,6 +40,8 @@ def test_a_ray_cluster_gives_the_same_result_and_names_a_crash(user, tmp_path):
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # keeps Ray on 127.0.0.1
             "RAY_TMPDIR": short_path,
+            # Ray's proxy forks a server for each client, and gRPC's fork handlers race with that.
+            "GRPC_ENABLE_FORK_SUPPORT": "0",
         }
         script = [*ISOLATED, sys.executable, __file__, *agents]
         subprocess.run(script, env=environment, cwd=tmp_path, check=True, timeout=600)
