@@ -63,12 +63,13 @@ def test_each_runner_gives_the_networks_results_and_gradients(env, make, width, 
         assert got is expected is None or (got - expected).norm() < 2e-3 * expected.norm()
 
 
-@pytest.mark.parametrize("spec", ["champion", "champion-v1"])  # which gains the table's inputs
+# The first champion gains the table's inputs.
+@pytest.mark.parametrize(("spec", "width"), [("champion", 384), ("champion-v1", 256)])
 @pytest.mark.parametrize("widen_to", [0, 420])
-def test_numpy_and_torch_agree_on_the_policy_the_critic_and_the_belief(env, spec, widen_to):
+def test_numpy_and_torch_agree_on_the_policy_the_critic_and_the_belief(env, spec, width, widen_to):
     weights, positions = load(spec).weights(Rules.load()), positions_of(env)
     network, legal = Network.from_arrays(weights.arrays, env.rules, widen_to), positions.masks
-    assert network.width == max(widen_to, len(weights.arrays["trunk_1_bias"]))
+    assert network.width == max(widen_to, width)
     with torch.no_grad():
         logits, values = (part.numpy() for part in network.evaluate(positions))
         beliefs = network.belief(torch.tensor(positions.observations)).numpy()
