@@ -25,6 +25,7 @@ from koikoi_agents.search.worlds import Unseen
 from koikoi_env import Game, KoiKoiError, Rules
 from koikoi_env.config.settings import whole_number
 from koikoi_env.game.view import ViewBatch
+from koikoi_env.kernels import pack
 
 _FEWEST_DEALS = 100  # Most of a gain comes from rare positions, which fewer would miss.
 
@@ -60,7 +61,7 @@ def _advantages(
     while not game.over:
         action = move(player if game.player == seat else judge.other)
         if game.player == seat and action != (usual := move(judge.own)):
-            view, real_hand = game.view(seat), sum(1 << card for card in game.view(1 - seat).hand)
+            view, real_hand = game.view(seat), pack(game.view(1 - seat).hand)
             states = Unseen(view, rng).worlds(np.full(worlds, real_hand))
             made, forgone = judge.values(view, np.array([action, usual]), states).mean(1)
             total += made - forgone

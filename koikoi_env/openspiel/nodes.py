@@ -9,7 +9,7 @@ from koikoi_env.arrays import Ints
 from koikoi_env.core import match, turns, worlds
 from koikoi_env.core import options as opt
 from koikoi_env.core import state as at
-from koikoi_env.core.cardsets import unpack
+from koikoi_env.core.cardsets import pack, unpack
 from koikoi_env.errors import IllegalMoveError
 from koikoi_env.game.actions import checked_action
 from koikoi_env.game.rules import Rules
@@ -82,7 +82,7 @@ class Node(NamedTuple):
         was_lucky = match.is_lucky(rules, self.dealt[other])  # The payment shows it.
         packets = list(self.dealt)
         while True:
-            held = sum(1 << card for card in rng.sample(unseen, size))
+            held = pack(rng.sample(unseen, size))
             packets[other] = hand = held | self.packed.item(at.PLAYED + other)
             if match.is_lucky(rules, hand) == was_lucky and not match.is_misdeal(rules, *packets):
                 return Packets(*packets)
