@@ -26,7 +26,7 @@ def test_snippets_run_in_order(page, tmp_path, monkeypatch):
         exec(compile(snippet, f"{page.name}, snippet {number}", "exec"), namespace)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", page.read_text("utf-8")):
         path, _, anchor = link.partition("#")
