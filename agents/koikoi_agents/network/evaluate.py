@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from koikoi_agents.network import places as place
-from koikoi_agents.network.features import Inputs, opponent_hands
 from koikoi_agents.network.model import reads_yaku
 from koikoi_agents.network.weights import Weights
 from koikoi_env import Rules
 from koikoi_env.arrays import Floats, Ints
 from koikoi_env.game.view import ViewBatch
+from koikoi_env.inputs import places as place
+from koikoi_env.inputs.features import Inputs, opponent_hands
 from koikoi_env.kernels import at, sets
 
 _ROWS_AT_ONCE = 256  # keeps the layers in the processor's cache

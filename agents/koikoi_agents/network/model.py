@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from koikoi_agents.network.features import input_sizes
+from koikoi_env.inputs.features import input_sizes
 from koikoi_env.kernels import NUM_CARDS, obs
 
 Array = Any  # a NumPy array or a torch tensor

@@ -13,10 +13,10 @@ import safetensors.numpy
 from koikoi_agents import load
 from koikoi_agents.network.agent import TrainedAgent
 from koikoi_agents.network.evaluate import policy_logits
-from koikoi_agents.network.features import Inputs
 from koikoi_agents.network.weights import Weights
 from koikoi_agents.policy import has_value
 from koikoi_env import KOIKOI, STOP, BatchEnv, Game, KoiKoiError, Rules
+from koikoi_env.inputs.features import Inputs
 from koikoi_env.kernels import at
 from support import game_in_phase, random_weights
 

@@ -5,12 +5,12 @@ import random
 import numpy as np
 import pytest
 
-from koikoi_agents.network import group_inputs, yaku_inputs
 from koikoi_agents.network.agent import TrainedAgent
 from koikoi_agents.network.evaluate import _inputs
-from koikoi_agents.network.features import Inputs, opponent_hands
 from koikoi_env import BatchEnv, Game, Rules
 from koikoi_env.game.batch import GameBatch
+from koikoi_env.inputs import group_inputs, yaku_inputs
+from koikoi_env.inputs.features import Inputs, opponent_hands
 from support import random_weights
 
 OWN_YAKU = {"yaku": {"pines": {"cards": [0, 1, 2, 3], "needed": 2}}, "points": {"pines": 7}}

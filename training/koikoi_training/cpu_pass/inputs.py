@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from koikoi_agents.network.features import Features, Inputs
 from koikoi_env.arrays import Floats, Ints
+from koikoi_env.inputs.features import Features, Inputs
 from koikoi_training.cpu_pass import kernels
 
 MOST_MOVES = 8  # a full hand

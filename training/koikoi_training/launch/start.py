@@ -7,12 +7,12 @@ from torch import Tensor
 import koikoi_agents
 from koikoi_agents.hosting.closing import close_agent
 from koikoi_agents.network.agent import NetworkAgent
-from koikoi_agents.network.features import opponent_hands
 from koikoi_agents.network.model import reads_yaku
 from koikoi_agents.network.weights import Weights
 from koikoi_agents.spec_text import split
 from koikoi_env import BatchEnv, KoiKoiError, Rules
 from koikoi_env.config.files import user_path
+from koikoi_env.inputs.features import opponent_hands
 from koikoi_training.imitation.lessons import Lessons
 from koikoi_training.learner.learner import Learner
 from koikoi_training.learner.network import Network

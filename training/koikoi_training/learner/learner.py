@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from koikoi_agents.network.features import opponent_hands
 from koikoi_agents.network.weights import Weights
 from koikoi_env import Agent, Rules, ViewBatch
 from koikoi_env.arrays import Flags, Floats, Ints
+from koikoi_env.inputs.features import opponent_hands
 from koikoi_env.kernels import at, conceal_all
 
 ILLEGAL_LOGIT = -1e8  # finite, so that an illegal action adds 0 to the entropy rather than NaN

@@ -7,12 +7,12 @@ import torch
 from torch import Tensor, nn
 
 from koikoi_agents.network.agent import TrainedAgent
-from koikoi_agents.network.features import Features, Inputs
 from koikoi_agents.network.model import Model, weight_shapes
 from koikoi_agents.network.weights import RUN_WEIGHTS
 from koikoi_env import Agent, Rules, ViewBatch
 from koikoi_env.arrays import Floats, Ints
 from koikoi_env.game.actions import NUM_ACTIONS
+from koikoi_env.inputs.features import Features, Inputs
 from koikoi_training.learner.learner import ILLEGAL_LOGIT, Aim, Learner, Positions
 
 

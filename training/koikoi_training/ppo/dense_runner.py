@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from koikoi_agents.network.features import Inputs
 from koikoi_env.arrays import Floats, Ints
+from koikoi_env.inputs.features import Inputs
 from koikoi_training.cpu_pass.inputs import NO_ACTION, legal_moves, one_after_another
 from koikoi_training.cpu_pass.threads import Threads
 from koikoi_training.learner.learner import ILLEGAL_LOGIT, Positions

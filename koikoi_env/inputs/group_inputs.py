@@ -5,9 +5,9 @@ Weights depend on every value here.
 
 import numpy as np
 
-from koikoi_agents.network import places as place
-from koikoi_agents.network.places import outcome, put
 from koikoi_env.arrays import Floats, Ints
+from koikoi_env.inputs import places as place
+from koikoi_env.inputs.places import outcome, put
 from koikoi_env.kernels import NUM_CARDS, at, count, kernel, month_of, months_of, obs, sets
 
 # Cards that play the same part, and how far to count them. The last group is the round's month.

@@ -5,19 +5,25 @@ one month carries over to the others. Every network has the inputs of `group_inp
 the yaku table is given the `rules`, and has those of `yaku_inputs` after them.
 """
 
-from typing import NamedTuple, Self
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
-from koikoi_agents.network import group_inputs as groups
-from koikoi_agents.network import places as place
-from koikoi_agents.network import yaku_inputs as yaku
-from koikoi_env import Rules
 from koikoi_env.arrays import Floats, Ints
+from koikoi_env.inputs import group_inputs as groups
+from koikoi_env.inputs import places as place
+from koikoi_env.inputs import yaku_inputs as yaku
 from koikoi_env.kernels import NUM_CARDS, at, kernel, lowest
 
 _NO_TABLE = np.empty(0, np.int64)
 _NO_TABLE.flags.writeable = False  # like `Rules.packed`, so that one compiled kernel serves both
+
+
+class Rules(Protocol):
+    """All that is read of `koikoi_env.Rules`, which is built on this folder."""
+
+    @property
+    def packed(self) -> Ints: ...
 
 
 class Sizes(NamedTuple):

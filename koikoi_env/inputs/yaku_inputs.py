@@ -7,9 +7,9 @@ the player and side 1 the opponent, and points are in tens. Weights depend on ev
 
 import numpy as np
 
-from koikoi_agents.network import places as place
-from koikoi_agents.network.places import outcome, put
 from koikoi_env.arrays import Floats, Ints
+from koikoi_env.inputs import places as place
+from koikoi_env.inputs.places import outcome, put
 from koikoi_env.kernels import (
     NUM_CARDS,
     best_total,
