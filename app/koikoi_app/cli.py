@@ -12,8 +12,8 @@ import stat
 import subprocess
 import sys
 import warnings
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import NoReturn
 
 COMMANDS = {
@@ -47,11 +47,27 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
 
 
+@contextmanager
+def _reporting_on_stderr() -> Iterator[None]:
+    """Show the library's notes, such as that kernels are compiling, and warnings as one line."""
+    logger, handler = logging.getLogger("koikoi"), logging.StreamHandler(sys.stderr)
+    level, formatwarning = logger.level, warnings.formatwarning
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+    try:
+        yield
+    finally:  # A program that calls `main` may close this stderr afterwards.
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+        warnings.formatwarning = formatwarning
+
+
+@_reporting_on_stderr()
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status: 2 for a user's mistake."""
     words = list(sys.argv[1:] if argv is None else argv)
     name = _main_parser().parse_args(words[:1] or ["--help"]).command
-    _report_on_stderr()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every console has Chinese.
     from koikoi_app.commands.common import parse_with_settings
@@ -112,11 +128,3 @@ def _main_parser() -> argparse.ArgumentParser:
     for name, summary in COMMANDS.items():
         commands.add_parser(name, help=summary)
     return parser
-
-
-def _report_on_stderr() -> None:
-    """Show the library's notes, such as that kernels are compiling, and warnings as one line."""
-    logger = logging.getLogger("koikoi")
-    logger.setLevel(logging.INFO)
-    logger.handlers = [logging.StreamHandler(sys.stderr)]
-    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"

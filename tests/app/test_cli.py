@@ -2,8 +2,10 @@
 
 import errno
 import io
+import logging
 import os
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -69,3 +71,12 @@ def test_output_that_cannot_be_written(capsys, code, status, lines):
     os.close(reader)
     os.close(pipe)
     assert len(capsys.readouterr().err.splitlines()) == lines
+
+
+def test_a_command_leaves_logging_and_warnings_as_it_found_them(monkeypatch, capsys):
+    logger, own = logging.getLogger("koikoi"), logging.NullHandler()
+    monkeypatch.setattr(logger, "handlers", [own])
+    before = logger.level, warnings.formatwarning
+    monkeypatch.setattr(rules, "run", lambda _: logger.info("a note") or 0)
+    assert (main(["rules"]), capsys.readouterr().err) == (0, "a note\n")
+    assert (logger.handlers, logger.level, warnings.formatwarning) == ([own], *before)

@@ -106,7 +106,9 @@ def url_of(listener: socket.socket) -> str:
 
 def make_server(session: Session, address: str) -> uvicorn.Server:
     app = make_app(session, address)
-    return uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off", ws="none"))
+    # uvicorn's own `log_config` closes every log handler in the process, an agent's too.
+    config = uvicorn.Config(app, log_config=None, log_level="warning", lifespan="off", ws="none")
+    return uvicorn.Server(config)
 
 
 def _card(request: Request) -> Response:

@@ -1,7 +1,9 @@
 import json
+import logging
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
@@ -254,3 +256,11 @@ def test_the_command_listens_on_loopback(tmp_path, monkeypatch, capsys):
     [(address, port)] = addresses
     assert address == "127.0.0.1"
     assert f"http://127.0.0.1:{port}/" in capsys.readouterr().out
+
+
+def test_the_table_leaves_the_logs_of_its_process_open(tmp_path, monkeypatch):
+    monkeypatch.setattr(pytest.importorskip("uvicorn").Server, "run", lambda *_: None)
+    with closing(logging.FileHandler(tmp_path / "agent.log", "w")) as log:
+        assert main(["play", "greedy", "--port", "0", "--no-browser", "--out", str(tmp_path)]) == 0
+        log.handle(logging.makeLogRecord({"msg": "still here"}))
+    assert (tmp_path / "agent.log").read_text() == "still here\n"
