@@ -46,15 +46,17 @@ class Champion(NetworkAgent):
 
 
 class FirstChampion(Champion):
-    """The first champions, kept as a yardstick whatever `champion` comes to be."""
+    """A numbered champion is a yardstick, which stays whatever `champion` comes to be."""
 
     spec, folders = "champion-v1", (FIRST_FOLDER,)
 
 
 class SecondChampion(Champion):
-    """The champions of release 0.2.0, kept likewise."""
-
     spec, folders = "champion-v2", (FIRST_FOLDER, SECOND_FOLDER)
+
+
+class ThirdChampion(Champion):
+    spec, folders = "champion-v3", (FIRST_FOLDER, SECOND_FOLDER, THIRD_FOLDER)
 
 
 @lru_cache(maxsize=64)

@@ -35,6 +35,7 @@ BUILT_IN = {
     "ismcts": ("koikoi_agents.baselines.ismcts", "IsmctsAgent", "IsmctsOptions"),
     "champion-v1": ("koikoi_agents.network.champion", "FirstChampion", "ChampionOptions"),
     "champion-v2": ("koikoi_agents.network.champion", "SecondChampion", "ChampionOptions"),
+    "champion-v3": ("koikoi_agents.network.champion", "ThirdChampion", "ChampionOptions"),
     "champion": ("koikoi_agents.network.champion", "Champion", "ChampionOptions"),
 }
 

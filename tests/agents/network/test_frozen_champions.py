@@ -1,11 +1,13 @@
-"""`champion-v1` and `champion-v2` are yardsticks: their files and their moves never change."""
+"""The numbered champions are yardsticks: their files and their moves never change."""
 
 import hashlib
+from importlib.metadata import version
 
 import pytest
 
 from koikoi_agents import load
-from koikoi_agents.network.champion import FIRST_FOLDER, SECOND_FOLDER
+from koikoi_agents.network.champion import FIRST_FOLDER, SECOND_FOLDER, THIRD_FOLDER
+from koikoi_agents.specs import pinned
 from koikoi_env import Game, Rules
 
 # The starts of the SHA-256 of each file, and of its first 400 moves against itself.
@@ -24,10 +26,20 @@ SECOND = {
     "standard.points": ("9f3231d092294a71cae4d1bd81e72c81", "7201d9f66f81e1e4"),
     "tournament.points": ("ae9c6eb0280b94cc1d0d160e969c53d9", "df5b971706efdef3"),
 }
-FROZEN = {"champion-v1": FIRST, "champion-v2": FIRST | SECOND}
+THIRD = {
+    "house.points": ("a29e98cfce2d26f660bb5814b1b62f36", "20d95726cad7368f"),
+    "koikoi-japan.points": ("0d771e031b91906b3047e4e2ede03fb7", "543314592d6d432e"),
+    "koikoi-japan.win": ("b7cb1310102d24dce5c1b822a5f902a6", "850359427f01efd6"),
+    "nintendo.points": ("0ca993415032e3eba866a742ceb846c8", "6b7a94ca8389e714"),
+    "standard.points": ("a2cf41804baed4360fce50c3adf3b687", "122c3f05074eb1d5"),
+    "tournament.points": ("84c4c9f9b5146e88067683a33dfeeab9", "27b1d52e64493fbd"),
+}
+FROZEN = {"champion-v1": FIRST, "champion-v2": FIRST | SECOND, "champion-v3": THIRD}
 
 
-@pytest.mark.parametrize(("folder", "frozen"), [(FIRST_FOLDER, FIRST), (SECOND_FOLDER, SECOND)])
+@pytest.mark.parametrize(
+    ("folder", "frozen"), [(FIRST_FOLDER, FIRST), (SECOND_FOLDER, SECOND), (THIRD_FOLDER, THIRD)]
+)
 def test_their_files_are_these(folder, frozen):
     found = {
         path.stem: hashlib.sha256(path.read_bytes()).hexdigest()[:32]
@@ -53,3 +65,10 @@ def test_presets_without_weights_get_those_of_standard():
     others = [name for name in Rules.presets() if f"{name}.points" not in FIRST]
     agent = load("champion-v1")
     assert all(agent.weights(Rules.load(name)).rules == Rules.load() for name in others)
+
+
+def test_the_champion_of_every_release_has_a_number():
+    assert pinned("Champion:search=8", "0.2.0") == "champion-v2:search=8"
+    assert pinned("champion-v1", "0.3.0") == "champion-v1"
+    today = load(pinned("champion", version("koikoi")))
+    assert (today.spec != "champion", today.folders) == (True, load("champion").folders)
