@@ -1,12 +1,13 @@
 """Reading files as people save them, and writing files so that a crash loses nothing."""
 
+import io
 import os
 import time
 import uuid
 from contextlib import suppress
 from pathlib import Path
 
-from koikoi_env.config.encodings import decoded
+from koikoi_env.config.encodings import BAD_BYTE, NOT_UNICODE, decoded
 from koikoi_env.errors import KoiKoiError, shown
 
 PathLike = str | os.PathLike[str]
@@ -39,9 +40,18 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
     return data
 
 
+def read_marked_text(path: PathLike, limit: int) -> str:
+    """A whole text file with plain newlines, and with `BAD_BYTE` where it is not Unicode."""
+    return decoded(io.BufferedReader(io.BytesIO(read_bytes(path, limit)))).read()
+
+
 def read_text(path: PathLike, limit: int) -> str:
-    """A whole text file with plain newlines. `encodings` says which encodings are read."""
-    return decoded(read_bytes(path, limit), str(path))
+    """A whole text file with plain newlines. It must be Unicode throughout."""
+    text, is_bad, _ = read_marked_text(path, limit).partition(BAD_BYTE)
+    if is_bad:
+        line = text.count("\n") + 1
+        raise KoiKoiError(f"{path}: line {line}: {NOT_UNICODE}")
+    return text
 
 
 def atomic_write(path: PathLike, data: bytes | str) -> None:

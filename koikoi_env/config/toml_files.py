@@ -11,7 +11,14 @@ from typing import Any
 
 import tomli_w
 
-from koikoi_env.config.files import PathLike, check_version, configs_folder, read_text, user_path
+from koikoi_env.config.encodings import BAD_BYTE, NOT_UNICODE
+from koikoi_env.config.files import (
+    PathLike,
+    check_version,
+    configs_folder,
+    read_marked_text,
+    user_path,
+)
 from koikoi_env.config.settings import THOUSANDS, TypedFloat, normal, normal_keys, whole_number
 from koikoi_env.errors import KoiKoiError, shown, unknown
 
@@ -49,9 +56,13 @@ def find_config(kind: str, source: PathLike, what: str) -> Path:
 
 def read_toml(path: PathLike) -> dict[str, Any]:
     """A settings file as a table with normal keys, less its optional `version`."""
-    text = read_text(path, FILE_LIMIT)
+    # Each bad byte takes its line's number through the parser, which drops those in comments.
+    lines = enumerate(read_marked_text(path, FILE_LIMIT).split("\n"), 1)
+    text = "\n".join(line.replace(BAD_BYTE, f"{BAD_BYTE}{number} ") for number, line in lines)
     try:
-        table = normal_keys(_parsed(text))
+        table = _parsed(text)
+        _check_unicode("".join(_texts(table)))
+        table = normal_keys(table)
         _check_backslashes(table, text)
         version = whole_number("version", table.pop("version", FILE_VERSION), 1)
     except ValueError as error:
@@ -101,8 +112,14 @@ def _parsed(text: str) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         place = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(place[1]) - 1].strip() if place else ""
+        _check_unicode(line)
         remedy = _PATH_REMEDY if "\\" in line else 'write key = value, with text in "quotes"'
         raise KoiKoiError(f"{error}: {line and shown(line) + '; '}{remedy}") from None
+
+
+def _check_unicode(text: str) -> None:
+    if bad := re.search(rf"{BAD_BYTE}(\d+)", text):
+        raise KoiKoiError(f"line {bad[1]}: {NOT_UNICODE}")
 
 
 def _check_backslashes(table: dict[str, Any], text: str) -> None:
@@ -120,5 +137,5 @@ def _texts(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
             yield from _texts(item)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from koikoi_env.config.encodings import decoded, detect_encoding
+from koikoi_env.config.encodings import BAD_BYTE, NOT_UNICODE, decoded
 from koikoi_env.config.files import PathLike, user_path
 from koikoi_env.errors import KoiKoiError, shown
 from koikoi_env.records.errors import RecordError, placed
@@ -69,18 +69,12 @@ def record_files(path: PathLike) -> list[Path]:
 
 def _outcomes(path: Path) -> Iterator[Record | RecordError]:
     try:
-        with path.open("rb") as raw:
-            encoding = detect_encoding(raw.peek())
-            # Unless the file is UTF-16 or UTF-32, each game may have been saved in its own way.
-            is_wide = encoding.startswith(("utf-16", "utf-32"))
-            reading = (encoding, "replace") if is_wide else ("utf-8-sig", "surrogateescape")
-            with io.TextIOWrapper(raw, *reading) as file:
-                for line, text in _documents(file):
-                    try:
-                        text = decoded(text.encode(errors="surrogateescape"), str(path))
-                        yield _checked_record(text, line)
-                    except KoiKoiError as error:
-                        yield placed(error, path=str(path), line=line)
+        with path.open("rb") as raw, decoded(raw) as file:
+            for line, text in _documents(file):
+                try:
+                    yield _checked_record(text, line)
+                except KoiKoiError as error:
+                    yield placed(error, path=str(path), line=line)
     except OSError as error:
         yield placed(f"cannot read the file: {error.strerror}", path=str(path))
     except RecordError as error:
@@ -139,6 +133,9 @@ def _checked_record(text: str, line: int) -> Record:
 
 def _parse(text: str, line: int) -> object:
     text = text.rstrip()
+    before, _, after = text.partition(BAD_BYTE)
+    if after:  # One at the very end is a character that was cut in two.
+        raise placed(NOT_UNICODE, line=line + before.count("\n"))
     try:
         return json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:

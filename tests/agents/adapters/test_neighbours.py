@@ -232,6 +232,13 @@ def test_any_class_comes_with_its_files(write):
         class_from_file(Path("net.py"), "Nets")
 
 
+def test_an_undeclared_encoding_is_not_guessed_at():
+    source = "# 花札\nclass A:\n    def act(self, view): return '花見'"
+    Path("agent.py").write_text(source, "shift_jis")
+    with pytest.raises(KoiKoiError, match=r"agent\.py.* line .*save it as UTF-8"):
+        load("agent.py:A")
+
+
 def test_a_file_may_declare_its_encoding():
     source = "# coding: shift_jis\nclass A:\n    def act(self, view): return '花見'"
     Path("agent.py").write_text(source, "shift_jis")

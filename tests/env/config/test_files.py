@@ -1,4 +1,4 @@
-"""Text files in any encoding, TOML as it is typed and written, and writes that meet trouble."""
+"""Unicode text files, TOML as it is typed and written, and writes that meet trouble."""
 
 import copy
 import errno
@@ -25,18 +25,40 @@ def read(tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["cp932", "euc_jp", "gbk", "big5"])
-def test_east_asian_text_is_read_and_its_encoding_reported(read, encoding, caplog):
-    name = {"gbk": "我们家的规则", "big5": "我們家的規則"}.get(encoding, "わが家のルールです")
-    assert read(f'name = "{name}"', encoding) == {"name": name}
-    [report] = caplog.messages
-    assert "ours.toml is read as" in report
+@pytest.mark.parametrize(
+    "line",
+    [
+        'name = "花子"',
+        'name = "#1 花能"',  # In Shift-JIS, its last byte is a backslash.
+        "name = 花子",
+        'agents = ["a", "花子"]',
+        '"花子" = 1',
+        'name = """\n# 花子\n"""',
+    ],
+)
+def test_text_in_another_encoding_is_refused_at_its_line(read, encoding, line):
+    number = 3 + line.startswith('name = """')
+    with pytest.raises(KoiKoiError, match=rf"ours.toml: line {number}: .*save it as UTF-8$"):
+        read(f"# 花札\nrounds = 3\n{line}\n", encoding)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
-def test_unicode_is_read_without_a_word(read, encoding, caplog):
-    for name in sorted({name for card in CARDS for name in card.name}):
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-be"]
+)
+def test_unicode_is_read_in_any_form(read, encoding):
+    for name in sorted({"\ufffd", "𠮷", *(name for card in CARDS for name in card.name)}):
         assert read(f'name = "{name}"', encoding) == {"name": name}
-    assert not caplog.messages
+
+
+def test_a_stray_byte_in_a_comment_changes_nothing(tmp_path):
+    (tmp_path / "ours.toml").write_bytes(b"# caf\xe9\n" + 'name = "花子"  # '.encode() + b"\x92")
+    assert read_toml(tmp_path / "ours.toml") == {"name": "花子"}
+
+
+def test_plain_text_has_no_comments_to_hide_a_bad_byte(tmp_path):
+    (tmp_path / "prompt.txt").write_bytes("Play well.\r\n# Olé".encode("cp1252"))
+    with pytest.raises(KoiKoiError, match=r"prompt.txt: line 2: .*save it as UTF-8$"):
+        files.read_text(tmp_path / "prompt.txt", 100)
 
 
 @pytest.mark.parametrize("encoding", ["cp932", "euc_jp", "gbk", "gb18030", "big5", "euc_kr"])
@@ -47,8 +69,9 @@ def test_comments_may_be_in_any_encoding(read, encoding):
 @pytest.mark.parametrize(
     "name", ["José", "Müller", "Renée à Paris", "Conceição", "Émile’s bot", "a – b", "Zoë", "5 €"]
 )
-def test_western_text_is_read(read, name):
-    assert read(f'name = "{name}"', "cp1252") == {"name": name}
+def test_western_text_is_not_guessed_at(read, name):
+    with pytest.raises(KoiKoiError, match=r"line 1: .*save it as UTF-8$"):
+        read(f'name = "{name}"', "cp1252")
 
 
 @pytest.mark.parametrize("typed", ["500.000", "1.000", "-2.000", " ５００.０００", "12.500"])

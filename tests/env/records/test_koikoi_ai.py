@@ -49,13 +49,15 @@ def test_keys_that_we_do_not_know_are_no_error(data, tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["cp932", "gbk", "big5", "euc_jp"])
-def test_a_name_in_doubt_is_reported_and_leaves_the_game_whole(data, tmp_path, encoding, caplog):
-    clean = opened(data, tmp_path)
-    text = json.dumps(data).replace("first", "花子")
-    (tmp_path / "named.json").write_bytes(text.encode(encoding))
-    [record] = read_records(tmp_path / "named.json")
-    assert (record.rounds, record.scores) == (clean.rounds, clean.scores)
-    assert "named.json is read as" in caplog.text
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_name_in_another_encoding_is_refused_at_its_line(data, tmp_path, encoding, indent):
+    text = json.dumps(data, indent=indent).replace("first", "花子") + "\n"
+    (tmp_path / "named.json").write_bytes(text.encode(encoding) + text.encode())
+    errors = []
+    [record] = read_records(tmp_path / "named.json", on_error=errors.append)
+    assert record.players[0] == "花子"
+    line = text[: text.index("花子")].count("\n") + 1
+    assert [(error.line, "save it as UTF-8" in str(error)) for error in errors] == [(line, True)]
 
 
 def test_our_games_come_back_from_their_format(tmp_path):

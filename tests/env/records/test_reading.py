@@ -136,7 +136,7 @@ def test_a_missing_file_is_named(path):
         next(read_records(path))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
 @pytest.mark.parametrize("indent", [None, 2])
 def test_files_read_however_they_were_saved(path, encoding, indent):
     record = played(4).record(("é", "’"))
