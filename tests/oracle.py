@@ -190,6 +190,7 @@ def payment(rules, yaku_total, own_calls, other_calls):
         "calls": yaku_total * max(1, own_calls + other_calls),
         "opponent_doubles": yaku_total * (2 if other_calls else 1),
         "own_calls": yaku_total + own_calls if own_calls <= 3 else yaku_total * (own_calls - 2),
+        "own_plus_one_opponent_doubles": yaku_total * (1 + own_calls) * (1 + min(other_calls, 1)),
     }[rules["koikoi_bonus"]]
     return 2 * paid if 0 < rules["double_from"] <= yaku_total else paid
 

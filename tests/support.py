@@ -8,6 +8,7 @@ import oracle
 from koikoi_agents.network.model import weight_shapes
 from koikoi_agents.network.weights import Weights
 from koikoi_env import KOIKOI, Deal, Game, Rules
+from koikoi_env.core.options import KOIKOI_BONUSES
 from koikoi_env.game.view import Phase
 from oracle import cards
 
@@ -23,7 +24,7 @@ def random_rules(rng):
         rounds=rng.choice([1, 2, 4]),
         starting_points=rng.choice([0, 0, 5, 30]),
         first_month=rng.randint(1, 12),
-        koikoi_bonus=rng.choice(["calls_plus_one", "calls", "opponent_doubles", "own_calls"]),
+        koikoi_bonus=rng.choice(KOIKOI_BONUSES),
         call_limit=rng.choice([0, 0, 1, 2, 3]),
         double_from=rng.choice([0, 1, 7, 15]),
         sake_cup=rng.choice(["animal", "chaff", "wild"]),

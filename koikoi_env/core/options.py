@@ -47,8 +47,10 @@ SIZE = _layout.size
 
 DEALER_PRIVILEGE, LUCKY_HAND = map(list(BUILT_IN).index, ("dealer_privilege", "lucky_hand"))
 
-KOIKOI_BONUSES = ("calls_plus_one", "calls", "opponent_doubles", "own_calls")
-CALLS_PLUS_ONE, TIMES_CALLS, OPPONENT_DOUBLES, OWN_CALLS = range(len(KOIKOI_BONUSES))
+KOIKOI_BONUSES = (
+    "calls_plus_one", "calls", "opponent_doubles", "own_calls", "own_plus_one_opponent_doubles",
+)  # fmt: skip
+CALLS_PLUS_ONE, TIMES_CALLS, OPPONENT_DOUBLES, OWN_CALLS = range(4)
 
 SAKE_CUPS = ("animal", "chaff", "wild")
 CUP_IS_WILD = SAKE_CUPS.index("wild")

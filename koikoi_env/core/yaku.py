@@ -127,9 +127,10 @@ def with_calls(rules: Ints, total: int, own_calls: int, opponent_calls: int) -> 
         return total * (own_calls + opponent_calls + 1)
     if bonus == opt.TIMES_CALLS:
         return total * max(own_calls + opponent_calls, 1)
-    if bonus == opt.OPPONENT_DOUBLES:
-        return total * 2 if opponent_calls else total
-    return total + own_calls if own_calls <= 3 else total * (own_calls - 2)
+    if bonus == opt.OWN_CALLS:
+        return total + own_calls if own_calls <= 3 else total * (own_calls - 2)
+    doubled = total * 2 if opponent_calls else total
+    return doubled if bonus == opt.OPPONENT_DOUBLES else doubled * (own_calls + 1)
 
 
 @kernel

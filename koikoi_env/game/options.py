@@ -14,6 +14,7 @@ _BONUS_MEANINGS = (
     "the total times both seats' calls, if there were any",
     "the total, doubled if the opponent called",
     "the total plus one for each own call; after n > 3 own calls, the total times n - 2",
+    "the total times one more than its own calls, doubled if the opponent called",
 )
 _CUP_MEANINGS = (
     "an animal",

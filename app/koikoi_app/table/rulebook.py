@@ -39,9 +39,9 @@ def rulebook(rules: Rules) -> Json:
 
 def factors(rules: Rules, total: int, calls: int, opponent_calls: int) -> list[Json]:
     """The steps from a total to its payment, each with the numbers that explain it."""
-    numbers = {"own": calls, "both": calls + opponent_calls, "from": rules.double_from}
+    numbers = {"own": calls, "other": opponent_calls, "both": calls + opponent_calls}
     steps = payment_factors(rules, total, calls, opponent_calls)
-    return [step._asdict() | numbers for step in steps]
+    return [step._asdict() | numbers | {"from": rules.double_from} for step in steps]
 
 
 def _row(yaku: Yaku, rules: Rules) -> Json:

@@ -63,6 +63,21 @@ def test_a_result_says_who_stopped_and_whose_calls_multiplied_it(serve, maker, o
     assert "Calls: 1 by you, 0 by Greedy." in words(page, ".factor")
 
 
+@pytest.mark.parametrize(
+    ("language", "calls"), [({}, "by the winner: 0; by the loser: 1"), (CHINESE, "輸家")]
+)
+def test_a_result_counts_each_seats_calls_where_they_pay_differently(
+    serve, maker, open_page, language, calls
+):
+    def lost_after_a_call(match):
+        return is_over(match) and match.view.calls == (1, 0) and match.view.scores[0] < 0
+
+    rules = Rules.load(koikoi_bonus="own_plus_one_opponent_doubles")
+    page = open_page(serve(maker, match=match_where(maker, rules, lost_after_a_call)), **language)
+    assert calls in words(page, ".factor")
+    assert words(page, ".factor").endswith("×2")
+
+
 def test_a_result_says_why_no_call_was_offered(serve, maker, open_page):
     def ends_with_the_last_card(match):
         return is_over(match) and match.view.scores[0] > 0 and not match.view.hand

@@ -20,6 +20,7 @@ GROUPS = [
 ]
 EXTREME = {
     "rounds": 1000,
+    "koikoi_bonus": "own_plus_one_opponent_doubles",
     "double_from": 1,
     "viewing_after_call": 1000,
     "sake_cup": "wild",

@@ -9,6 +9,7 @@ import pytest
 import oracle
 from koikoi_env import Game, Rules
 from koikoi_env.core.cardsets import unpack
+from koikoi_env.core.options import KOIKOI_BONUSES
 from koikoi_env.game.batch import GameBatch
 from support import (
     PRESETS,
@@ -145,7 +146,7 @@ def check_view(view, seat, naive):
         assert view.stakes[owner] == oracle.payment(table.rules, total, *calls)
 
 
-@pytest.mark.parametrize("bonus", ["calls_plus_one", "calls", "opponent_doubles", "own_calls"])
+@pytest.mark.parametrize("bonus", KOIKOI_BONUSES)
 def test_rounds_with_many_calls(bonus):
     """Random play hardly ever makes the fourth call, where `own_calls` starts to multiply."""
     rules = Rules.load("house", koikoi_bonus=bonus, sake_cup="wild", double_from=12)

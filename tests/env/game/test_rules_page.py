@@ -114,6 +114,13 @@ def test_house_rules_that_change_a_total(rule, pile, total):
     assert house_rule(rule).score(pile).total == total
 
 
+@pytest.mark.parametrize(
+    ("total", "own", "other", "paid"), [(5, 1, 0, 10), (5, 0, 2, 10), (5, 1, 1, 20), (8, 2, 1, 96)]
+)
+def test_board_game_arenas_payments(total, own, other, paid):
+    assert house_rule("Calls pay").payment(total, own, other) == paid
+
+
 def test_house_rules_that_are_options():
     assert house_rule("Four pairs").redeal_four_pairs_on_field
     assert house_rule("The dealer's privilege is").privilege_needs_no_yaku

@@ -110,6 +110,7 @@ def test_month_cards_follow_the_month():
         ("calls", [5, 5, 5, 15, 15, 20, 25]),
         ("opponent_doubles", [5, 5, 10, 10, 5, 5, 5]),
         ("own_calls", [5, 6, 5, 6, 8, 10, 15]),
+        ("own_plus_one_opponent_doubles", [5, 10, 10, 20, 20, 25, 30]),
     ],
 )
 def test_payments_for_a_total_of_five(bonus, payments):
