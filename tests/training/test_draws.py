@@ -7,13 +7,12 @@ import torch
 from koikoi_agents import load
 from koikoi_env import BatchEnv
 from koikoi_env.kernels import at, opt
-from koikoi_training.cpu_pass.runner import CpuRunner
-from koikoi_training.cpu_pass.threads import Threads
 from koikoi_training.launch.configs import load_config
 from koikoi_training.learner.learner import Positions
 from koikoi_training.learner.network import Network
 from koikoi_training.ppo.draws import other_draws
 from koikoi_training.ppo.rollout import Rollouts
+from koikoi_training.ppo.runner import Runner
 
 
 @pytest.mark.parametrize(
@@ -25,7 +24,7 @@ def test_with_every_draw_a_move_is_judged_alike_whichever_card_is_on_top(rules, 
     torch.manual_seed(0)
     network, rng = Network(16, config.rules), np.random.default_rng(0)
     network.weights["critic_out_weight"].data *= 30  # Any critic will do.
-    runner, env = CpuRunner(network, Threads()), BatchEnv(64, rules, 0, reward=objective)
+    runner, env = Runner(network), BatchEnv(64, rules, 0, reward=objective)
 
     def judged(snapshot, actions):
         env.restore(snapshot)
@@ -53,7 +52,7 @@ def test_with_every_draw_a_move_is_judged_alike_whichever_card_is_on_top(rules, 
 def test_the_luck_among_a_few_draws_averages_to_nothing():
     config, rng = load_config("selfplay", draws=3), np.random.default_rng(0)
     network = Network.from_arrays(load("champion-v1").weights(config.rules).arrays)
-    runner, env, luck = CpuRunner(network, Threads()), BatchEnv(1000, seed=0), []
+    runner, env, luck = Runner(network), BatchEnv(1000, seed=0), []
     step = env.reset()
     for _ in range(12):
         actions, signs = step.action_mask.argmax(1), 1 - 2 * step.player
@@ -72,6 +71,6 @@ def test_four_draws_leave_less_than_half_the_variance(opponent):
         config = load_config("selfplay", num_envs=128, draws=draws, gae_lambda=1)
         network = Network.from_arrays(load("champion-v1").weights(config.rules).arrays)
         rollouts = Rollouts(config, 0, opponent and load(opponent))
-        experience = rollouts.collect(CpuRunner(network, Threads()), np.random.default_rng(0))
+        experience = rollouts.collect(Runner(network), np.random.default_rng(0))
         advantages.append(experience.advantages[experience.usable])
     assert advantages[1].var() < (0.7 if opponent else 0.5) * advantages[0].var()

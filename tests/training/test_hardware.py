@@ -6,13 +6,9 @@ import pytest
 import torch
 
 from koikoi_env import KoiKoiError
-from koikoi_training.cpu_pass.runner import CpuRunner
-from koikoi_training.launch.configs import load_config
 from koikoi_training.learner import hardware
 from koikoi_training.learner.network import Network
 from koikoi_training.learner.processes import Processes
-from koikoi_training.ppo.dense_runner import DenseRunner
-from koikoi_training.ppo.trainer import SelfPlayTrainer
 from tiny_runs import after_iteration, tiny_run
 
 
@@ -72,20 +68,14 @@ def test_bfloat16_is_used_only_where_hardware_has_it(monkeypatch, precision, nat
         assert used == (native and precision != "float32")
 
 
-@pytest.mark.parametrize("halved", [False, True])
-def test_the_path_that_a_gpu_takes_trains(tmp_path, monkeypatch, halved):
-    trainer = "koikoi_training.ppo.trainer"
-    monkeypatch.setattr(f"{trainer}._prefers_written_out_pass", lambda *_: False)
-    monkeypatch.setattr(f"{trainer}.uses_bfloat16", lambda *_: halved)
-    assert tiny_run("selfplay", tmp_path, steps=256).steps == 256
-
-
-@pytest.mark.parametrize(("has_bfloat16", "runner"), [(False, CpuRunner), (True, DenseRunner)])
-def test_the_pass_is_chosen_by_what_the_processor_can_do(monkeypatch, has_bfloat16, runner):
+@pytest.mark.parametrize("has_bfloat16", [False, True])
+def test_a_run_has_the_precision_that_the_processor_has(tmp_path, monkeypatch, has_bfloat16):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": has_bfloat16})
     monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
-    trainer = SelfPlayTrainer(load_config("selfplay"), Network(16), Processes())
-    assert isinstance(trainer._runner, runner)
+    types = set()
+    monkeypatch.setattr(Network, "_dots", lambda _, a, b: types.add(b.dtype) or (a * b).sum(-1))
+    assert tiny_run("selfplay", tmp_path, steps=256).steps == 256
+    assert types == {torch.bfloat16 if has_bfloat16 else torch.float32}
 
 
 def test_too_large_a_setting_is_refused_at_once(tmp_path, monkeypatch):

@@ -1,6 +1,5 @@
 """The parts of a step of learning, each against a slower statement of the same."""
 
-from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,17 +10,14 @@ from koikoi_agents import load
 from koikoi_agents.network.evaluate import expected_results, policy_logits
 from koikoi_agents.network.model import Model
 from koikoi_env import BatchEnv, Rules
-from koikoi_training.cpu_pass.runner import CpuRunner
-from koikoi_training.cpu_pass.threads import Threads
 from koikoi_training.launch.configs import load_config
 from koikoi_training.learner.learner import Positions
 from koikoi_training.learner.network import Network
 from koikoi_training.learner.processes import Processes
-from koikoi_training.ppo.dense_runner import DenseRunner
 from koikoi_training.ppo.loss import belief_loss, thinned
 from koikoi_training.ppo.muon import WEIGHT_DECAY, Muon, _orthogonalised
 from koikoi_training.ppo.rollout import Rollouts
-from koikoi_training.ppo.runners import TorchRunner
+from koikoi_training.ppo.runner import Runner
 from koikoi_training.ppo.trainer import SelfPlayTrainer
 
 
@@ -40,18 +36,24 @@ def positions_of(env):
 
 
 @pytest.mark.parametrize(("width", "threads", "rules"), [(256, 1, Rules.load()), (51, 2, None)])
-@pytest.mark.parametrize("make", [CpuRunner, partial(DenseRunner, dtype=torch.float32)])
-def test_each_runner_gives_the_networks_results_and_gradients(env, make, width, threads, rules):
+@pytest.mark.parametrize(("dtype", "error"), [(torch.float32, 2e-3), (torch.bfloat16, 0.25)])
+def test_the_runner_gives_the_networks_results_and_gradients(
+    env, width, threads, rules, dtype, error
+):
     torch.manual_seed(0)
     network, positions = Network(width, rules), positions_of(env)
     for weight in network.parameters():
         weight.data += 0.05 * torch.randn_like(weight)
     rows = np.random.default_rng(0).permutation(900)[:800]
-    runner = make(network, Threads(threads))
+    runner = Runner(network, threads, dtype)
     inputs = runner.encode(positions).take(rows)
-    ours, theirs = runner.evaluate(inputs), network.evaluate(positions.take(rows))
+    ours, theirs = runner.evaluate(inputs), network.evaluate(network.encode(positions.take(rows)))
     assert (inputs.legal[inputs.legal >= 0] == positions.masks[rows].nonzero()[1]).all()
-    np.testing.assert_allclose(runner.values(positions)[rows], theirs[1].detach(), atol=1e-4)
+    np.testing.assert_allclose(
+        runner.values(positions)[rows],
+        theirs[1].detach(),
+        atol=1e-4 if dtype == torch.float32 else 0.1,
+    )
 
     results = []
     for logits, values in (ours, theirs):
@@ -60,7 +62,7 @@ def test_each_runner_gives_the_networks_results_and_gradients(env, make, width, 
         gradients = torch.autograd.grad(loss, list(network.parameters()), allow_unused=True)
         results.append([outputs, *gradients])
     for got, expected in zip(*results, strict=True):
-        assert got is expected is None or (got - expected).norm() < 2e-3 * expected.norm()
+        assert got is expected is None or (got - expected).norm() < error * expected.norm()
 
 
 # The first champion gains the table's inputs.
@@ -71,10 +73,12 @@ def test_numpy_and_torch_agree_on_the_policy_the_critic_and_the_belief(env, spec
     network, legal = Network.from_arrays(weights.arrays, env.rules, widen_to), positions.masks
     assert network.width == max(widen_to, width)
     with torch.no_grad():
-        logits, values = (part.numpy() for part in network.evaluate(positions))
+        logits, values = (part.numpy() for part in network.evaluate(network.encode(positions)))
+        by_action = network(positions.observations)[0].numpy()
         beliefs = network.belief(torch.tensor(positions.observations)).numpy()
     for got, expected in (
-        (logits[legal], policy_logits(weights, env.views())[legal]),
+        (logits[logits > -1e7], by_action[legal]),
+        (by_action[legal], policy_logits(weights, env.views())[legal]),
         (beliefs, Model(weights.arrays).belief(positions.observations)),
         (
             values * weights.reward_scale * (1 - 2 * env.last.player),
@@ -84,15 +88,14 @@ def test_numpy_and_torch_agree_on_the_policy_the_critic_and_the_belief(env, spec
         np.testing.assert_allclose(got, expected, atol=1e-3)
 
 
-@pytest.mark.parametrize("threads", [None, Threads()])
 @pytest.mark.parametrize("shape", [(24, 40), (40, 24)])
-def test_muon_with_torchs_polynomial_steps_as_torchs_does(monkeypatch, shape, threads):
+def test_muon_with_torchs_polynomial_steps_as_torchs_does(monkeypatch, shape):
     monkeypatch.setattr("koikoi_training.ppo.muon._STEPS", [(3.4445, -4.775, 2.0315)] * 5)
     torch.manual_seed(0)
     start = torch.randn(shape)
     ours, theirs = (torch.nn.Parameter(start.clone()) for _ in range(2))
     reference = torch.optim.Muon([theirs], 0.1, WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw")
-    muon = Muon([ours], torch.float32, threads)
+    muon = Muon([ours], torch.float32)
     muon.load_state_dict(reference.state_dict())
     for _ in range(3):
         ours.grad = theirs.grad = torch.randn(shape)
@@ -143,6 +146,7 @@ def test_the_belief_head_learns_to_read_an_opponent():
 def test_against_a_frozen_opponent_the_belief_head_sees_only_the_learners_seat():
     sizes = {"num_envs": 8, "horizon": 6, "batch_size": 8}
     rollouts = Rollouts(load_config("selfplay", **sizes), 0, load("greedy"))
-    runner = TorchRunner(Network(16), torch.device("cpu"), False)
-    experience = rollouts.collect(runner, np.random.default_rng(0))
-    assert sorted(experience.sample.opponent_hands) == sorted(experience.inputs.opponent_hands)
+    network = Network(16)
+    experience = rollouts.collect(Runner(network), np.random.default_rng(0))
+    sampled = network.encode(experience.sample)
+    assert sorted(sampled.secrets.tolist()) == sorted(experience.inputs.secrets.tolist())

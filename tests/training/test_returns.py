@@ -3,11 +3,10 @@ import pytest
 import torch
 
 from koikoi_agents import load
-from koikoi_training.cpu_pass.runner import CpuRunner
-from koikoi_training.cpu_pass.threads import Threads
 from koikoi_training.launch.configs import load_config
 from koikoi_training.learner.network import Network
 from koikoi_training.ppo.rollout import Rollouts, lambda_returns
+from koikoi_training.ppo.runner import Runner
 
 
 def returns(rewards, values, signs, done, gae_lambda, learning=None):
@@ -40,7 +39,7 @@ def test_an_opponents_moves_pass_rewards_back_but_are_not_learnt_from():
 def test_against_an_opponent_only_the_learners_own_legal_moves_are_kept(draws):
     config = load_config("selfplay", num_envs=1024, horizon=64, gae_lambda=1, draws=draws)
     torch.manual_seed(0)
-    runner = CpuRunner(Network(16), Threads())
+    runner = Runner(Network(16))
     experience = Rollouts(config, 0, load("greedy")).collect(runner, np.random.default_rng(0))
     assert 0.4 < len(experience.usable) / (1024 * 64) < 0.55
     # An untrained network plays at random, and so loses about 1.4 points from the average move on.

@@ -59,8 +59,9 @@ class Lessons:
 
     def _learn(self, positions: Positions, actions: Ints, returns: Floats) -> dict[str, float]:
         network = self._network
-        logits, values = network.evaluate(positions)
-        taken = network.tensor(actions)
+        inputs = network.encode(positions)
+        logits, values = network.evaluate(inputs)
+        taken = network.tensor(inputs.columns(actions))
         policy_loss = torch.nn.functional.cross_entropy(logits, taken)
         value_loss = (values - network.tensor(returns) / self._aim.reward_scale).square().mean()
         self.optimizer.zero_grad()

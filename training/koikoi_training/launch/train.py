@@ -18,7 +18,6 @@ from koikoi_env.config.files import PathLike
 from koikoi_env.config.settings import normal_keys
 from koikoi_env.config.toml_files import read_toml
 from koikoi_env.errors import shown
-from koikoi_training.cpu_pass.threads import torch_threads
 from koikoi_training.launch.configs import (
     ConfigLike,
     check_same_settings,
@@ -30,6 +29,7 @@ from koikoi_training.launch.start import network_of, starting_network
 from koikoi_training.learner.hardware import within_memory
 from koikoi_training.learner.processes import LostProcessError, Processes
 from koikoi_training.learner.settings import LearnerConfig
+from koikoi_training.learner.threads import torch_threads
 from koikoi_training.learner.trainer import Trainer
 from koikoi_training.own_network.code import RUN_CODE, Code
 from koikoi_training.own_network.learner import OwnNetwork

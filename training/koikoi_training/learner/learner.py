@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 import torch
@@ -16,6 +16,13 @@ from koikoi_env.inputs.features import opponent_hands
 from koikoi_env.kernels import at, conceal_all
 
 ILLEGAL_LOGIT = -1e8  # finite, so that an illegal action adds 0 to the entropy rather than NaN
+_ROW_MULTIPLE = 128
+
+
+def padded(rows: Ints, dtype: torch.dtype) -> Ints:
+    """Add rows of zeros to keep the shapes few: in bfloat16, torch compiles a routine for each."""
+    missing = 0 if dtype == torch.float32 else -len(rows) % _ROW_MULTIPLE
+    return np.concatenate([rows, np.zeros((missing, *rows.shape[1:]), np.int64)])
 
 
 class Aim(NamedTuple):
@@ -28,6 +35,21 @@ class Aim(NamedTuple):
 
     def weights(self, arrays: dict[str, Floats]) -> Weights:
         return Weights(arrays, *self)
+
+
+class Encoded(Protocol):
+    """Positions in the form that one network reads."""
+
+    @classmethod
+    def joined(cls, parts: Sequence[Any]) -> Self: ...
+
+    def take(self, rows: Ints) -> Self: ...
+
+    def actions(self, columns: Ints) -> Ints:
+        """The actions that these columns of the logits stand for, one in each row."""
+
+    def columns(self, actions: Ints) -> Ints:
+        """The reverse of `actions`."""
 
 
 class Positions(NamedTuple):
@@ -62,8 +84,10 @@ class Positions(NamedTuple):
         return masks
 
     def actions(self, columns: Ints) -> Ints:
-        """The actions that these columns of the logits stand for, one in each row."""
         return columns
+
+    def columns(self, actions: Ints) -> Ints:
+        return actions
 
     def take(self, rows: Ints | slice) -> "Positions":
         hands = None if self.opponent_hands is None else self.opponent_hands[rows]
@@ -71,9 +95,18 @@ class Positions(NamedTuple):
 
 
 class Learner(nn.Module, ABC):
+    def encode(
+        self, positions: Positions, dtype: torch.dtype = torch.float32, with_moves: bool = True
+    ) -> Encoded:
+        """The inputs of `evaluate`. Those without moves need only serve `values`."""
+        return positions
+
     @abstractmethod
-    def evaluate(self, positions: Positions) -> tuple[Tensor, Tensor]:
+    def evaluate(self, inputs: Any) -> tuple[Tensor, Tensor]:
         """Logits, with `ILLEGAL_LOGIT` for illegal actions, and values over `reward_scale`."""
+
+    def values(self, inputs: Any) -> Tensor:
+        return self.evaluate(inputs)[1]
 
     @abstractmethod
     def tensors(self) -> dict[str, Tensor]:
@@ -98,5 +131,9 @@ class Learner(nn.Module, ABC):
         if not all(weight.isfinite().all() for weight in self.parameters()):
             raise FloatingPointError("the weights are no longer finite")
 
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
     def tensor(self, array: np.typing.NDArray[np.generic]) -> Tensor:
-        return torch.as_tensor(array, device=next(self.parameters()).device)
+        return torch.as_tensor(array, device=self.device)

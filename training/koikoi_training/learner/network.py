@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -10,14 +11,15 @@ from koikoi_agents.network.agent import TrainedAgent
 from koikoi_agents.network.model import Model, weight_shapes
 from koikoi_agents.network.weights import RUN_WEIGHTS
 from koikoi_env import Agent, Rules, ViewBatch
-from koikoi_env.arrays import Floats, Ints
+from koikoi_env.arrays import Floats
 from koikoi_env.game.actions import NUM_ACTIONS
-from koikoi_env.inputs.features import Features, Inputs
-from koikoi_training.learner.learner import ILLEGAL_LOGIT, Aim, Learner, Positions
+from koikoi_env.inputs.features import Inputs
+from koikoi_training.learner.learner import ILLEGAL_LOGIT, Aim, Learner, Positions, padded
+from koikoi_training.learner.network_inputs import MOST_MOVES, NO_ACTION, NetworkInputs
 
 
 class Network(Learner, Model):
-    """`Model` with trainable weights. Call it on observations for logits and their context.
+    """`Model` with trainable weights.
 
     With `rules` it reads a yaku table: theirs, unless it is given positions under others.
     Without, it has only the inputs of the built-in yaku.
@@ -70,29 +72,40 @@ class Network(Learner, Model):
     def inputs(self, views: ViewBatch) -> Inputs:
         return Inputs.of_games(views.packed, views.rules, self.rules is not None)
 
-    def read(self, positions: Positions, rows: slice) -> tuple[Inputs, Ints]:
-        """Some positions of self-play, and the opponent's hand in each."""
-        views, hands = positions.take(rows)
-        assert hands is not None
-        return self.inputs(views), hands
+    def encode(
+        self, positions: Positions, dtype: torch.dtype = torch.float32, with_moves: bool = True
+    ) -> NetworkInputs:
+        views, hands = positions
+        return NetworkInputs.of(self.inputs(views), hands, self.device, dtype, with_moves)
 
-    def evaluate(self, positions: Positions) -> tuple[Tensor, Tensor]:
-        inputs, hands = self.inputs(positions.views), positions.opponent_hands
-        logits, context = self._logits(inputs.features())
-        secrets = None if hands is None else self.tensor(inputs.secrets(hands))
-        return logits, self.value(context, secrets)
+    def evaluate(self, inputs: NetworkInputs) -> tuple[Tensor, Tensor]:
+        context = self.context(inputs.summary)
+        return self._logits(context, inputs), self._values(context, inputs)
+
+    def values(self, inputs: NetworkInputs) -> Tensor:
+        return self._values(self.context(inputs.summary), inputs)
 
     def forward(self, observations: Floats) -> tuple[Tensor, Tensor]:
-        return self._logits(Inputs.of_observations(observations, self.rules).features())
+        """As `evaluate`, from observations, and with a logit for each action."""
+        read = Inputs.of_observations(observations, self.rules)
+        inputs = NetworkInputs.of(read, None, self.device)
+        logits, values = self.evaluate(inputs)
+        by_action = logits.new_full((len(logits), NUM_ACTIONS + 1), ILLEGAL_LOGIT)
+        places = self.tensor(np.where(inputs.legal == NO_ACTION, NUM_ACTIONS, inputs.legal))
+        return by_action.scatter(1, places, logits)[:, :NUM_ACTIONS], values
 
-    def _logits(self, inputs: Features) -> tuple[Tensor, Tensor]:
-        summary, moves = self.tensor(inputs.summary), self.tensor(inputs.moves)
-        owners, actions = self.tensor(inputs.owners), self.tensor(inputs.actions)
-        context = self.context(summary)
-        scores = self.move_scores(context, moves, owners).float()
-        logits = scores.new_full((len(summary) * NUM_ACTIONS,), ILLEGAL_LOGIT)
-        logits = logits.scatter(0, owners * NUM_ACTIONS + actions, scores)
-        return logits.view(-1, NUM_ACTIONS), context
+    def _logits(self, context: Tensor, inputs: NetworkInputs) -> Tensor:
+        owners, columns = np.nonzero(inputs.legal != NO_ACTION)
+        indices = [inputs.first_moves[owners] + columns, owners, owners * MOST_MOVES + columns]
+        rows, of_rows, places = self.tensor(padded(np.column_stack(indices), inputs.moves.dtype).T)
+        scores = self.move_scores(context, inputs.moves.index_select(0, rows), of_rows)
+        logits = context.new_full((inputs.legal.size,), ILLEGAL_LOGIT, dtype=torch.float32)
+        logits = logits.scatter(0, places[: len(owners)], scores[: len(owners)].float())
+        return logits.view(-1, MOST_MOVES)
+
+    def _values(self, context: Tensor, inputs: NetworkInputs) -> Tensor:
+        values: Tensor = self.value(context, inputs.secrets if inputs.secrets.shape[1] else None)
+        return values.float()
 
     def _linear(self, layer: str, inputs: Tensor) -> Tensor:
         weight, bias = self.weights[f"{layer}_weight"], self.weights[f"{layer}_bias"]

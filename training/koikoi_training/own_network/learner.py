@@ -20,9 +20,9 @@ class OwnNetwork(Learner):
         self.module = CheckedModule(blueprint)
         self._check_saved_whole()  # before there is a folder
 
-    def evaluate(self, positions: Positions) -> tuple[Tensor, Tensor]:
-        logits, values = self.module(positions.views)
-        return logits.masked_fill(self.tensor(positions.masks) == 0, ILLEGAL_LOGIT), values
+    def evaluate(self, inputs: Positions) -> tuple[Tensor, Tensor]:
+        logits, values = self.module(inputs.views)
+        return logits.masked_fill(self.tensor(inputs.masks) == 0, ILLEGAL_LOGIT), values
 
     def backward_from(self, loss: Tensor) -> None:
         with naming_faults(self.module.name):

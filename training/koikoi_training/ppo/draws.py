@@ -11,7 +11,7 @@ from koikoi_env.game.batch import GameBatch
 from koikoi_env.game.rewards import earned
 from koikoi_env.kernels import at, deal_on, kernel, list_draws
 from koikoi_training.learner.learner import Aim, Positions
-from koikoi_training.ppo.runners import Runner
+from koikoi_training.ppo.runner import Runner
 
 
 def other_draws(

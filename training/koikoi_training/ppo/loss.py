@@ -11,7 +11,7 @@ from koikoi_env.arrays import Floats, Ints
 from koikoi_training.learner.learner import ILLEGAL_LOGIT, Positions
 from koikoi_training.learner.network import Network
 from koikoi_training.ppo.rollout import Experience
-from koikoi_training.ppo.runners import Runner, log_softmax
+from koikoi_training.ppo.runner import Runner, log_softmax
 
 _MAX_KL = 5.0  # Healthy PPO moves the policy about a thousandth of this in an iteration.
 _LEAST_CHANCE = 0.2  # The entropy bonus has a gradient however small the advantage.

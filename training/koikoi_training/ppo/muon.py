@@ -1,12 +1,9 @@
 """The Muon optimiser. torch's own always works in bfloat16, which many processors only emulate."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import torch
 from torch import Tensor
-
-from koikoi_training.cpu_pass.threads import Threads
 
 MOMENTUM = 0.95
 WEIGHT_DECAY = 0.05
@@ -21,29 +18,17 @@ _STEPS = (
 
 
 class Muon(torch.optim.Optimizer):
-    """As `torch.optim.Muon(adjust_lr_fn="match_rms_adamw")`, whose saved state it can take over.
+    """As `torch.optim.Muon(adjust_lr_fn="match_rms_adamw")`, whose state it can take over."""
 
-    With `threads` it works in NumPy, which takes half the time over a symmetric product.
-    """
-
-    def __init__(
-        self, matrices: Iterable[Tensor], dtype: torch.dtype, threads: Threads | None = None
-    ) -> None:
+    def __init__(self, matrices: Iterable[Tensor], dtype: torch.dtype) -> None:
         super().__init__([{"params": list(matrices)}], {"lr": 1e-3})
-        self._dtype, self._threads = dtype, threads
+        self._dtype = dtype
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         (group,) = self.param_groups
-        matrices = [matrix for matrix in group["params"] if matrix.grad is not None]
-        matrices.sort(key=Tensor.numel, reverse=True)  # so that the threads finish together
-        updates = [self._with_momentum(matrix) for matrix in matrices]
-        if self._threads:
-            arrays = self._threads.map(_orthogonalised, [update.numpy() for update in updates])
-            updates = list(map(torch.from_numpy, arrays))
-        else:
-            updates = [_orthogonalised(update.to(self._dtype)) for update in updates]
-        for matrix, update in zip(matrices, updates, strict=True):
+        for matrix in (each for each in group["params"] if each.grad is not None):
+            update = _orthogonalised(self._with_momentum(matrix).to(self._dtype))
             matrix.mul_(1 - group["lr"] * WEIGHT_DECAY)
             matrix.add_(update, alpha=-group["lr"] * 0.2 * max(matrix.shape) ** 0.5)
 
@@ -58,8 +43,8 @@ class Muon(torch.optim.Optimizer):
         return update.div_(update.norm().clamp(min=1e-7))
 
 
-def _orthogonalised(matrix: Any) -> Any:
-    """Newton-Schulz steps, which take the singular values of an array or a tensor to about 1."""
+def _orthogonalised(matrix: Tensor) -> Tensor:
+    """Newton-Schulz steps, which take the singular values of a matrix to about 1."""
     is_tall = matrix.shape[0] > matrix.shape[1]
     wide = matrix.T if is_tall else matrix
     for linear, cubic, quintic in _STEPS:

@@ -10,7 +10,7 @@ from koikoi_env import Agent, BatchEnv
 from koikoi_env.arrays import Flags, Floats, Ints
 from koikoi_training.learner.learner import ILLEGAL_LOGIT, Positions
 from koikoi_training.ppo.draws import other_draws
-from koikoi_training.ppo.runners import Runner, log_softmax
+from koikoi_training.ppo.runner import Runner, log_softmax
 from koikoi_training.ppo.settings import SelfPlayConfig
 
 BELIEF_SAMPLES = 256  # for each batch: the belief head is tiny, and needs no more

@@ -1,7 +1,6 @@
 """Regularised PPO on `BatchEnv`, learning from both seats, with a critic that sees both hands."""
 
 import time
-from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -10,19 +9,16 @@ from torch import Tensor
 
 from koikoi_env.arrays import Ints
 from koikoi_env.config.seeds import spawn_seeds
-from koikoi_training.cpu_pass.runner import CpuRunner
-from koikoi_training.cpu_pass.threads import Threads
 from koikoi_training.learner.hardware import uses_bfloat16
 from koikoi_training.learner.learner import Learner
 from koikoi_training.learner.network import Network
 from koikoi_training.learner.opponent import Opponent
 from koikoi_training.learner.processes import Processes
 from koikoi_training.learner.trainer import Iteration
-from koikoi_training.ppo.dense_runner import DenseRunner
 from koikoi_training.ppo.loss import belief_loss, check_policy_held, ppo_losses, thinned
 from koikoi_training.ppo.muon import Muon
 from koikoi_training.ppo.rollout import BELIEF_SAMPLES, Experience, Rollouts
-from koikoi_training.ppo.runners import Runner, TorchRunner
+from koikoi_training.ppo.runner import Runner
 from koikoi_training.ppo.settings import ITSELF, SelfPlayConfig
 
 MAX_GRADIENT_NORM = 1.0
@@ -33,18 +29,9 @@ class SelfPlayTrainer:
     def __init__(self, config: SelfPlayConfig, network: Learner, processes: Processes) -> None:
         self.network = network
         self._config, self._processes = config, processes
-        device = processes.device
-        halved = uses_bfloat16(config.precision, device)
+        halved = uses_bfloat16(config.precision, processes.device)
         dtype = torch.bfloat16 if halved else torch.float32
-        self._threads = Threads(config.threads or torch.get_num_threads())
-        self._runner: Runner
-        if not isinstance(network, Network):
-            self._runner = TorchRunner(network, device, halved)
-        elif _prefers_written_out_pass(device, dtype):
-            self._runner = CpuRunner(network, self._threads)
-        else:
-            self._runner = DenseRunner(network, self._threads, dtype)
-        self._is_written_out = isinstance(self._runner, CpuRunner)
+        self._runner = Runner(network, config.threads or torch.get_num_threads(), dtype)
         self._optimizers = self._make_optimizers(dtype)
         self._opponent = None if config.opponent == ITSELF else Opponent(config.opponent)
         seed = int(spawn_seeds(config.seed, processes.size)[processes.rank])
@@ -56,10 +43,7 @@ class SelfPlayTrainer:
         others: list[Tensor] = []
         for weight in self.network.parameters():
             (matrices if weight.dim() == 2 and min(weight.shape) > 1 else others).append(weight)
-        return [
-            Muon(matrices, dtype, self._threads if self._is_written_out else None),
-            torch.optim.Adam([{"params": others}], fused=True),
-        ]
+        return [Muon(matrices, dtype), torch.optim.Adam([{"params": others}], fused=True)]
 
     def iterate(self, iteration: int, remaining: float) -> Iteration:
         """Play one stretch of games and learn from it."""
@@ -69,18 +53,16 @@ class SelfPlayTrainer:
         for optimizer in self._optimizers:
             optimizer.param_groups[0]["lr"] = config.learning_rate * remaining
 
-        torch_does_the_work = self._processes.device.type == "cpu" and not self._is_written_out
-        with nullcontext() if torch_does_the_work else self._threads.alone():
-            started = time.perf_counter()
-            self.network.eval()
-            experience = self._rollouts.collect(self._runner, rng)
-            collected = time.perf_counter()
-            self.network.train()
-            entropy = config.entropy * (remaining + (1 - remaining) * config.entropy_kept)
-            reports = [
-                self._learn(experience, rows, entropy, rng)
-                for rows in self._batches(experience.usable, rng)
-            ]
+        started = time.perf_counter()
+        self.network.eval()
+        experience = self._rollouts.collect(self._runner, rng)
+        collected = time.perf_counter()
+        self.network.train()
+        entropy = config.entropy * (remaining + (1 - remaining) * config.entropy_kept)
+        reports = [
+            self._learn(experience, rows, entropy, rng)
+            for rows in self._batches(experience.usable, rng)
+        ]
 
         names = reports[0] if reports else ()
         means = {key: torch.stack([r[key] for r in reports]).mean().item() for key in names}
@@ -134,11 +116,6 @@ class SelfPlayTrainer:
             self._rollouts.restore(state["games"][self._processes.rank].numpy())
 
     def close(self) -> None:
-        self._threads.close()
+        self._runner.close()
         if self._opponent:
             self._opponent.close()
-
-
-def _prefers_written_out_pass(device: torch.device, dtype: torch.dtype) -> bool:
-    """It beats torch in float32, but not hardware for bfloat16."""
-    return device.type == "cpu" and dtype == torch.float32

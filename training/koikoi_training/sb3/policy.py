@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import torch
 from gymnasium import spaces
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
@@ -81,8 +80,8 @@ class _Heads(nn.Module):
         self._reward_scale = reward_scale
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        logits, context = self.network(observations.cpu().numpy())
-        return logits, torch.unsqueeze(self.network.value(context), 1) * self._reward_scale
+        logits, values = self.network(observations.cpu().numpy())
+        return logits, values[:, None] * self._reward_scale
 
     def forward_actor(self, observations: Tensor) -> Tensor:
         return self.forward(observations)[0]

@@ -1,1 +1,0 @@
-"""The card-scoring network's forward and backward pass, written out for processors."""
