@@ -14,6 +14,7 @@ from koikoi_env.game.game import Game, Round
 from koikoi_env.game.rules import Rules, Score
 from koikoi_env.game.view import Phase, Turn, View, ViewBatch
 from koikoi_env.game.yaku import Yaku
+from koikoi_env.inputs.moves import LAYOUT as MOVES_LAYOUT
 from koikoi_env.position import read_position
 from koikoi_env.records import (
     Record,
@@ -27,6 +28,7 @@ from koikoi_env.records import (
 __all__ = [
     "CARDS",
     "KOIKOI",
+    "MOVES_LAYOUT",
     "OBSERVATION_LAYOUT",
     "STOP",
     "Agent",

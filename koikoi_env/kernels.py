@@ -38,6 +38,7 @@ from koikoi_env.core.worlds import (
     hand_size,
     list_draws,
     sample_world,
+    seat_actions,
     unseen_cards,
 )
 from koikoi_env.core.yaku import best_total, growth, may_score, next_step, payment, yaku_cards
@@ -53,7 +54,7 @@ __all__ = [  # noqa: RUF022
     # Dealing.
     "BY_LOT", "new_match", "deal_on", "prepare_round", "open_round", "is_misdeal", "is_played_on",
     # Playing.
-    "legal_actions", "play", "place_card", "draw", "advance_all", "find_legal",
+    "legal_actions", "seat_actions", "play", "place_card", "draw", "advance_all", "find_legal",
     "logged_call", "logged_card",
     # Scoring.
     "yaku_cards", "best_total", "may_score", "next_step", "growth",

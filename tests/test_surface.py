@@ -10,9 +10,9 @@ import pytest
 ROOT = Path(__file__).parents[1]
 SURFACE = {
     "koikoi_env": """
-        CARDS KOIKOI OBSERVATION_LAYOUT STOP Agent BatchAgent BatchEnv BatchStep Card Deal Game
-        IllegalMoveError Kind KoiKoiError Phase Record RecordError RecordWriter Round Rules Score
-        Turn View ViewBatch Yaku chat_messages env raw_env read_decisions read_position
+        CARDS KOIKOI MOVES_LAYOUT OBSERVATION_LAYOUT STOP Agent BatchAgent BatchEnv BatchStep Card
+        Deal Game IllegalMoveError Kind KoiKoiError Phase Record RecordError RecordWriter Round
+        Rules Score Turn View ViewBatch Yaku chat_messages env raw_env read_decisions read_position
         read_records read_rounds""",
     "koikoi_env.openspiel": "AgentPolicy KoiKoiGame KoiKoiState load_game",
     "koikoi_env.pictures": "card_back card_face deck_sheet draw_table save_gif",

@@ -118,14 +118,16 @@ def random_playouts(state: Ints, rules: Ints, streams: Ints, matches: int) -> in
 @kernel
 def step_episodes(
     states: Ints, rules: Ints, actions: Ints | None, for_wins: bool, reported: Ints, offered: Ints,
-    out: Floats, masks: Masks, players: Ints, rewards: Floats, done: Flags,
+    out: Floats | None, masks: Masks, players: Ints, rewards: Floats, done: Flags,
 ) -> None:  # fmt: skip
     """One step of self-resetting episodes, or with no actions just the first observations.
 
     `reported` is seat 0's score as paid out so far, and `offered` the actions in each mask.
+    With no `out`, the caller writes the observations and the masks.
     """
     for row in range(len(states)):
-        _fetch_next(states, out, row, 0)
+        if out is not None:
+            _fetch_next(states, out, row, 0)
         state = states[row]
         reward, over = 0, False
         if actions is not None:
@@ -138,15 +140,16 @@ def step_episodes(
                 start_match(state, rules, next_seed(state))
         rewards[row, 0], rewards[row, 1], done[row] = reward, -reward, over
 
-        _fetch_next(states, out, row, 1)
         players[row] = state[at.PLAYER]
-        observe(state, rules, state[at.PLAYER], out[row], masks[row])
-        if out.shape[1] > SIZE:
-            observe_history(state, out[row, SIZE:])
-        offered[row] = legal_actions(state)
-        if not offered[row]:  # Lucky hands settled the match as it was dealt.
-            offered[row] = 1 << at.STOP
-            masks[row, at.STOP] = 1
+        legal = legal_actions(state)  # none if lucky hands settled the match as it was dealt
+        offered[row] = legal or 1 << at.STOP
+        if out is not None:
+            _fetch_next(states, out, row, 1)
+            observe(state, rules, state[at.PLAYER], out[row], masks[row])
+            if out.shape[1] > SIZE:
+                observe_history(state, out[row, SIZE:])
+            if not legal:
+                masks[row, at.STOP] = 1
 
 
 @kernel

@@ -31,6 +31,6 @@ def observe_history(state: Ints, out: Floats) -> None:
 
 
 @kernel
-def observe_histories(states: Ints, out: Floats) -> None:
+def observe_histories(states: Ints, out: Floats, start: int) -> None:
     for row in range(len(states)):
-        observe_history(states[row], out[row])
+        observe_history(states[row], out[row, start:])

@@ -10,7 +10,6 @@ from koikoi_env.arrays import Floats
 from koikoi_env.config.files import PathLike
 from koikoi_env.config.seeds import match_seed
 from koikoi_env.config.settings import whole_number
-from koikoi_env.envs import common
 from koikoi_env.envs.common import CopiedWhole, Observation, ResetNeededError, Terms
 from koikoi_env.envs.episode import Episode, just_ended
 from koikoi_env.envs.observing import state_space
@@ -42,10 +41,11 @@ class _Turns(Iterator[str]):
 class KoiKoiAECEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
     """A match between `player_0` and `player_1`, who sit in seats 0 and 1.
 
-    `reward` is "points" or "win", `illegal` is "raise" or "forfeit", and `observation` is
-    "standard" or "perfect_recall". With `mask_in_info` an observation is the array alone. Rendering
-    shows what `render_seat` sees (by default the selected agent), or with `render_all` both hands.
-    Finished matches are written to the file `record`. Other keywords override `rules`.
+    `reward` is "points" or "win", and `illegal` is "raise" or "forfeit". `observation` is
+    "standard", "perfect_recall" or "moves", under which action `i` plays the ith legal action.
+    With `mask_in_info` an observation is the array alone. Rendering shows what `render_seat` sees
+    (by default the selected agent), or with `render_all` both hands. Finished matches are written
+    to the file `record`. Other keywords override `rules`.
     """
 
     metadata: ClassVar[dict[str, Any]] = METADATA | {"name": ENV_ID, "is_parallelizable": False}
@@ -69,7 +69,7 @@ class KoiKoiAECEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
         self.possible_agents = list(PLAYERS)
         self._terms = Terms(self.rules, reward, illegal, observation, mask_in_info)
         self.observation_spaces = {agent: self._terms.observation_space() for agent in PLAYERS}
-        self.action_spaces = {agent: common.action_space() for agent in PLAYERS}
+        self.action_spaces = {agent: self._terms.action_space() for agent in PLAYERS}
         self.state_space = state_space()
         self.agents: list[str] = []
         self._renderer = Renderer(self.rules, render_mode, render_all)

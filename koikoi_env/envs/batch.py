@@ -21,11 +21,11 @@ from koikoi_env.envs.shown_games import ShownGames
 from koikoi_env.envs.snapshots import checked_snapshot
 from koikoi_env.envs.start import Start
 from koikoi_env.errors import KoiKoiError
-from koikoi_env.game.actions import checked_actions
 from koikoi_env.game.batch import GameBatch
+from koikoi_env.game.observations import observation_kind
 from koikoi_env.game.rewards import REWARDS
 from koikoi_env.game.rules import Rules, RulesLike
-from koikoi_env.game.view import ViewBatch, observation_size
+from koikoi_env.game.view import ViewBatch
 
 MAX_ENVS = 1_000_000
 # Below this, waking a thread costs more than it saves.
@@ -67,7 +67,8 @@ class BatchEnv(CopiedWhole):
         self.rules = Rules.load(rules, **rule_overrides)
         self._for_wins = choice("reward", reward, REWARDS) == "win"
         self.state_space = state_space()  # of one game
-        self._size = observation_size(observation)
+        self._kind = observation_kind(observation)
+        self._size = self._kind.size
         if threads is None:
             threads = max(1, min(available_cores(), self.num_envs // _GAMES_PER_THREAD))
         threads = min(whole_number("threads", threads, 1, 1024), self.num_envs)
@@ -113,7 +114,8 @@ class BatchEnv(CopiedWhole):
 
     def step(self, actions: Any) -> BatchStep:
         """Take one action in each game, or raise `IllegalMoveError` and move none."""
-        return self._run(self.games, checked_actions(actions, self._offered))
+        games, kind, legal = self.games, self._kind, self._offered
+        return self._run(games, kind.to_actions(legal, kind.checked_columns(legal, actions)))
 
     def views(self) -> ViewBatch:
         """What the seat to move sees in each game, as a `BatchAgent` takes it."""
@@ -150,19 +152,24 @@ class BatchEnv(CopiedWhole):
         return step
 
     def _run_share(self, *arrays: Any) -> None:
-        states, actions, *rest = arrays
-        arguments: list[Any] = [states, self.games.rules.packed, actions, self._for_wins, *rest]
-        if self._is_large and actions is not None:
-            arguments.append(np.empty((_STAGED_ROWS, self._size), np.float32))
-            step_episodes_streamed(*arguments)
+        states, actions, reported, offered, out, masks, players, rewards, done = arrays
+        kind, rules = self._kind, self.games.rules
+        game = states, rules.packed, actions, self._for_wins, reported, offered
+        if not kind.in_core:
+            step_episodes(*game, None, masks, players, rewards, done)
+            kind.write(states, rules, players, out, masks)
+            kind.offer_stop(out, masks, offered == 1 << at.STOP)
+        elif self._is_large and actions is not None:
+            stage = np.empty((_STAGED_ROWS, self._size), np.float32)
+            step_episodes_streamed(*game, out, masks, players, rewards, done, stage)
         else:
-            step_episodes(*arguments)
+            step_episodes(*game, out, masks, players, rewards, done)
 
     def _allocate(self) -> BatchStep:
         games = self.num_envs
         return BatchStep(
             self._recycler.empty() if self._is_large else np.empty((games, self._size), np.float32),
-            np.empty((games, at.NUM_ACTIONS), np.int8),
+            np.empty((games, self._kind.num_actions), np.int8),
             np.empty(games, np.int64),
             np.empty((games, 2), np.float32),
             np.empty(games, np.bool_),

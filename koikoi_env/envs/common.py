@@ -10,13 +10,11 @@ from gymnasium import spaces
 
 from koikoi_env.arrays import Flags, Floats, Ints, Masks
 from koikoi_env.config.settings import choice, switch
-from koikoi_env.core.observation import SIZE
-from koikoi_env.core.state import NUM_ACTIONS
 from koikoi_env.envs.spaces import ActionSpace
 from koikoi_env.errors import KoiKoiError
+from koikoi_env.game.observations import STANDARD, ObservationKind, observation_kind
 from koikoi_env.game.rewards import REWARDS, earned
 from koikoi_env.game.rules import Rules
-from koikoi_env.game.view import observation_size
 
 Observation: TypeAlias = Any  # a dict of the array and its mask, or with `mask_in_info` the array
 _Count = TypeVar("_Count", int, Ints)
@@ -36,15 +34,11 @@ class CopiedWhole:
         return copy.deepcopy(self)
 
 
-def observation_space(size: int = SIZE) -> spaces.Space[Any]:
+def observation_space(kind: ObservationKind = STANDARD) -> spaces.Space[Any]:
     return spaces.Dict(
-        observation=spaces.Box(-1, 1, (size,), np.float32),
-        action_mask=spaces.Box(0, 1, (NUM_ACTIONS,), np.int8),
+        observation=spaces.Box(*kind.bounds, (kind.size,), np.float32),
+        action_mask=spaces.Box(0, 1, (kind.num_actions,), np.int8),
     )
-
-
-def action_space() -> "spaces.Discrete[np.int64]":
-    return ActionSpace(NUM_ACTIONS)
 
 
 class Terms:
@@ -62,14 +56,16 @@ class Terms:
         self.for_wins = choice("reward", reward, REWARDS) == "win"
         self.forfeits = choice("value of illegal", illegal, ("raise", "forfeit")) == "forfeit"
         self.mask_in_info = switch("mask_in_info", mask_in_info)
-        self._size = observation_size(observation)
-        self.recalls = self._size > SIZE
+        self.kind = observation_kind(observation)
         self._warned = False
 
     def observation_space(self) -> spaces.Space[Any]:
-        both: Any = observation_space(self._size)
+        both: Any = observation_space(self.kind)
         space: spaces.Space[Any] = both["observation"] if self.mask_in_info else both
         return space
+
+    def action_space(self) -> "spaces.Discrete[np.int64]":
+        return ActionSpace(self.kind.num_actions)
 
     def observation(self, array: Floats, mask: Masks) -> Observation:
         return array if self.mask_in_info else {"observation": array, "action_mask": mask}

@@ -8,18 +8,17 @@ from koikoi_env.arrays import Floats, Masks
 from koikoi_env.core import state as at
 from koikoi_env.core.match import next_seed
 from koikoi_env.envs.common import Terms
-from koikoi_env.envs.observing import whole_states, with_history
+from koikoi_env.envs.observing import whole_states
 from koikoi_env.envs.start import Start
 from koikoi_env.errors import IllegalMoveError
 from koikoi_env.game.actions import as_action, checked_action, refusal
 from koikoi_env.game.game import Game, Round
-from koikoi_env.game.view import observe
 
 
 class Episode:
     """A match that has ended is not `done` until a step has delivered its result.
 
-    So one that ends before the first step waits for action 48, which moves nothing.
+    So one that ends before the first step waits for STOP, which moves nothing.
     """
 
     def __init__(self, terms: Terms, seed: int, start: Start) -> None:
@@ -34,14 +33,12 @@ class Episode:
         self._reported = start.score
 
     def observe(self, seat: int, to_move: bool) -> tuple[Floats, Masks]:
-        game = self.game
-        out, mask = observe(game.packed, game.rules, seat)
+        game, kind = self.game, self.terms.kind
+        out, mask = kind.observe_one(game.packed, game.rules, seat)
         if self.done:
-            mask[:] = 0
+            kind.offer_nothing(out, mask)
         elif to_move and game.over:
-            mask[at.STOP] = 1
-        if self.terms.recalls:
-            out = with_history(game.packed[None], out[None])[0]
+            kind.offer_stop(out, mask)
         return out, mask
 
     def state(self) -> Floats:
@@ -52,13 +49,14 @@ class Episode:
         """Take the action, or have the seat forfeit, or raise and change nothing."""
         if self.done:
             raise IllegalMoveError(refusal(action, 0))
+        game, kind = self.game, self.terms.kind
         try:
-            if self.game.over:
-                checked_action(action, 1 << at.STOP)
+            if game.over:
+                checked_action(kind.to_action(game.packed, action), 1 << at.STOP)
             else:
-                self.game.play(action)
+                game.play(kind.to_action(game.packed, action))
         except IllegalMoveError as error:
-            if not self.terms.forfeits or as_action(action) is None:
+            if not self.terms.forfeits or as_action(action, kind.num_actions) is None:
                 raise
             self.terms.warn_of_forfeit(str(error))
             self.forfeit = seat

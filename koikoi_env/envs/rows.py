@@ -5,7 +5,6 @@ from typing import Any, NoReturn
 import gymnasium
 
 from koikoi_env.arrays import Flags, Floats
-from koikoi_env.envs.common import action_space
 from koikoi_env.envs.observing import state_space, whole_states
 from koikoi_env.envs.opponent import OpponentLike
 from koikoi_env.envs.rendering import METADATA, Rendered
@@ -30,7 +29,7 @@ class Row(Rendered, gymnasium.Env[Any, Any]):
         if name == "observation_space":
             self.observation_space = self._batch.terms.observation_space()
         elif name == "action_space":
-            self.action_space = action_space()
+            self.action_space = self._batch.terms.action_space()
         elif name == "state_space":
             self.state_space = state_space()
         return object.__getattribute__(self, name)

@@ -16,17 +16,11 @@ from koikoi_env.envs.batch import MAX_ENVS
 from koikoi_env.envs.common import Observation, ResetNeededError, Terms
 from koikoi_env.envs.episode import just_ended
 from koikoi_env.envs.logged_batch import LoggedBatch
-from koikoi_env.envs.observing import with_history
 from koikoi_env.envs.opponent import OpponentLike
 from koikoi_env.envs.rendering import Frame, Renderer
 from koikoi_env.envs.start import Start
-from koikoi_env.errors import IllegalMoveError
-from koikoi_env.game.actions import as_action, checked_actions, refusal
 from koikoi_env.game.agent import Agent
 from koikoi_env.game.game import Game
-from koikoi_env.game.view import observe_batch
-
-_ANY_ACTION = (1 << at.NUM_ACTIONS) - 1
 
 
 class SeatBatch:
@@ -133,16 +127,18 @@ class SeatBatch:
 
     def step(self, actions: Any) -> tuple[Floats, Flags]:
         """Take an action in each row and play the replies. Returns rewards, and which ended."""
-        offered, games = self._offered(self.rows), self._games
-        actions = self._checked(actions, offered)
-        forfeited = offered >> actions & 1 == 0
+        kind, games, legal = self.terms.kind, self._games, self._legal(self.rows)
+        offered = kind.legal_columns(legal)
+        allowed = np.where(self.done | self.terms.forfeits, (1 << kind.num_actions) - 1, offered)
+        columns = kind.checked_columns(legal, actions, allowed)
+        forfeited = (offered >> columns & 1 == 0) & ~self.done
         losers = np.flatnonzero(forfeited)
         if len(losers):
             first = losers[0]
-            self.terms.warn_of_forfeit(refusal(actions.item(first), offered.item(first)))
+            self.terms.warn_of_forfeit(kind.refusal(columns.item(first), legal.item(first)))
 
         moving = np.flatnonzero(~(self.done | forfeited | games.over))
-        games.advance(moving, actions[moving])
+        games.advance(moving, kind.to_actions(legal, columns)[moving])
         self._let_opponent_play()
 
         scores = games.scores(self.seats)
@@ -158,11 +154,11 @@ class SeatBatch:
 
     def arrays(self, rows: Ints | slice = slice(None)) -> tuple[Floats, Masks]:
         """The learners' observations and masks."""
-        states = self.states[rows]
-        out, masks = observe_batch(states, self.terms.rules, self.seats[rows])
-        masks[:, at.STOP] |= states[:, at.PHASE] == at.MATCH_OVER
-        masks[self.done[rows]] = 0
-        return with_history(states, out) if self.terms.recalls else out, masks
+        kind, states = self.terms.kind, self.states[rows]
+        out, masks = kind.observe(states, self.terms.rules, self.seats[rows])
+        kind.offer_stop(out, masks, states[:, at.PHASE] == at.MATCH_OVER)
+        kind.offer_nothing(out, masks, self.done[rows])
+        return out, masks
 
     def observe(self, rows: Ints | slice = slice(None)) -> Observation:
         return self.terms.observation(*self.arrays(rows))
@@ -172,9 +168,7 @@ class SeatBatch:
 
     def action_masks(self, rows: Ints | None = None) -> Flags:
         rows = self.rows if rows is None else rows
-        offered = np.where(self.done[rows], 0, self._offered(rows)).astype("<i8")
-        octets = offered.view(np.uint8).reshape(-1, 8)
-        return np.unpackbits(octets, axis=1, count=at.NUM_ACTIONS, bitorder="little").view(np.bool_)
+        return self.terms.kind.masks(np.where(self.done[rows], 0, self._legal(rows)))
 
     def render(self, row: int) -> Frame:
         seat = int(self.seats[row])
@@ -193,25 +187,11 @@ class SeatBatch:
             if not (start := Start(self.terms.rules, own)).is_plain:
                 yield row, start, start.game(self._next_seeds.item(row))
 
-    def _offered(self, rows: Ints) -> Ints:
+    def _legal(self, rows: Ints) -> Ints:
         self.check_ready()
-        done = self.done[rows]
-        offered = self._games.legal(rows)
-        offered[offered == 0] = 1 << at.STOP  # It ended before the learner's first decision.
-        offered[done] = _ANY_ACTION
-        return offered
-
-    def _checked(self, actions: Any, offered: Ints) -> Ints:
-        if not self.terms.forfeits:
-            return checked_actions(actions, offered)
-        allowed = np.full_like(offered, _ANY_ACTION)
-        try:
-            return checked_actions(actions, allowed)
-        except IllegalMoveError:  # Refuse again, listing what is really legal in that game.
-            items = np.asarray(actions, dtype=object)
-            if items.shape == offered.shape:
-                allowed = np.where([as_action(item) is None for item in items], offered, allowed)
-        return checked_actions(actions, allowed)
+        legal = self._games.legal(rows)
+        legal[legal == 0] = 1 << at.STOP  # It ended before the learner's first decision.
+        return legal
 
     def _let_opponent_play(self) -> None:
         self._ready = False  # If the opponent fails, the learner must not be handed its turn.

@@ -7,7 +7,6 @@ import gymnasium
 from koikoi_env.arrays import Flags, Floats
 from koikoi_env.config.seeds import match_seed
 from koikoi_env.config.settings import whole_number
-from koikoi_env.envs import common
 from koikoi_env.envs.common import CopiedWhole, Observation, ResetNeededError, Terms
 from koikoi_env.envs.episode import Episode, just_ended
 from koikoi_env.envs.observing import state_space
@@ -55,7 +54,7 @@ class KoiKoiEnv(CopiedWhole, Rendered, gymnasium.Env[Observation, Any]):
         self.opponent = opponent
         self._terms = Terms(self.rules, reward, illegal, observation, mask_in_info)
         self.observation_space = self._terms.observation_space()
-        self.action_space = common.action_space()
+        self.action_space = self._terms.action_space()
         self.state_space = state_space()
         self._renderer = Renderer(self.rules, render_mode, render_all)
         self._wanted_seat = self._seat = checked_seat(seat)

@@ -10,15 +10,13 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector.utils import batch_space
 
-from koikoi_env.core.state import NUM_ACTIONS
-
 
 class ActionSpace(spaces.Discrete):
     """Draws what `Discrete` would from a mask, without checks that cost more than a whole step."""
 
     def sample(self, mask: Any = None, probability: Any = None) -> Any:
         mask = _as_int8(mask)
-        usual = type(mask) is np.ndarray and mask.dtype == np.int8 and mask.shape == (NUM_ACTIONS,)
+        usual = type(mask) is np.ndarray and mask.dtype == np.int8 and mask.shape == (self.n,)
         if usual and probability is None:
             legal = mask.nonzero()[0]
             if 0 < len(legal) == mask.tobytes().count(1):

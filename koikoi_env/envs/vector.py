@@ -11,7 +11,6 @@ from gymnasium.vector.utils import batch_space
 
 from koikoi_env.arrays import Flags, Floats, Ints, Masks
 from koikoi_env.config.settings import choice, switch, whole_number
-from koikoi_env.envs import common
 from koikoi_env.envs.common import CopiedWhole, Observation, ResetNeededError, Terms
 from koikoi_env.envs.observing import state_space, whole_states
 from koikoi_env.envs.opponent import OpponentLike
@@ -66,7 +65,7 @@ class KoiKoiVectorEnv(CopiedWhole, Rendered, VectorEnv[Observation, Any, Any]):
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
         self.num_envs = len(self._batch.rows)
         self.single_observation_space = terms.observation_space()
-        self.single_action_space = common.action_space()
+        self.single_action_space = terms.action_space()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.single_state_space = state_space()

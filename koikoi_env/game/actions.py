@@ -1,6 +1,7 @@
 """Actions at the boundary: naming them, and checking them before an unchecked kernel runs."""
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -20,13 +21,13 @@ def action_name(action: int) -> str:
     return {STOP: "stop", KOIKOI: "koi-koi"}.get(action) or str(CARDS[action])
 
 
-def as_action(action: Any) -> int | None:
-    """The action as an int, or None if it is not a whole number from 0 to 49."""
+def as_action(action: Any, limit: int = NUM_ACTIONS) -> int | None:
+    """The action as an int, or None if it is not a whole number from 0 to `limit` - 1."""
     try:
         index = operator.index(action)
     except TypeError:
         return None
-    return index if 0 <= index < NUM_ACTIONS and type(action) not in _BOOLS else None
+    return index if 0 <= index < limit and type(action) not in _BOOLS else None
 
 
 def checked_action(action: Any, legal: int) -> int:
@@ -39,8 +40,16 @@ def checked_action(action: Any, legal: int) -> int:
     return index
 
 
-def checked_actions(actions: Any, legal: Ints, rows: Ints | None = None) -> Ints:
-    """One action for each set in `legal`, as int64. `rows` numbers the games in an error."""
+def checked_actions(
+    actions: Any,
+    legal: Ints,
+    rows: Ints | None = None,
+    explain: Callable[[Any, int], str] | None = None,
+) -> Ints:
+    """One action for each set in `legal`, as int64.
+
+    In an error, `rows` numbers the games, and `explain(action, place)` says what is wrong.
+    """
     try:
         array = np.asarray(actions)
     except ValueError:  # ragged
@@ -59,7 +68,9 @@ def checked_actions(actions: Any, legal: Ints, rows: Ints | None = None) -> Ints
     place = first_illegal(legal, indices)
     if place >= 0:
         game = place if rows is None else rows[place]
-        raise IllegalMoveError(f"game {game}: {refusal(array.item(place), int(legal[place]))}")
+        action = array.item(place)
+        why = explain(action, place) if explain else refusal(action, legal.item(place))
+        raise IllegalMoveError(f"game {game}: {why}")
     return indices
 
 

@@ -9,22 +9,22 @@ import numpy as np
 from koikoi_env.arrays import Flags, Floats, Ints, Masks
 from koikoi_env.cards import CARDS
 from koikoi_env.config.settings import choice
-from koikoi_env.core import history, observation, turn_log, worlds
 from koikoi_env.core import state as at
-from koikoi_env.core.batch import find_legal, observe_all
+from koikoi_env.core import turn_log, worlds
+from koikoi_env.core.batch import find_legal
 from koikoi_env.core.cardsets import unpack
 from koikoi_env.core.yaku import best_total, payment
 from koikoi_env.errors import KoiKoiError, shown
 from koikoi_env.game.answers import parsed_action
+from koikoi_env.game.observations import PERFECT_RECALL, STANDARD, observation_kind
 from koikoi_env.game.rules import Rules
 
 if TYPE_CHECKING:
     from koikoi_env.game.game import Game
 
 DICT_VERSION = 1
-INFORMATION_SIZE = observation.SIZE + history.SIZE
-_SIZES = {"standard": observation.SIZE, "perfect_recall": INFORMATION_SIZE}
-_FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.int8)  # Each step would look these up again.
+INFORMATION_SIZE = PERFECT_RECALL.size
+_SIZES = {"standard": STANDARD.size, "perfect_recall": INFORMATION_SIZE}
 _CODES = [card.code for card in CARDS]
 
 
@@ -180,9 +180,12 @@ class View:
         """This seat's actions, sorted. Off turn there are none."""
         return list(unpack(worlds.seat_actions(self.packed, self.seat)))
 
-    def observe(self) -> tuple[Floats, Masks]:
-        """The observation and the action mask that an environment would give this seat."""
-        return observe(self.packed, self.rules, self.seat)
+    def observe(self, kind: str = "standard") -> tuple[Floats, Masks]:
+        """The observation and the action mask that an environment would give this seat.
+
+        `kind` is "standard", "perfect_recall" or "moves", as an environment's `observation` is.
+        """
+        return observation_kind(kind).observe_one(self.packed, self.rules, self.seat)
 
     def information_state(self) -> str:
         """A key that is equal exactly when this seat cannot tell two histories of a round apart.
@@ -205,10 +208,7 @@ class View:
 
     def information_tensor(self) -> Floats:
         """The observation, followed by the round's turns in their order."""
-        out = np.empty(INFORMATION_SIZE, np.float32)
-        out[: observation.SIZE] = self.observe()[0]
-        history.observe_history(self.packed, out[observation.SIZE :])
-        return out
+        return self.observe("perfect_recall")[0]
 
     def to_dict(self) -> dict[str, Any]:
         """Everything in the view, as plain data for JSON."""
@@ -345,22 +345,24 @@ class ViewBatch:
             return View(self.rules, packed.copy())
         return ViewBatch(self.rules, packed if packed.flags.owndata else packed.copy())
 
-    def observe(self) -> tuple[Floats, Masks]:
-        """The observations and the action masks, one row a view."""
-        return observe_batch(self.packed, self.rules, self.packed[:, at.SEAT].copy())
+    def observe(self, kind: str = "standard") -> tuple[Floats, Masks]:
+        """`View.observe` of each view, one to a row."""
+        seats = self.packed[:, at.SEAT].copy()
+        return observation_kind(kind).observe(self.packed, self.rules, seats)
+
+    def legal(self) -> Ints:
+        """The legal actions of each view, as the bits of an integer."""
+        legal = np.empty(len(self), np.int64)
+        find_legal(self.packed, np.arange(len(self)), legal)
+        return legal
 
     def action_masks(self) -> Flags:
         """The legal actions as booleans, one row of 50 a view."""
-        legal = np.empty(len(self), "<i8")
-        find_legal(self.packed, np.arange(len(self)), legal)
-        octets = legal.view(np.uint8).reshape(-1, 8)
-        return np.unpackbits(octets, axis=1, count=at.NUM_ACTIONS, bitorder="little").view(np.bool_)
+        return STANDARD.masks(self.legal())
 
     def information_tensors(self) -> Floats:
         """`View.information_tensor` of each view, one to a row."""
-        turns = np.empty((len(self), history.SIZE), np.float32)
-        history.observe_histories(self.packed, turns)
-        return np.hstack([self.observe()[0], turns])
+        return self.observe("perfect_recall")[0]
 
 
 def observation_size(kind: str) -> int:
@@ -372,17 +374,3 @@ def view_of(state: Ints, rules: Rules, seat: int) -> View:
     packed = np.empty(at.VIEW_SIZE, np.int64)
     worlds.conceal(state, seat, packed)
     return View(rules, packed)
-
-
-def observe(state: Ints, rules: Rules, seat: int) -> tuple[Floats, Masks]:
-    """A seat's observation and mask in new arrays, from a game's state or that seat's view."""
-    out, mask = np.empty(observation.SIZE, _FLOAT), np.empty(at.NUM_ACTIONS, _BYTE)
-    observation.observe(state, rules.packed, seat, out, mask)
-    return out, mask
-
-
-def observe_batch(states: Ints, rules: Rules, seats: Ints) -> tuple[Floats, Masks]:
-    out = np.empty((len(states), observation.SIZE), np.float32)
-    masks = np.empty((len(states), at.NUM_ACTIONS), np.int8)
-    observe_all(states, rules.packed, seats, out, masks)
-    return out, masks

@@ -102,7 +102,7 @@ def opponent_hands(states: Ints) -> Ints:
 @kernel
 def _read_games(states: Ints, rules: Ints, places: Ints) -> None:
     for i in range(len(states)):
-        place.read_game(states[i], rules, places[i])
+        place.read_game(states[i], rules, states[i, at.PLAYER], places[i])
 
 
 @kernel
@@ -112,22 +112,33 @@ def _read_observations(observations: Floats, places: Ints) -> None:
 
 
 @kernel
+def summarise(places: Ints, rules: Ints, worth: Floats, out: Floats) -> None:
+    """Write a summary over zeros, and fill `worth` for `describe_move`."""
+    groups.summarise(places, out)
+    if len(rules):
+        yaku.summarise(places, rules, worth, out[groups.SUMMARY_SIZE :])
+
+
+@kernel
+def describe_move(places: Ints, rules: Ints, worth: Floats, action: int, out: Floats) -> None:
+    groups.describe_move(places, action, out)
+    if len(rules) and action < NUM_CARDS:
+        yaku.describe_move(places, rules, worth, action, out[groups.MOVE_SIZE :])
+
+
+@kernel
 def _describe_all(
     places: Ints, rules: Ints, worth: Floats,
     summaries: Floats, moves: Floats, owners: Ints, actions: Ints,
 ) -> None:  # fmt: skip
     row = 0
     for i in range(len(places)):
-        groups.summarise(places[i], summaries[i])
-        if len(rules):
-            yaku.summarise(places[i], rules, worth, summaries[i][groups.SUMMARY_SIZE :])
+        summarise(places[i], rules, worth, summaries[i])
         legal = places[i, place.LEGAL] if len(actions) else 0
         while legal:
             action = lowest(legal)
             owners[row], actions[row] = i, action
-            groups.describe_move(places[i], action, moves[row])
-            if len(rules) and action < NUM_CARDS:
-                yaku.describe_move(places[i], rules, worth, action, moves[row][groups.MOVE_SIZE :])
+            describe_move(places[i], rules, worth, action, moves[row])
             legal &= legal - 1
             row += 1
 

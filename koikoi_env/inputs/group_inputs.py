@@ -19,6 +19,7 @@ GROUPS, _DEPTHS = np.array([
 ]).T.copy()  # fmt: skip
 NUM_GROUPS = len(GROUPS)
 _SCALES = np.float32(1.5) / np.sqrt(_DEPTHS + 1, dtype=np.float32)
+MOST_IN_GROUPS = np.append(np.bitwise_count(GROUPS[:-1]) * _SCALES[:-1], 4 / 2)
 
 SUMMARY_SIZE = 272
 MOVE_SIZE = 96

@@ -12,11 +12,11 @@ from koikoi_env.kernels import (
     count,
     hand_size,
     kernel,
-    legal_actions,
     month_of,
     months_of,
     obs,
     opt,
+    seat_actions,
     stake,
     unseen_cards,
     whole_month,
@@ -40,18 +40,22 @@ _COLLECT = 1 << at.STOP  # the action that collects the result of a finished mat
 
 
 @kernel
-def read_game(state: Ints, rules: Ints, places: Ints) -> None:
-    """From a whole game, or from the view of the seat to move. The other hand is not read."""
-    seat = state[at.PLAYER] & 1
+def read_game(state: Ints, rules: Ints, seat: int, places: Ints) -> None:
+    """From a whole game, or from the seat's view. The other hand is not read.
+
+    Off turn, the phase and the pending card are the opponent's, so they are left out.
+    """
+    seat &= 1
+    moving = state[at.PLAYER] == seat
     places[HAND], places[FIELD] = state[at.HAND + seat], state[at.FIELD]
     places[UNSEEN] = unseen_cards(state, rules, seat)
-    places[PENDING] = int(state[at.PENDING] != at.NO_CARD) << (state[at.PENDING] & 63)
+    places[PENDING] = int(moving & (state[at.PENDING] != at.NO_CARD)) << (state[at.PENDING] & 63)
     places[PLAYED] = state[at.PLAYED + 1 - seat]
     places[DISCARDED] = state[at.DISCARDED + 1 - seat]
     places[PASSED] = state[at.PASSED + 1 - seat]
     places[DECLINED] = state[at.DECLINED + 1 - seat]
-    places[LEGAL] = legal_actions(state) or _COLLECT
-    places[MONTH], places[PHASE] = state[at.MONTH], state[at.PHASE]
+    places[LEGAL] = seat_actions(state, seat) or _COLLECT
+    places[MONTH], places[PHASE] = state[at.MONTH], state[at.PHASE] if moving else at.MATCH_OVER
     places[IS_DEALER] = state[at.DEALER] == seat
     places[ROUNDS_LEFT] = rules[opt.ROUNDS] - state[at.ROUND]
     places[LEAD] = state[at.SCORE + seat]

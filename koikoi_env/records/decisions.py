@@ -8,8 +8,9 @@ import numpy as np
 
 from koikoi_env.arrays import Floats, Ints, Masks
 from koikoi_env.config.settings import choice, whole_number
+from koikoi_env.core.turns import legal_actions
+from koikoi_env.game.observations import ObservationKind, observation_kind
 from koikoi_env.game.rewards import REWARDS, earned
-from koikoi_env.game.view import INFORMATION_SIZE, observation_size, observe
 from koikoi_env.records.errors import RecordError
 from koikoi_env.records.reader import ErrorHandler, Source, read_sources
 from koikoi_env.records.record import Record
@@ -38,13 +39,14 @@ def read_decisions(
 
     A return is the undiscounted sum of the mover's rewards from there to the end of the match.
     Unfinished and forfeited games have none, and are left out. `reward` and `observation` are as in
-    the environments, and `on_error` as in `read_records`.
+    the environments, so under "moves" an action is a place in the list. `on_error` is as in
+    `read_records`.
     """
     batch_size = whole_number("batch_size", batch_size, 1)
     for_wins = choice("reward", reward, REWARDS) == "win"
-    recalls = observation_size(observation) == INFORMATION_SIZE
+    kind = observation_kind(observation)
     records = played_out(read_sources(paths, on_error))
-    return _batches(_rows(records, for_wins, recalls), batch_size)
+    return _batches(_rows(records, for_wins, kind), batch_size)
 
 
 def played_out(records: Iterable[Record]) -> Iterator[Record]:
@@ -58,13 +60,13 @@ def played_out(records: Iterable[Record]) -> Iterator[Record]:
         logging.getLogger("koikoi").warning("unfinished or forfeited games left out: %d", left_out)
 
 
-def _rows(records: Iterable[Record], for_wins: bool, recalls: bool) -> Iterator[_Row]:
+def _rows(records: Iterable[Record], for_wins: bool, kind: ObservationKind) -> Iterator[_Row]:
     for record in records:
         for game, action in record.steps():
             seat = game.player
             outcome = earned(for_wins, record.scores[seat], game.scores[seat], True)
-            seen, mask = observe(game.packed, game.rules, seat)
-            yield game.view(seat).information_tensor() if recalls else seen, mask, action, outcome
+            seen, mask = kind.observe_one(game.packed, game.rules, seat)
+            yield seen, mask, int(kind.to_columns(legal_actions(game.packed), action)), outcome
 
 
 def _batches(rows: Iterator[_Row], size: int) -> Iterator[Decisions]:

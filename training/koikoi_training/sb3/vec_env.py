@@ -20,7 +20,7 @@ from stable_baselines3.common.vec_env.base_vec_env import (
 from koikoi_env import Agent, KoiKoiError, Rules
 from koikoi_env.arrays import Flags, Ints
 from koikoi_env.config.settings import whole_number
-from koikoi_env.envs.common import CopiedWhole, Terms, action_space
+from koikoi_env.envs.common import CopiedWhole, Terms
 from koikoi_env.envs.opponent import OpponentLike
 from koikoi_env.envs.rendering import Rendered, Renderer
 from koikoi_env.envs.rows import Row
@@ -55,7 +55,7 @@ class KoiKoiVecEnv(CopiedWhole, Rendered, VecEnv):
         terms = Terms(self.rules, reward, illegal, observation, mask_in_info)
         self._renderer = Renderer(self.rules, render_mode, render_all)
         self._batch = SeatBatch(num_envs, terms, opponent, seat, self._renderer)
-        super().__init__(len(self._batch.rows), terms.observation_space(), action_space())
+        super().__init__(len(self._batch.rows), terms.observation_space(), terms.action_space())
         self._returns = np.zeros(self.num_envs)
         self._lengths = np.zeros(self.num_envs, np.int64)
         self._started = time.time()
