@@ -80,7 +80,7 @@ def _train(checkout: Path, steps: int, seed: int, out: Path) -> float:
         "device=cpu",
         "evaluate_against=",
     ):
-        command += ["--option", setting]
+        command += ["--set", setting]
     before = _children_seconds()
     subprocess.run(command, env=variables_for(checkout), check=True, capture_output=True)
     return _children_seconds() - before

@@ -15,7 +15,7 @@ def tiny_run(trainer, out, **changes):
 
 
 def flags(**changes):
-    return [f"--option={key}={value}" for key, value in (TINY | changes).items()]
+    return [f"--set={key}={value}" for key, value in (TINY | changes).items()]
 
 
 def options(**changes):

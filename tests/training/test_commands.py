@@ -12,16 +12,18 @@ import pytest
 import koikoi_agents
 import tiny_runs
 from koikoi_agents.specs.run_sets import RunSet
+from koikoi_app.commands.train import lines_and_rules
 from koikoi_env import Rules
 from koikoi_env.config.files import atomic_write
 from koikoi_training import exploit
 from koikoi_training.launch.configs import load_config
 from koikoi_training.runs.folder import RunFolder
+from koikoi_training.trainers import TRAINERS
 from tiny_runs import after_iteration, printed_command
 
 SIZES = "num_envs=32 horizon=8 batch_size=128 width=16 evaluations=1 evaluation_deals=2 threads=1"
-TINY = "--steps 512 --option evaluate_against=random " + " ".join(
-    f"--option {size}" for size in SIZES.split()
+TINY = "--steps 512 --set evaluate_against=random " + " ".join(
+    f"--set {size}" for size in SIZES.split()
 )
 AGENTS = """\
 class Raises:
@@ -116,7 +118,7 @@ def test_resuming_says_what_to_do_about_other_settings(koikoi):
 )
 def test_an_opponent_that_fails_is_named(koikoi, trainer, agent, cause):
     Path("mine.py").write_text(AGENTS)
-    status, _, err = koikoi(f"train {trainer} --option opponent=mine.py:{agent} {TINY}")
+    status, _, err = koikoi(f"train {trainer} --set opponent=mine.py:{agent} {TINY}")
     assert status == 2
     assert f"the opponent mine.py:{agent} {cause}" in err.splitlines()[-1]
 
@@ -124,12 +126,14 @@ def test_an_opponent_that_fails_is_named(koikoi, trainer, agent, cause):
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
-        ("train sb3 --option out=run", "unknown key 'out'"),
-        ("train sb3 --option config=sb3", "unknown key 'config'"),
-        ("train sb3 --option rules=house --rules nintendo", "rules is given twice"),
+        ("train sb3 --set config=sb3", "unknown key 'config'"),
+        ("train sb3 --set rules=house --rules nintendo", "rules is given twice"),
         ("train sb3 --set minutes=1 --minutes 2", "minutes is given twice"),
-        ("train sb3 --set width=16 --option width=17", "width is given twice"),
+        ("train sb3 --set width=16 --set width=17", "width is given twice"),
         ("train sb3 --set learning_rat=1", "did you mean 'learning_rate'"),
+        ("train sb3 --set birds=2", "did you mean 'points.birds'"),
+        ("train sb3 --set hand_sise=2", "did you mean 'hand_size'"),
+        ("train sb3 --set kl=2 --rules house", "unknown key 'kl'; choose from batch_size"),
         ("train sb3 --set round=2", "did you mean 'rounds'"),
         ("train imitation --out run", "name the records to imitate"),
         ("train imitation --set imitate=file --out run", "file"),
@@ -142,11 +146,11 @@ def test_an_opponent_that_fails_is_named(koikoi, trainer, agent, cause):
         ("train selfplay --seeds 1,x", "seed must be a whole number"),
         ("train selfplay --seeds 1,2 --seed 5", "either a seed and a number"),
         (f"train selfplay --seeds 2 --out set --init gredy {TINY}", "gredy"),
-        ("train selfplay --option network=net.py", 'written as "file.py:Class"'),
-        ("train sb3 --option network=net.py:Net", "unknown key 'network'"),
+        ("train selfplay --set network=net.py", 'written as "file.py:Class"'),
+        ("train sb3 --set network=net.py:Net", "unknown key 'network'"),
         ("exploit", "name an agent to exploit"),
-        ("exploit greedy --option deals=5", "unknown key 'deals'"),
-        ("exploit greedy --option opponent=random", "opponent cannot be set"),
+        ("exploit greedy --set progress=no", "unknown key 'progress'"),
+        ("exploit greedy --set opponent=random", "opponent cannot be set"),
         ("exploit greedy --deals 1e15", "deals must be a whole number from 2 to"),
     ],
 )
@@ -167,12 +171,18 @@ def test_a_folder_named_like_an_agent_is_measured_and_offered_as_the_run(koikoi)
 
 
 def test_set_changes_a_flag_a_line_of_the_config_or_a_rule(koikoi):
-    line = TINY.replace("--option", "--set").replace("--steps ", "--set steps=")
+    line = TINY.replace("--steps ", "--set steps=")
     more = "--set out=run --set Learning-Rate=0.002 --set rounds=2 --set rules.points.birds=3"
     assert koikoi(f"train sb3 {line} {more} --set rules=house")[0] == 0
     config = load_config("run/config.toml")
     assert (config.steps, config.width, config.learning_rate) == (512, 16, 0.002)
     assert config.rules == Rules.load("house", rounds=2, points={"birds": 3})
+
+
+@pytest.mark.parametrize("trainer", TRAINERS)
+def test_set_knows_every_line_of_a_config(trainer):
+    keys = list(load_config(trainer).to_dict())
+    assert lines_and_rules([f"{key}=1" for key in keys]) == (dict.fromkeys(keys, "1"), {})
 
 
 def test_rounding_up_the_steps_is_announced(koikoi):
@@ -201,7 +211,7 @@ def test_opponents_are_closed(koikoi, trainer):
         "    def act(self, view): return view.legal_actions()[0]\n"
     )
     line = TINY.replace("=random", "=mine.py:Counted")
-    assert koikoi(f"train {trainer} --option opponent=mine.py:Counted {line}")[0] == 0
+    assert koikoi(f"train {trainer} --set opponent=mine.py:Counted {line}")[0] == 0
     log = Path("log").read_text()
     assert log.count("(") == log.count(")") > 1
 
@@ -211,7 +221,7 @@ def test_resuming_starts_no_bot_unasked(koikoi):
     status, _, err = koikoi("train --resume run")
     assert status == 2
     assert "resuming runs cmd:python bot.py" in err
-    for words in ("''", "--option network="):  # Neither names the bot.
+    for words in ("''", "--set network="):  # Neither names the bot.
         assert "resuming runs cmd:python bot.py" in koikoi(f"train {words} --resume run")[2]
     err = koikoi(f"exploit cmd:no-such-program {TINY}")[2]  # Naming it is consent.
     assert "no-such-program" in err

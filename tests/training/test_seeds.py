@@ -20,7 +20,7 @@ def test_a_stopped_set_carries_on_to_the_runs_that_each_seed_gives(koikoi, monke
     with pytest.raises(KoiKoiError, match="not finished 2 of its 3 runs"):
         RunSet.read("set").finished_runs()
     assert "holds a run already" in koikoi(f"train selfplay --seeds 3 --out set {SHORT}")[2]
-    assert "other settings: width" in koikoi("train --resume set --option width=17")[2]
+    assert "other settings: width" in koikoi("train --resume set --set width=17")[2]
 
     assert "Try: koikoi benchmark set" in koikoi("train --resume set --seeds 5,9")[1]
     runs = RunSet.read("set").finished_runs()

@@ -1,11 +1,11 @@
 """Train an agent. The run's folder can then be named wherever an agent is."""
 
 import argparse
+import dataclasses
 import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,9 @@ from koikoi_agents.specs import spec_of
 from koikoi_agents.specs.run_sets import is_run_set
 from koikoi_app.commands.common import add_rules_arguments, assignments
 from koikoi_env import KoiKoiError, Rules
-from koikoi_env.config.settings import check_keys, normal, normal_keys, whole_number
-from koikoi_env.config.toml_files import shipped
-from koikoi_env.game.options import OPTIONS
+from koikoi_env.config.settings import normal, whole_number
+from koikoi_env.config.toml_files import read_toml, shipped
+from koikoi_env.errors import unknown
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,44 +50,39 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--seed", metavar="S", help="fixes the first weights and the deals")
     parser.add_argument("--init", metavar="SPEC", help="start from champion, a run or weights")
-    parser.add_argument(
-        "--option",
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="the same as --set, for a line of the config such as learning_rate=1e-3",
-    )
     add_rules_arguments(parser)
 
 
 def run_arguments(args: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments that `add_run_arguments` stands for."""
-    from koikoi_training.trainers import KEYS
-
     if isinstance(args.resume, str) and args.out and Path(args.out) != Path(args.resume):
         raise KoiKoiError("--resume and --out name different folders")
     if args.steps is not None:
         whole_number("--steps", args.steps, 1)  # In a config, 0 leaves the length to `minutes`.
-    options = normal_keys(assignments(args.option))
-    check_keys(options, KEYS)  # One such as `out` would pass for an argument of `train`.
-    if "rules" in options and args.rules is not None:
-        raise KoiKoiError("rules is given twice")
+    lines, changed_rules = lines_and_rules(args.set)
     flags = {key: getattr(args, key) for key in ("minutes", "steps", "seed", "init")}
-    words = [*args.option, *(f"{key}={value}" for key, value in flags.items() if value is not None)]
-    changed_rules = {}
-    for key, value in assignments(args.set).items():
-        # A misspelt line of the config should be corrected as one, and not as a rule.
-        if normal(key) not in OPTIONS and get_close_matches(normal(key), KEYS, cutoff=0.8):
-            words.append(f"{key}={value}")
-        else:
-            changed_rules[key] = value
-    overrides: dict[str, Any]
+    overrides: dict[str, Any] = lines | {k: v for k, v in flags.items() if v is not None}
     if args.rules is None:
-        overrides = assignments([*words, *(f"rules.{k}={v}" for k, v in changed_rules.items())])
+        overrides |= {f"rules.{key}": value for key, value in changed_rules.items()}
     else:
-        overrides = assignments(words) | {"rules": Rules.load(args.rules, **changed_rules)}
+        overrides["rules"] = Rules.load(args.rules, **changed_rules)
     out = args.resume if isinstance(args.resume, str) else args.out
     return overrides | {"out": out, "resume": bool(args.resume), "allow_code": args.allow_code}
+
+
+def lines_and_rules(settings: list[str]) -> tuple[dict[str, str], dict[str, str]]:
+    """What `--set` changes in the training config, and what in the rules."""
+    # From the files, since the classes of the settings would import torch.
+    lines = {key for path in shipped("train").values() for key in read_toml(path)}
+    lines -= {"version", "base"}
+    rules = [field.name for field in dataclasses.fields(Rules)]
+    given = assignments(settings)
+    for key in given:
+        if normal(key) not in lines and normal(key.partition(".")[0]) not in rules:
+            points = (f"points.{yaku}" for yaku in Rules.load().points)
+            raise unknown("key", normal(key), [*sorted(lines), *rules, *points])
+    in_config = {key: value for key, value in given.items() if normal(key) in lines}
+    return in_config, {key: value for key, value in given.items() if key not in in_config}
 
 
 @contextmanager
