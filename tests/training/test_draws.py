@@ -11,8 +11,8 @@ from koikoi_training.launch.configs import load_config
 from koikoi_training.learner.learner import Positions
 from koikoi_training.learner.network import Network
 from koikoi_training.ppo.draws import other_draws
-from koikoi_training.ppo.rollout import Rollouts
 from koikoi_training.ppo.runner import Runner
+from koikoi_training.ppo.trainer import rollouts_for
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_four_draws_leave_less_than_half_the_variance(opponent):
     for draws in (1, 4):
         config = load_config("selfplay", num_envs=128, draws=draws, gae_lambda=1)
         network = Network.from_arrays(load("champion-v1").weights(config.rules).arrays)
-        rollouts = Rollouts(config, 0, opponent and load(opponent))
+        rollouts = rollouts_for(config, 0, opponent and load(opponent))
         experience = rollouts.collect(Runner(network), np.random.default_rng(0))
         advantages.append(experience.advantages[experience.usable])
     assert advantages[1].var() < (0.7 if opponent else 0.5) * advantages[0].var()

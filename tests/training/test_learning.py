@@ -16,9 +16,8 @@ from koikoi_training.learner.network import Network
 from koikoi_training.learner.processes import Processes
 from koikoi_training.ppo.loss import belief_loss, thinned
 from koikoi_training.ppo.muon import WEIGHT_DECAY, Muon, _orthogonalised
-from koikoi_training.ppo.rollout import Rollouts
 from koikoi_training.ppo.runner import Runner
-from koikoi_training.ppo.trainer import SelfPlayTrainer
+from koikoi_training.ppo.trainer import SelfPlayTrainer, rollouts_for
 
 
 @pytest.fixture(scope="module")
@@ -145,7 +144,7 @@ def test_the_belief_head_learns_to_read_an_opponent():
 
 def test_against_a_frozen_opponent_the_belief_head_sees_only_the_learners_seat():
     sizes = {"num_envs": 8, "horizon": 6, "batch_size": 8}
-    rollouts = Rollouts(load_config("selfplay", **sizes), 0, load("greedy"))
+    rollouts = rollouts_for(load_config("selfplay", **sizes), 0, load("greedy"))
     network = Network(16)
     experience = rollouts.collect(Runner(network), np.random.default_rng(0))
     sampled = network.encode(experience.sample)

@@ -5,8 +5,9 @@ import torch
 from koikoi_agents import load
 from koikoi_training.launch.configs import load_config
 from koikoi_training.learner.network import Network
-from koikoi_training.ppo.rollout import Rollouts, lambda_returns
+from koikoi_training.ppo.rollout import lambda_returns
 from koikoi_training.ppo.runner import Runner
+from koikoi_training.ppo.trainer import rollouts_for
 
 
 def returns(rewards, values, signs, done, gae_lambda, learning=None):
@@ -40,7 +41,7 @@ def test_against_an_opponent_only_the_learners_own_legal_moves_are_kept(draws):
     config = load_config("selfplay", num_envs=1024, horizon=64, gae_lambda=1, draws=draws)
     torch.manual_seed(0)
     runner = Runner(Network(16))
-    experience = Rollouts(config, 0, load("greedy")).collect(runner, np.random.default_rng(0))
+    experience = rollouts_for(config, 0, load("greedy")).collect(runner, np.random.default_rng(0))
     assert 0.4 < len(experience.usable) / (1024 * 64) < 0.55
     # An untrained network plays at random, and so loses about 1.4 points from the average move on.
     assert -2 < experience.returns[experience.usable].mean() * config.reward_scale < -1

@@ -22,7 +22,7 @@ from koikoi_training import exploit, train
 from koikoi_training.launch.configs import load_config
 from koikoi_training.launch.start import starting_network
 from koikoi_training.runs.checkpoints import Checkpoint
-from koikoi_training.runs.evaluation import TimedDuels
+from koikoi_training.runs.evaluator import TimedDuels
 from support import random_house_rules
 from tiny_runs import after_iteration, flags, metrics, tiny_run
 
@@ -223,7 +223,7 @@ def test_evaluations_of_long_matches_keep_to_their_time(monkeypatch):
     """On a clock that ticks once a move, so that the machine's load has no say."""
     moves = itertools.count()
     clock = SimpleNamespace(perf_counter=lambda: next(moves))
-    monkeypatch.setattr("koikoi_training.runs.evaluation.time", clock)
+    monkeypatch.setattr("koikoi_training.runs.evaluator.time", clock)
     evaluation = TimedDuels(Rules.load(rounds=1000), "random", lambda: False)
     assert evaluation.play(load("greedy"), 1000, 0, seconds=50) is None
     assert next(moves) < 60

@@ -1,8 +1,9 @@
 """Who learns Koi-Koi: self-play, Stable-Baselines3 and exploiters. Needs the `train` extra."""
 
 from koikoi_training.exploiter import Exploit, exploit
+from koikoi_training.launch.run import Run
 from koikoi_training.launch.seeds import train_seeds
-from koikoi_training.launch.train import Run, train
+from koikoi_training.launch.train import train
 from koikoi_training.portable.module_agent import from_module
 from koikoi_training.portable.onnx_file import save_onnx
 from koikoi_training.runs.evaluation import Evaluation

@@ -10,23 +10,16 @@ from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config import toml_files
 from koikoi_env.config.settings import Settings, setting
 from koikoi_env.errors import shown
+from koikoi_training.schedule import Schedule
 
-
-@dataclasses.dataclass
-class Progress:
-    """How far a run has come. `steps` are decisions."""
-
-    iterations: int = 0
-    steps: int = 0
-    seconds: float = 0.0
-    evaluations: int = 0
+MAX_SEED = 2**63 - 1
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Config(Settings):
     trainer: str = setting()
     rules: Rules
-    seed: int = setting(high=2**63 - 1)
+    seed: int = setting(high=MAX_SEED)
     minutes: float = setting(low=0.001, high=1_000_000)
     steps: int = setting(high=10**15)
 
@@ -47,11 +40,9 @@ class Config(Settings):
         """A stored table, with what its release meant by the settings that it did not have."""
         return table
 
-    def done(self, progress: Progress) -> float:
-        """The share of the run that is over."""
-        if self.steps:
-            return progress.steps / self.steps
-        return progress.seconds / (60 * self.minutes)
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule(60 * self.minutes, self.steps, self.evaluations, self.checkpoint_seconds)
 
     def specs(self) -> Iterator[tuple[str, str]]:
         """Each setting that names something to load, with its key."""

@@ -1,6 +1,5 @@
 """The table of trainers. A new one is a row here, and its defaults in configs/train/NAME.toml."""
 
-import dataclasses
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -27,6 +26,3 @@ TRAINERS = {
     "sb3": TrainerKind(SB3Config, SB3Trainer),
     "imitation": TrainerKind(ImitationConfig, ImitationTrainer),
 }
-KEYS = tuple(
-    dict.fromkeys(f.name for kind in TRAINERS.values() for f in dataclasses.fields(kind.settings))
-)

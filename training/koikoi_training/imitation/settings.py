@@ -3,8 +3,8 @@
 import dataclasses
 
 from koikoi_env.config.settings import setting
-from koikoi_training.config import Progress
 from koikoi_training.learner.settings import LearnerConfig
+from koikoi_training.schedule import Schedule
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -16,5 +16,6 @@ class ImitationConfig(LearnerConfig):
     def imitates_first(self) -> bool:
         return False
 
-    def done(self, progress: Progress) -> float:
-        return max(progress.iterations / self.imitation_epochs, super().done(progress))
+    @property
+    def schedule(self) -> Schedule:
+        return super().schedule._replace(most_iterations=self.imitation_epochs)

@@ -1,37 +1,42 @@
 """What a stopped run's folder, which may be someone else's, is allowed to run."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from koikoi_agents.specs import runs_code, runs_foreign_code
 from koikoi_env import KoiKoiError
-from koikoi_training.config import Config
 from koikoi_training.own_network.code import Code
 from koikoi_training.own_network.stored import RUN_MODULE, StoredModule
 
+Spec = tuple[str, str]  # a setting's key, and what it names
 
-def needs_consent(config: Config, folder: Path, named: Collection[str] = ()) -> str | None:
+
+def needs_consent(specs: Iterable[Spec], folder: Path, named: Collection[str] = ()) -> str | None:
     """Code that the maker of `folder` may have chosen, unless the user has `named` its key."""
-    for key, spec in config.specs():
+    for key, spec in specs:
         if key not in named and (key == "network" or runs_foreign_code(spec, folder)):
             return spec
     return None
 
 
-def check_resuming(config: Config, folder: Path, named: Collection[str], allow_code: bool) -> None:
+def check_resuming(
+    specs: Sequence[Spec], folder: Path, named: Collection[str], allow_code: bool
+) -> None:
     """Refuse what needs consent and has none. Then say what code will run, before any does."""
-    if not allow_code and (program := needs_consent(config, folder, named)):
+    if not allow_code and (program := needs_consent(specs, folder, named)):
         raise KoiKoiError(
             f"resuming runs {_printable(program)}, which can do anything: "
             "if you trust the folder, add --allow-code (in Python, allow_code=True)"
         )
-    loaded = (spec for key, spec in config.specs() if key == "network" or runs_code(spec))
+    loaded = (spec for key, spec in specs if key == "network" or runs_code(spec))
     for spec in dict.fromkeys(loaded):
         logging.getLogger("koikoi").warning("Resuming loads the code of %s", _printable(spec))
 
 
-def network_code(network: str, earlier: Path | None, allow_code: bool) -> Code | None:
+def network_code(
+    network: str, earlier: Path | None = None, allow_code: bool = False
+) -> Code | None:
     """The code of a user's own network: the same that the run in `earlier` has, if any."""
     if not network:
         return None

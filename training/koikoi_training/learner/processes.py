@@ -75,18 +75,24 @@ class Processes:
                 dist.all_gather_object(values, value)
         return values
 
-    def from_leader(self, find: Callable[[], _Value]) -> _Value:
+    def from_leader(self, find: Callable[..., _Value], *arguments: Any) -> _Value:
         """What `find` gives the leader, which alone calls it, for however long."""
         if self.size == 1:
-            return find()
+            return find(*arguments)
         answer: list[_Value] = []
         if self.leads:
             with self._showing_life():
-                answer.append(find())
+                answer.append(find(*arguments))
             return self._from_leader_now(answer)[0]
         while not answer:
             answer = self._from_leader_now([])
         return answer[0]
+
+    def on_leader(self, work: Callable[..., _Value], *arguments: Any) -> _Value | None:
+        """As `from_leader`, but the result stays with the leader, and the others get None."""
+        kept: list[_Value] = []
+        self.from_leader(lambda: kept.append(work(*arguments)))
+        return kept[0] if kept else None
 
     def _from_leader_now(self, values: list[_Value]) -> list[_Value]:
         held = [values]

@@ -8,10 +8,9 @@ import torch
 
 from koikoi_env import Agent, BatchEnv
 from koikoi_env.arrays import Flags, Floats, Ints
-from koikoi_training.learner.learner import ILLEGAL_LOGIT, Positions
+from koikoi_training.learner.learner import ILLEGAL_LOGIT, Aim, Positions
 from koikoi_training.ppo.draws import other_draws
 from koikoi_training.ppo.runner import Runner, log_softmax
-from koikoi_training.ppo.settings import SelfPlayConfig
 
 BELIEF_SAMPLES = 256  # for each batch: the belief head is tiny, and needs no more
 
@@ -31,19 +30,30 @@ class Experience(NamedTuple):
 class Rollouts:
     """The network plays both seats, or one seat of each game if it has a frozen `opponent`."""
 
-    def __init__(self, config: SelfPlayConfig, seed: int, opponent: Agent | None) -> None:
-        self._config, self._opponent = config, opponent
-        self._env = BatchEnv(
-            config.num_envs, config.rules, seed, reward=config.objective, threads=1
-        )
+    def __init__(
+        self,
+        aim: Aim,
+        seed: int,
+        opponent: Agent | None,
+        *,
+        num_envs: int,
+        horizon: int,
+        batch_size: int,
+        draws: int,
+        gae_lambda: float,
+    ) -> None:
+        self._aim, self._opponent = aim, opponent
+        self._horizon, self._draws, self._gae_lambda = horizon, draws, gae_lambda
+        self._sampled = min(-(-num_envs * BELIEF_SAMPLES // batch_size), num_envs)  # at each step
+        self._env = BatchEnv(num_envs, aim.rules, seed, reward=aim.objective, threads=1)
         self._step = self._env.reset()
-        shape = config.horizon + 1, config.num_envs
+        shape = horizon + 1, num_envs
         self._choices = np.zeros(shape, np.int64)
         self._values, self._rewards, self._signs = np.zeros((3, *shape), "f4")
         self._log_chances: list[Floats] = []
-        self._luck = np.zeros((2, config.horizon, config.num_envs), "f4")  # see `other_draws`
+        self._luck = np.zeros((2, horizon, num_envs), "f4")  # see `other_draws`
         self._done, self._learning = np.zeros((2, *shape), np.bool_)
-        self._actions = np.zeros(config.num_envs, np.int64)
+        self._actions = np.zeros(num_envs, np.int64)
         self.env_seconds = 0.0
 
     def snapshot(self) -> Ints:
@@ -54,21 +64,20 @@ class Rollouts:
 
     def collect(self, runner: Runner, rng: np.random.Generator) -> Experience:
         """Play on for `horizon` decisions in every game."""
-        config, horizon = self._config, self._config.horizon
-        sampled = min(-(-config.num_envs * BELIEF_SAMPLES // config.batch_size), config.num_envs)
+        horizon = self._horizon
         self.env_seconds, self._log_chances = 0.0, []
         inputs, sample = [], []
         for t in range(horizon):
-            games = rng.permutation(config.num_envs)
+            games = rng.permutation(len(self._actions))
             inputs.append(self._decide(t, runner, rng))
             # The belief is about the opponent's hand, so it learns from the learner's seat alone.
-            sample.append(self._positions(games[self._learning[t, games]][:sampled]))
+            sample.append(self._positions(games[self._learning[t, games]][: self._sampled]))
             started = time.perf_counter()
             self._ask_opponent(t, rng)
             self.env_seconds += time.perf_counter() - started
-            if config.draws > 1:
+            if self._draws > 1:
                 self._luck[:, t] = other_draws(
-                    self._env.games, self._actions, config.draws, config.aim, runner, rng
+                    self._env.games, self._actions, self._draws, self._aim, runner, rng
                 )
             started = time.perf_counter()
             self._move(t)
@@ -81,7 +90,7 @@ class Rollouts:
         self._rewards[:-1] -= share * following + rest
         learnt = self._learning[:horizon]
         returns = lambda_returns(
-            self._rewards, self._values, self._signs, self._learning, self._done, config.gae_lambda
+            self._rewards, self._values, self._signs, self._learning, self._done, self._gae_lambda
         )[learnt]
         inputs = [part for part in inputs if part is not None]
         return Experience(
@@ -103,7 +112,7 @@ class Rollouts:
         players = self._step.player
         self._signs[t] = 1 - 2 * players
         self._learning[t] = self._opponent is None or players == np.arange(len(players)) % 2
-        if self._config.draws > 1 and len(theirs := np.flatnonzero(~self._learning[t])):
+        if self._draws > 1 and len(theirs := np.flatnonzero(~self._learning[t])):
             self._values[t, theirs] = runner.values(self._positions(theirs))
         if not self._learning[t].any():
             return None
@@ -131,7 +140,7 @@ class Rollouts:
 
     def _move(self, t: int) -> None:
         self._step = self._env.step(self._actions)
-        self._rewards[t] = self._step.rewards[:, 0] / self._config.reward_scale
+        self._rewards[t] = self._step.rewards[:, 0] / self._aim.reward_scale
         self._done[t] = self._step.done
 
 

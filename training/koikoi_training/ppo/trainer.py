@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from koikoi_env import Agent
 from koikoi_env.arrays import Ints
 from koikoi_env.config.seeds import spawn_seeds
 from koikoi_training.learner.hardware import uses_bfloat16
@@ -35,7 +36,7 @@ class SelfPlayTrainer:
         self._optimizers = self._make_optimizers(dtype)
         self._opponent = None if config.opponent == ITSELF else Opponent(config.opponent)
         seed = int(spawn_seeds(config.seed, processes.size)[processes.rank])
-        self._rollouts = Rollouts(config, seed, self._opponent)
+        self._rollouts = rollouts_for(config, seed, self._opponent)
 
     def _make_optimizers(self, dtype: torch.dtype) -> list[torch.optim.Optimizer]:
         """Muon for matrices, where it learns more from each game than Adam; Adam for the rest."""
@@ -119,3 +120,16 @@ class SelfPlayTrainer:
         self._runner.close()
         if self._opponent:
             self._opponent.close()
+
+
+def rollouts_for(config: SelfPlayConfig, seed: int, opponent: Agent | None) -> Rollouts:
+    return Rollouts(
+        config.aim,
+        seed,
+        opponent,
+        num_envs=config.num_envs,
+        horizon=config.horizon,
+        batch_size=config.batch_size,
+        draws=config.draws,
+        gae_lambda=config.gae_lambda,
+    )

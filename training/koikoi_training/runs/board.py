@@ -1,4 +1,4 @@
-"""TensorBoard's events. Its own writer has a thread, where a full disk could not stop the run."""
+"""TensorBoard's events. `SummaryWriter` writes in a thread, which a full disk ends in a traceback."""
 
 import io
 import time

@@ -10,13 +10,16 @@ from typing import Any
 import torch
 
 from koikoi_agents.arena.results.duel import DuelResult
+from koikoi_agents.specs import spec_of
 from koikoi_agents.specs.run_sets import RUN_CONFIG, RunStatus
 from koikoi_env import Agent, KoiKoiError
-from koikoi_env.config.files import atomic_write, check_version
-from koikoi_training.config import Config, Progress
+from koikoi_env.config.files import PathLike, atomic_write, check_version
+from koikoi_training.learner.learner import Learner
+from koikoi_training.learner.settings import LearnerConfig
 from koikoi_training.runs.evaluation import Evaluation
 from koikoi_training.runs.learning_curve import Metrics
 from koikoi_training.runs.writer import RunWriter
+from koikoi_training.schedule import Progress
 
 VERSION = 2  # In 1, the built-in network never reads the yaku table.
 RUN_CHECKPOINT = "checkpoint.pt"
@@ -57,7 +60,7 @@ class Checkpoint:
 class ResumableWriter(RunWriter):
     """Also keeps the config as a file, and checkpoints. Its clock is that of `progress`."""
 
-    def __init__(self, folder: Path, config: Config, resume: bool) -> None:
+    def __init__(self, folder: PathLike, config: LearnerConfig, resume: bool) -> None:
         self._config, self._resume = config, resume
         super().__init__(folder, config.rules, config.to_dict())
         self.progress = Progress()
@@ -72,8 +75,13 @@ class ResumableWriter(RunWriter):
         exploitability = None if exact is None else self._exact.measure(exact)
         return self._record(self.progress.steps, results, exploitability)
 
-    def checkpoint(self, network: dict[str, torch.Tensor], trainer: dict[str, Any]) -> None:
-        Checkpoint(self.progress, self._metrics, network, trainer).save(self.folder)
+    def agent(self, network: Learner) -> Agent:
+        """The agent that the folder is once `network` is saved."""
+        return network.agent(self._config.aim, spec_of(self.folder))
+
+    def checkpoint(self, network: Learner, trainer: dict[str, Any]) -> None:
+        Checkpoint(self.progress, self._metrics, network.tensors(), trainer).save(self.folder)
+        network.save(self._config.aim, self.folder)
         self._draw()
 
     def _check_folder(self) -> None:
@@ -85,7 +93,7 @@ class ResumableWriter(RunWriter):
             atomic_write(self.folder / RUN_CONFIG, self._config.to_toml())
         elif resumed := Checkpoint.load(self.folder):
             self.resumed, self.progress, self._metrics = resumed, resumed.progress, resumed.metrics
-            has_ended = self._config.done(self.progress) >= 1
+            has_ended = self._config.schedule.done(self.progress) >= 1
             self._status.finished = has_ended and RunStatus.read(self.folder).finished
             return self.progress.steps + 1
         return 0
