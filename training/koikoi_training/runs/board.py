@@ -1,4 +1,4 @@
-"""TensorBoard's events. `SummaryWriter` writes in a thread, which a full disk ends in a traceback."""
+"""TensorBoard's events. On a full disk, the thread of `SummaryWriter` would print a traceback."""
 
 import io
 import time
