@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import os
 import warnings
 from collections.abc import Iterator
 from functools import lru_cache
@@ -20,6 +21,9 @@ from koikoi_env.game.actions import NUM_ACTIONS
 from koikoi_env.game.rules import stored_rules
 from koikoi_env.game.view import INFORMATION_SIZE
 from koikoi_env.kernels import obs
+
+# onnxruntime reads this as it is imported, by us or by a user's agent.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 VERSION = 1  # of the JSON under METADATA_KEY, which a file need not have
 METADATA_KEY = "koikoi"

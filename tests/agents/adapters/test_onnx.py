@@ -170,3 +170,12 @@ def test_without_its_extra_it_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     with pytest.raises(KoiKoiError, match=r"needs onnxruntime: pip install 'koikoi\[onnx\]'"):
         load(SAMPLE)
+
+
+def test_telemetry_is_off_before_anything_can_import_onnxruntime(monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    script = (
+        "import os, sys, koikoi_agents\n"
+        "print('onnxruntime' in sys.modules, os.environ.get('ORT_DISABLE_TELEMETRY'))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"False", b"1"]
