@@ -35,6 +35,7 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
         self.server.keys.add(self.headers["Authorization"])
+        self.server.headers.append(str(self.headers))
         if (reply := self.server.reply(request)) is None:  # a dropped connection
             return
         status, body = reply[0], json.dumps(reply[1]).encode()
@@ -43,6 +44,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header("Content-Type", "application/json")
             self.send_header("Content-Length", str(len(body)))
             self.send_header("Retry-After-Ms", "1")
+            if self.server.location:
+                self.send_header("Location", self.server.location)
             self.end_headers()
             self.wfile.write(body)
 
@@ -59,6 +62,7 @@ def serving():
     """Set its `reply(request)`, which gives a status and a body. `spec` names it as an agent."""
     with _Server(("127.0.0.1", 0), _Handler) as server:
         server.reply, server.requests, server.keys = first_move, [], set()
+        server.headers, server.location = [], ""
         server.spec = f"chat:model=org/talker:7b,url=http://127.0.0.1:{server.server_port}/v1"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:

@@ -9,8 +9,10 @@ import threading
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import Future
-from typing import TYPE_CHECKING, Any, NamedTuple
+from contextlib import suppress
+from typing import Any
 
+from koikoi_agents.adapters.chat_server import SHORTEST_SECRET, ChatServer, is_openai
 from koikoi_agents.hosting.services import OutageError, ServedAgent, Usage
 from koikoi_agents.identity import named_files, note_files
 from koikoi_agents.spec_text import split
@@ -21,16 +23,11 @@ from koikoi_env.config.settings import Settings, normal, number, setting
 from koikoi_env.display.prompts import chat_messages
 from koikoi_env.errors import shown
 
-if TYPE_CHECKING:
-    import openai
-
 NAME = "chat"
 TRANSCRIPT_VERSION = 1
-_USUAL_KEY = "OPENAI_API_KEY"
-_SHORTEST_SECRET = 6  # A shorter key is a placeholder, and hiding it would garble the replies.
+_OPENAI_KEY = "OPENAI_API_KEY"
 _PROMPT_LIMIT = 2**20
 _ADDRESS = re.compile(r"https?://[^\s/@?#]+(/[^\s?#]*)?", re.IGNORECASE)
-_TOKENS = "prompt_tokens", "completion_tokens"
 _DELIVERY = "concurrency", "retries", "time_limit", "transcript", "key_env"  # These change no move.
 
 
@@ -38,11 +35,12 @@ _DELIVERY = "concurrency", "retries", "time_limit", "transcript", "key_env"  # T
 class ChatOptions(Settings):
     model: str = setting("")
     url: str = setting("")
-    key_env: str = setting(_USUAL_KEY)  # the variable that holds the key
+    key_env: str = setting("")  # the variable that holds the key
     # These three are sent only if they are given, since some models refuse each.
     temperature: str = setting("")
     max_tokens: int = setting(0)
     max_completion_tokens: int = setting(0)
+    extra_body: str = setting("{}")  # further fields of a request, as JSON
     prompt: str = setting("")  # a file of instructions, which follow the rules
     transcript: str = setting("")
     concurrency: int = setting(8, low=1, high=256)
@@ -58,18 +56,22 @@ class ChatOptions(Settings):
             raise KoiKoiError(
                 "url must be as in http://localhost:8000/v1, with no password and no query"
             )
-        if len(self.key) >= _SHORTEST_SECRET and self.key in (address[1] or ""):
+        keys = self.key, os.environ.get(_OPENAI_KEY, "")
+        if any(len(key) >= SHORTEST_SECRET and key in (address[1] or "") for key in keys):
             raise KoiKoiError("url holds the key, and results would show it")
-        if self.key_env != _USUAL_KEY and not os.environ.get(self.key_env):
+        if self.key_env and not os.environ.get(self.key_env):
             raise KoiKoiError("key_env must name an environment variable that is set")
-        if self.temperature:
-            number("temperature", self.temperature)
+        if not re.fullmatch("[!-~]*", self.key):
+            raise KoiKoiError(f"{self.key_env or _OPENAI_KEY} holds a character that no key has")
+        self.for_requests()
         if self.transcript and not self.transcript.lower().endswith(".jsonl"):
             raise KoiKoiError(f"transcript must end in .jsonl, unlike {shown(self.transcript)}")
 
     @property
     def key(self) -> str:
-        return os.environ.get(self.key_env, "").strip()
+        """OpenAI's key goes unasked to OpenAI alone."""
+        variable = self.key_env or (_OPENAI_KEY if is_openai(self.url) else "")
+        return os.environ.get(variable, "").strip()
 
     def for_requests(self) -> dict[str, Any]:
         given: dict[str, Any] = {
@@ -78,7 +80,14 @@ class ChatOptions(Settings):
         given = {key: value for key, value in given.items() if value}
         if self.temperature:
             given["temperature"] = number("temperature", self.temperature)
-        return given
+        extra = None
+        with suppress(ValueError, RecursionError):
+            extra = json.loads(self.extra_body)
+        if not isinstance(extra, dict):
+            raise KoiKoiError("""write extra_body as JSON, as in extra_body='{"top_p": 0.9}'""")
+        for key in extra.keys() & {*given, "messages", "stream"}:
+            raise KoiKoiError(f"extra_body cannot set {key}, which the agent sets itself")
+        return given | extra
 
 
 def without_delivery(spec: str) -> str:
@@ -94,13 +103,6 @@ def without_delivery(spec: str) -> str:
     return f"{target}:{','.join(kept)}" if normal(target) == NAME else spec
 
 
-class _Reply(NamedTuple):
-    text: str
-    is_cut_off: bool
-    tokens: dict[str, int]
-    response: dict[str, Any]
-
-
 class ChatAgent(ServedAgent):
     """Asks about each view afresh, so the model remembers nothing between moves."""
 
@@ -110,10 +112,8 @@ class ChatAgent(ServedAgent):
             raise KoiKoiError("chat: needs the openai package: pip install 'koikoi[chat]'")
         self.__name__ = f"{NAME}:model={options.model}"
         self._options, self._instructions = options, ""
-        self._client: openai.OpenAI | None = None
+        self._server: ChatServer | None = None
         self._lock = threading.Lock()
-        if not re.fullmatch("[!-~]*", options.key):
-            raise KoiKoiError(f"chat: {options.key_env} holds a character that no key has")
         if options.prompt:
             self._instructions = read_text(user_path(options.prompt), _PROMPT_LIMIT)
             note_files(self, named_files([options.prompt]))
@@ -145,18 +145,19 @@ class ChatAgent(ServedAgent):
             waiting.clear()
         if self.usage["uncounted"]:  # The arena hears warnings from this thread only.
             warnings.warn("the server does not count tokens, so some are missing", stacklevel=1)
+        if self._server and not self._server.takes_system_role:
+            warnings.warn("the server refuses the system role, so it got one message", stacklevel=1)
         yield from answers
 
     def close(self) -> None:
-        client, self._client = self._client, None
-        if client:
-            client.close()
+        server, self._server = self._server, None
+        if server:
+            server.close()
 
     def _answer(self, view: View) -> int | IllegalMoveError:
         if len(legal := view.legal_actions()) == 1:
             return legal[0]
-        messages = chat_messages(view, self._instructions)
-        reply = self._ask(messages)
+        messages, reply = self._connected().ask(chat_messages(view, self._instructions))
         used = Usage(replies=1, uncounted=int(not reply.tokens), **reply.tokens)
         answer: int | IllegalMoveError
         if reply.is_cut_off:  # It is not read, since "1" may be the start of "11".
@@ -179,35 +180,17 @@ class ChatAgent(ServedAgent):
             self._add_to_transcript(json.dumps(line) + "\n")
         return answer
 
-    def _ask(self, messages: Any) -> _Reply:
-        import openai  # It takes a second.
-
+    def _connected(self) -> ChatServer:
         options = self._options
-        try:
-            with self._lock:
-                client = self._client = self._client or openai.OpenAI(
-                    base_url=options.url,
-                    api_key=options.key or "none",
-                    timeout=options.time_limit,
-                    max_retries=options.retries,
-                )
-            create = client.chat.completions.with_raw_response.create
-            body = self._without_key(create(messages=messages, **options.for_requests()).text)
-        except Exception as error:  # The HTTP library's own errors can come through too.
-            raise self._outage(f"failed: {error}") from None
-        try:
-            return _read(json.loads(body))
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise self._outage(f"sent no chat completion, but {shown(body)}") from None
-
-    def _without_key(self, text: str) -> str:
-        """A server may quote the key, in an error or a reply."""
-        key = self._options.key
-        return text.replace(key, "[key]") if len(key) >= _SHORTEST_SECRET else text
-
-    def _outage(self, what: str) -> OutageError:
-        what = " ".join(self._without_key(what).split())[:500]
-        return OutageError(f"{self._options.model} at {self._options.url} {what}")
+        with self._lock:
+            self._server = self._server or ChatServer(
+                options.url,
+                options.key,
+                options.for_requests(),
+                options.retries,
+                options.time_limit,
+            )
+            return self._server
 
     def _add_to_transcript(self, text: str) -> None:
         if self._transcript:
@@ -216,12 +199,3 @@ class ChatAgent(ServedAgent):
                     file.write(text.encode())
             except OSError as error:
                 raise OutageError(f"cannot write {self._transcript}: {error.strerror}") from None
-
-
-def _read(response: Any) -> _Reply:
-    choice, usage = response["choices"][0], response.get("usage") or {}
-    text, ending = choice["message"].get("content") or "", choice.get("finish_reason")
-    if not isinstance(text, str) or ending in ("error", "abort"):
-        raise ValueError("the model did not reply")
-    tokens = {key: int(usage[key]) for key in _TOKENS if usage.get(key) is not None}
-    return _Reply(text, ending == "length", tokens, response)

@@ -64,7 +64,7 @@ def test_a_request_holds_the_options_that_are_given_and_no_others(server, monkey
     assert plain == {"model": "org/talker:7b", "messages": chat_messages(VIEW)}
     assert (full["temperature"], full["max_tokens"]) == (0, 50)
     assert full["messages"][0]["content"] == f"{VIEW.rules.to_text()}\n\nKeep the {{moon}}."
-    assert server.keys == {f"Bearer {KEY}", "Bearer another"}
+    assert server.keys == {None, "Bearer another"}
 
 
 @pytest.mark.parametrize("concurrency", [1, 8])
@@ -127,6 +127,8 @@ def test_rate_limits_errors_and_dropped_connections_are_tried_again(server):
         (200, {"choices": []}),
         (200, "<html>"),
         completion("", "error"),
+        completion("", "insufficient_system_resource"),
+        (200, {"error": {"code": 429}}),
     ],
 )
 def test_a_lasting_failure_stops_play_and_is_not_scored(server, fault):
@@ -218,7 +220,7 @@ def test_a_benchmark_resumes_without_asking_again_and_keeps_its_counts(server, c
 
 
 def test_the_key_is_kept_out_of_everything_even_if_the_server_quotes_it(server):
-    spec = f"{server.spec},transcript=talk.jsonl"
+    spec = f"{server.spec},transcript=talk.jsonl,key_env=OPENAI_API_KEY"
     server.reply = lambda _: completion(f"Your key is {KEY}")
     result = tournament([spec, "greedy"], deals=1, on_illegal="random", out="out", **QUICK)
     server.reply = lambda _: error(401, f"Incorrect API key provided: {KEY}")
@@ -261,6 +263,10 @@ def test_a_server_that_counts_no_tokens_gets_a_warning(server):
         (f"SPEC,key_env={KEY}", "variable that is set"),
         (f"SPEC,key={KEY}", "unknown key"),
         ("SPEC,temperature=hot", "temperature must be a number"),
+        ("SPEC,extra_body={top_p:1}", "write extra_body as JSON"),
+        ("SPEC,extra_body=[]", "write extra_body as JSON"),
+        ('SPEC,extra_body={"messages":[]}', "cannot set messages"),
+        ('SPEC,extra_body={"model":"other"}', "cannot set model"),
         ("SPEC,prompt=gone.txt", "gone.txt"),
         ("SPEC,transcript=agent.py", "must end in .jsonl"),
         ("SPEC,transcript=gone/talk.jsonl", "cannot write"),
