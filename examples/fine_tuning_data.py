@@ -1,8 +1,9 @@
-"""Write an agent's moves as chat-format JSON Lines, to fine-tune a language model on.
+"""Write an agent's moves as prompts and completions in JSON Lines, to fine-tune a model on.
 
 python examples/fine_tuning_data.py moves.jsonl --games 1000
 
 The prompts are those that the `chat:` agent sends, so the tuned model can be scored as it is.
+Each has about 1,800 tokens, more than TRL keeps by default: pass it `max_length=4096`.
 """
 
 import argparse
@@ -20,7 +21,7 @@ def conversations(agent, rules, seed):
         action = agent.act(view)
         if len(view.legal_actions()) > 1:  # A forced move teaches nothing.
             answer = {"role": "assistant", "content": f"<answer>{action}</answer>"}
-            yield {"messages": [*chat_messages(view), answer]}
+            yield {"prompt": chat_messages(view), "completion": [answer]}
         game.play(action)
 
 

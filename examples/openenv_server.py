@@ -25,6 +25,10 @@ class Prompt(Observation):
     illegal: str | None = None
 
 
+def prompt(text, legal_actions, **more):
+    return Prompt(text=text, legal_actions=sorted(set(legal_actions.tolist()) - {-1}), **more)
+
+
 class KoiKoi(Environment):
     SUPPORTS_CONCURRENT_SESSIONS = True
 
@@ -36,12 +40,12 @@ class KoiKoi(Environment):
     def reset(self, seed=None, episode_id=None, **_):
         text, info = self._env.reset(seed=seed)
         self._state = State(episode_id=episode_id)
-        return Prompt(text=text, **info)
+        return prompt(text, **info)
 
     def step(self, action, timeout_s=None, **_):
         text, reward, done, _, info = self._env.step(action.text)
         self._state.step_count += 1
-        return Prompt(text=text, reward=reward, done=done, **info)
+        return prompt(text, reward=reward, done=done, **info)
 
     @property
     def state(self):

@@ -16,11 +16,11 @@ def test_it_writes_the_champions_choices_and_overwrites_nothing(tmp_path, monkey
     runpy.run_path(EXAMPLE, run_name="__main__")
     with pytest.raises(SystemExit, match="2"):
         runpy.run_path(EXAMPLE, run_name="__main__")
-    first, *others = (json.loads(line)["messages"] for line in out.read_text().splitlines())
+    first, *others = (json.loads(line) for line in out.read_text().splitlines())
     game = Game(seed=0)
     view = game.view(game.player)
-    assert first[:2] == chat_messages(view)
-    assert view.parse_action(first[2]["content"]) == load("champion").act(view)
+    answer = {"role": "assistant", "content": f"<answer>{load('champion').act(view)}</answer>"}
+    assert first == {"prompt": chat_messages(view), "completion": [answer]}
     assert len(others) > 4
 
 

@@ -1,4 +1,6 @@
 import random
+import warnings
+from contextlib import closing
 
 import gymnasium
 import pytest
@@ -33,8 +35,10 @@ def test_it_deals_and_pays_as_the_array_environment_does(settings):
         done = False
         while not done:
             listed = prompt.partition("Legal actions:\n")[2].partition("\n\n")[0].splitlines()
-            assert [int(line.split()[0]) for line in listed] == info["legal_actions"]
-            assert info["legal_actions"] == observation["action_mask"].nonzero()[0].tolist()
+            legal = list(dict.fromkeys(info["legal_actions"]))
+            assert [int(line.split()[0]) for line in listed] == legal
+            assert legal == observation["action_mask"].nonzero()[0].tolist()
+            assert info["legal_actions"].shape == (8,)
             action = rng.choice(info["legal_actions"])
             prompt, *paid, info = text.step(f"Hmm. <answer>{action}</answer>")
             observation, *same, _ = arrays.step(action)
@@ -43,7 +47,32 @@ def test_it_deals_and_pays_as_the_array_environment_does(settings):
             assert "The deck has" not in prompt
             done = paid[1]
         assert text.game.scores == arrays.game.scores
-        assert info == {"legal_actions": []}
+        assert {key: list(value) for key, value in info.items()} == {"legal_actions": [-1] * 8}
+
+
+@pytest.mark.parametrize("copy", [True, False])
+def test_other_processes_give_the_same_prompts(copy):
+    here = gymnasium.make_vec("KoiKoiText-v0", 2, "sync")
+    apart = gymnasium.make_vec("KoiKoiText-v0", 2, "async", vector_kwargs={"copy": copy})
+    with closing(apart):
+        (prompts, info), (same, _) = here.reset(seed=0), apart.reset(seed=0)
+        for _ in range(15):
+            assert tuple(same) == prompts
+            replies = tuple(str(legal[0]) for legal in info["legal_actions"])
+            (prompts, *_, info), (same, *_) = here.step(replies), apart.step(replies)
+
+
+def test_minari_records_it_with_its_infos(tmp_path, monkeypatch):
+    minari = pytest.importorskip("minari")
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    env = minari.DataCollector(gymnasium.make("KoiKoiText-v0"), record_infos=True)
+    (prompt, info), done = env.reset(seed=0), False
+    while not done:
+        _, _, done, _, info = env.step(str(info["legal_actions"][0]))
+    with warnings.catch_warnings(action="ignore"):  # It asks for an author and a description.
+        episode = env.create_dataset("koikoi/text-v0")[0]
+    assert episode.observations[0] == prompt
+    assert list(map(str, episode.infos["legal_actions"][:-1, 0])) == episode.actions
 
 
 def test_it_asks_as_the_chat_agent_does():
