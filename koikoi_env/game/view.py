@@ -340,7 +340,8 @@ class ViewBatch:
     @overload
     def __getitem__(self, rows: slice | list[int] | Ints | Flags) -> "ViewBatch": ...
     def __getitem__(self, rows: Any) -> "View | ViewBatch":
-        packed = self.packed[rows, :]
+        # NumPy would take a tensor that holds one index for that index alone.
+        packed = self.packed[np.asarray(rows) if hasattr(rows, "__array__") else rows, :]
         if packed.ndim == 1:
             return View(self.rules, packed.copy())
         return ViewBatch(self.rules, packed if packed.flags.owndata else packed.copy())

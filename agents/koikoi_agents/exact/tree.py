@@ -1,16 +1,13 @@
 """`GameTree`: a whole round in sequence form (von Stengel 1996), for small enough rules."""
 
-from contextlib import suppress
-from pathlib import Path
-
 import numpy as np
-import psutil
 from tqdm import tqdm
 
 from koikoi_agents.exact import walk
 from koikoi_agents.exact.deals import Twins, all_deals, estimated_size
 from koikoi_agents.exact.keys import alike_actions
 from koikoi_agents.exact.walk import Table
+from koikoi_agents.memory import free_bytes
 from koikoi_env import Game, KoiKoiError, Rules, ViewBatch
 from koikoi_env.arrays import Ints
 from koikoi_env.kernels import at
@@ -21,8 +18,6 @@ _SMALLER_RULES = "take fewer cards, as the presets tiny, small and medium do"
 _BYTES_A_SET = 350  # with its share of the endings, and of the solver's arrays
 _STEPS_A_TURN = 4  # a play, two picks and a decision
 _DEALS_AT_ONCE = 200
-# A container's limit, in cgroup versions 2 and 1. psutil sees the whole machine.
-_MEMORY_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
 
 
 class GameTree:
@@ -126,13 +121,7 @@ def _about(number: float) -> str:
 
 
 def _check_memory(rules: Rules, more: int) -> None:
-    free = psutil.virtual_memory().available
-    for limit in _MEMORY_LIMITS:
-        with suppress(OSError, ValueError):
-            free = min(
-                free, max(int(Path(limit).read_text()) - psutil.Process().memory_info().rss, 0)
-            )
-    if more > free:
+    if more > (free := free_bytes()):
         raise KoiKoiError(
             f"the tree of {rules.name} needs about {more / 1e9:.1f} GB more memory, "
             f"and {free / 1e9:.1f} GB are free"

@@ -16,9 +16,10 @@ from koikoi_agents.arena.matches.seeding import (
 from koikoi_agents.experience.moves import Moves
 from koikoi_agents.experience.trajectories import Trajectories
 from koikoi_agents.hosting.closing import close_agent
+from koikoi_agents.memory import free_bytes
 from koikoi_agents.policy import checked_policy, has_policy, sampled_actions
 from koikoi_agents.specs import load
-from koikoi_env import Agent, Rules, ViewBatch
+from koikoi_env import Agent, KoiKoiError, Rules, ViewBatch
 from koikoi_env.arrays import Ints
 from koikoi_env.config.seeds import match_seed, spawn_seeds
 from koikoi_env.config.settings import choice, whole_number
@@ -28,7 +29,7 @@ from koikoi_env.game.rewards import REWARDS
 from koikoi_env.game.rules import RulesLike
 from koikoi_env.kernels import at, find_legal
 
-MAX_ROUNDS = 5_000_000  # in one call; their decisions take about 30 GB
+_BYTES_A_DECISION = 900  # at the peak, when the rows are sorted by match
 _MATCHES_AT_ONCE = 1024
 # Apart from each other, and from the purposes of the arena, whose deals must stay unseen.
 _DEALS, _STREAMS, _INSTANCES = 101, 102, 103
@@ -39,19 +40,19 @@ def collect(
     opponent: Any = "self",
     rules: RulesLike = "standard",
     matches: int = 4096,
-    seed: int | None = 0,
+    seed: int | None = None,
     reward: str = "points",
 ) -> Trajectories:
     """Play `matches` to their ends, and give the decisions of `agent`. Both are objects or specs.
 
     Against "self" those are both seats' decisions. Otherwise the agent has seat 0 in the even
-    matches and seat 1 in the odd. An agent that has a `policy` is played by drawing from it. The
-    same `seed` deals the same cards, so give each call its own, or None for a fresh one.
+    matches and seat 1 in the odd. An agent that has a `policy` is played by drawing from it. Each
+    call deals fresh cards, unless a `seed` fixes them.
     """
     rules, reward = Rules.load(rules), choice("reward", reward, REWARDS)
-    matches = whole_number("matches", matches, 1, MAX_ROUNDS // rules.rounds)
     seed = match_seed(seed)
     sources = [agent] if isinstance(opponent, str) and opponent == "self" else [agent, opponent]
+    matches = _that_fit(matches, rules, seats=2 if len(sources) == 1 else 1)
     deals = spawn_seeds(seed, matches, _DEALS)
     streams = spawn_seeds(seed, 2 * matches, _STREAMS).reshape(matches, 2)
     pieces: list[Moves] = []
@@ -64,6 +65,18 @@ def collect(
             pieces += _play(players, games, streams[part], first)
             scores[part] = games.states[:, at.SCORE : at.SCORE + 2]
     return Trajectories(rules, Moves.by_match(pieces), scores, reward)
+
+
+def _that_fit(matches: int, rules: Rules, seats: int) -> int:
+    """`matches`, if the decisions of that many `seats` will fit in memory."""
+    matches, free = whole_number("matches", matches, 1), free_bytes()
+    decisions = seats * rules.rounds * (rules.hand_size + 1)  # about one pick or call a round
+    if matches > (most := free // (decisions * _BYTES_A_DECISION)):
+        raise KoiKoiError(
+            f"matches must be at most {most:,} to fit in the {free / 1e9:.1f} GB of memory that "
+            "are free: collect them in several calls"
+        )
+    return matches
 
 
 def _seeded_players(sources: list[Any], seed: int, stack: ExitStack) -> list[Agent]:

@@ -20,7 +20,7 @@ from koikoi_env import KoiKoiError
 onnx = pytest.importorskip("onnx")
 helper = onnx.helper
 
-VIEWS = collect("random", matches=20).views
+VIEWS = collect("random", matches=20, seed=0).views
 SAMPLE = Path(__file__).parents[2] / "samples" / "model-v1.onnx"
 
 

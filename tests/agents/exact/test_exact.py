@@ -231,7 +231,7 @@ def test_a_rule_laid_over_a_policy_is_pointed_out():
 
 def test_a_container_with_too_little_memory_gets_a_refusal(monkeypatch, tmp_path):
     (tmp_path / "limit").write_text("1000000\n")
-    monkeypatch.setattr("koikoi_agents.exact.tree._MEMORY_LIMITS", [tmp_path / "limit"])
+    monkeypatch.setattr("koikoi_agents.memory._LIMITS", [tmp_path / "limit"])
     with pytest.raises(KoiKoiError, match=r"more memory, and 0\.0 GB are free"):
         solve("tiny")
 

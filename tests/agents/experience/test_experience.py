@@ -5,7 +5,9 @@ import pickle
 import random
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -100,7 +102,7 @@ def test_every_column_agrees_with_a_replay(monkeypatch, rules, opponent, reward)
 
 
 def test_advantages_are_weighted_sums_of_errors_along_next():
-    data = collect("random", rules=LUCKY, matches=20)
+    data = collect("random", rules=LUCKY, matches=20, seed=0)
     values = np.random.default_rng(0).normal(size=len(data))
     errors = data.reward + np.where(data.next >= 0, values[data.next], 0) - values
     for row, found in enumerate(data.advantages(values[:, None], lam=0.7)):
@@ -147,7 +149,8 @@ def test_so_it_does_for_a_file_that_is_the_first_to_import_torch(tmp_path):
     )
     program = (
         "from koikoi_agents import collect;"
-        "print(len({collect('mine.py:Agent', matches=4).action.tobytes() for _ in range(2)}))"
+        "runs = [collect('mine.py:Agent', matches=4, seed=0) for _ in range(2)];"
+        "print(len({data.action.tobytes() for data in runs}))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path).strip() == b"1"
 
@@ -159,7 +162,7 @@ def test_an_opponent_is_shown_its_own_seats_views_and_no_more():
             return super().policy(views)
 
     shown = []
-    data = collect("greedy", Keeper(), matches=1)
+    data = collect("greedy", Keeper(), matches=1, seed=0)
     game, expected = Game("standard", int(spawn_seeds(0, 1, collecting._DEALS)[0])), []
     ours, streams = iter(data.action), spawn_seeds(0, 2, collecting._STREAMS)[1:]
     while not game.over:
@@ -174,23 +177,23 @@ def test_an_opponent_is_shown_its_own_seats_views_and_no_more():
 
 def test_a_policy_is_asked_in_batches_once_for_each_decision():
     agent = Uneven()
-    data = collect(agent, matches=500)
+    data = collect(agent, matches=500, seed=0)
     assert sum(agent.batches) == len(data)
     assert len(agent.batches) < 30
 
 
 def test_actions_are_drawn_with_their_chances():
-    data = collect(Uneven(), matches=1000)
+    data = collect(Uneven(), matches=1000, seed=0)
     chances = Uneven().policy(data.views)
     expected, spread = chances.sum(0), np.sqrt((chances * (1 - chances)).sum(0))
     assert (abs(np.bincount(data.action, minlength=50) - expected) < 4 * spread).all()
 
 
 def test_a_spec_plays_as_it_does_anywhere():
-    data = collect("greedy", "random", matches=4)
+    data = collect("greedy", "random", matches=4, seed=0)
     assert data.action.tolist() == [load("greedy").act(view) for view in data.views]
     assert (data.chance == 1).all()
-    data = collect("random", matches=4)
+    data = collect("random", matches=4, seed=0)
     assert np.allclose(data.chance, [1 / len(view.legal_actions()) for view in data.views])
 
 
@@ -219,7 +222,7 @@ def test_records_must_be_finished_and_share_their_rules():
 
 def test_a_table_goes_through_parquet_whole(tmp_path):
     parquet = pytest.importorskip("pyarrow.parquet")
-    data = collect("random", rules="small", matches=5)
+    data = collect("random", rules="small", matches=5, seed=0)
     parquet.write_table(data.to_arrow(), tmp_path / "a.parquet")
     table = parquet.read_table(tmp_path / "a.parquet")
     expected = {name: getattr(data, name) for name in COLUMNS} | {"scores": data.scores[data.match]}
@@ -234,7 +237,7 @@ def test_batches_of_views_join_into_a_buffer():
     first, second = (collect("random", matches=2, seed=seed).views for seed in (0, 1))
     assert list(ViewBatch.concatenate([first, second])) == [*first, *second]
     with pytest.raises(KoiKoiError, match="other rules"):
-        ViewBatch.concatenate([first, collect("random", rules="small", matches=1).views])
+        ViewBatch.concatenate([first, collect("random", rules="small", matches=1, seed=0).views])
 
 
 class Cheat:
@@ -256,3 +259,28 @@ class Cheat:
 def test_mistakes_are_named(arguments, error, message):
     with pytest.raises(error, match=message):
         collect("random", **{"matches": 2} | arguments)
+
+
+def test_by_default_each_call_deals_fresh_cards():
+    first, second = (collect("greedy", matches=4).views[0] for _ in range(2))
+    assert first.hand != second.hand or first.field != second.field
+
+
+@pytest.mark.parametrize(("opponent", "most"), [("self", 6000), ("greedy", 12_000)])
+def test_a_size_that_cannot_fit_is_refused_at_once(monkeypatch, opponent, most):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=10**8))
+    with pytest.raises(KoiKoiError, match=r"matches must be .* 0\.1 GB"):
+        collect("random", opponent, matches=most * 5 // 4)
+    tracemalloc.start()
+    collect("random", opponent, matches=most)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert 0.6e8 < peak < 1e8
+
+
+def test_a_tensor_of_rows_gives_a_batch_however_few_they_are():
+    torch, views = pytest.importorskip("torch"), collect("random", matches=1).views
+    for rows in [], [3], [3, 1]:
+        assert list(views[torch.tensor(rows, dtype=torch.int64)]) == list(views[rows])
+    assert list(views[:1][torch.tensor([True])]) == [views[0]]
+    assert views[torch.tensor(3)] == views[3]
