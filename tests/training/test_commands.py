@@ -151,7 +151,7 @@ def test_an_opponent_that_fails_is_named(koikoi, trainer, agent, cause):
         ("exploit", "name an agent to exploit"),
         ("exploit greedy --set progress=no", "unknown key 'progress'"),
         ("exploit greedy --set opponent=random", "opponent cannot be set"),
-        ("exploit greedy --deals 1e15", "deals must be a whole number from 2 to"),
+        ("exploit greedy --method train --deals 1e15", "deals must be a whole number from 2 to"),
     ],
 )
 def test_a_mistake_gets_one_line_and_no_run(koikoi, command, cause):
@@ -249,3 +249,29 @@ def test_code_that_came_with_the_folder_needs_consent(koikoi, folder):
     err = koikoi(f"train --resume {folder}")[2]
     assert ("add --allow-code" in err, "it ran" in err) == (True, False)
     assert "it ran" in koikoi(f"train --resume {folder} --allow-code")[2]
+
+
+@pytest.mark.parametrize(
+    ("words", "method"),
+    [
+        ("--rules tiny", "exact"),
+        ("--rules tiny --set double_from=3", "exact"),
+        ("--rules tiny --set rounds=2", "search"),
+        ("--rules tiny --deals 4", "search"),
+        ("--rules medium --merge-twins", "exact"),
+        ("", "search"),
+        ("--deals 4 --seed 1", "search"),
+        ("--minutes 2", "train"),
+        ("--rules tiny --out run", "train"),
+        ("--init ''", "train"),
+        ("--resume run", "train"),
+        ("--set learning_rate=0.1", "train"),
+        ("--method train", "train"),
+    ],
+)
+def test_exploit_takes_the_tightest_method_that_suits(koikoi, monkeypatch, words, method):
+    command = "koikoi_app.commands.exploit"
+    monkeypatch.setattr(f"{command}.exact_exploitability", lambda *_, **__: "exact")
+    monkeypatch.setattr(f"{command}.search_exploitability", lambda *_, **__: "search")
+    monkeypatch.setattr("koikoi_training.exploit", lambda *_, **__: "train")
+    assert koikoi(f"exploit greedy {words}")[:2] == (0, f"{method}\n")
