@@ -1,5 +1,6 @@
 """`RunWriter`, as a user's own loop uses it."""
 
+import copy
 import errno
 import os
 from pathlib import Path
@@ -14,6 +15,7 @@ from tensorboard.plugins.hparams import metadata
 from koikoi_agents import duel, exact_exploitability, load
 from koikoi_agents.specs.run_sets import RunStatus, read_metrics
 from koikoi_env import BatchEnv, KoiKoiError, Rules
+from koikoi_env.config.files import atomic_write
 from koikoi_training import RunWriter, from_module
 from koikoi_training.runs.checkpoints import Checkpoint
 from tiny_runs import after_iteration, metrics, options, tiny_run
@@ -132,7 +134,7 @@ def test_nothing_is_overwritten(koikoi):
         RunWriter("run")
     with pytest.raises(KoiKoiError, match="holds a run already"), run:
         pass
-    with pytest.raises(KoiKoiError, match="not an empty folder"):
+    with pytest.raises(KoiKoiError, match="holds run, which"):
         RunWriter(".")
     assert "holds a run already" in koikoi("train sb3 --out run")[2]
     assert "not made by koikoi train" in koikoi("train --resume run")[2]
@@ -171,3 +173,88 @@ def test_a_full_disk_stops_a_run_with_one_line_and_it_resumes(koikoi, monkeypatc
     assert Checkpoint.load(Path("run")).progress.steps == 512
     assert koikoi("train --resume run")[0] == 0
     assert [row["steps"] for row in metrics(Path("run")) if "kl" in row] == [256, 512, 768, 1024]
+
+
+@pytest.mark.parametrize(
+    "order",
+    ["evaluate save", "save evaluate", "evaluate learn save", "evaluate copy save", "plain save"],
+)
+def test_by_default_the_saved_agent_plays_as_the_evaluated_one(tmp_path, order):
+    network = module()
+    with RunWriter(tmp_path, "tiny") as run:
+        for step in order.split():
+            if step == "evaluate":
+                found = run.evaluate(0, from_module(network, sample=True), deals=2)
+            elif step == "plain":
+                run.evaluate(0, network, deals=2, sample=True)
+                found = run.evaluate(0, network, deals=2)
+            elif step == "learn":
+                network[1].bias.data += 1  # Other weights, and the same policy.
+            elif step == "copy":
+                network = copy.deepcopy(network)
+            else:
+                run.save(network)
+    saved = exact_exploitability(tmp_path, rules="tiny", merge_twins=True).points
+    assert saved == pytest.approx(found.exploitability, abs=1e-5)
+
+
+def test_what_save_is_told_outranks_an_evaluation(tmp_path):
+    network = module()
+    with RunWriter(tmp_path) as run:
+        for _ in range(2):
+            run.save(network, sample=False)
+            run.evaluate(0, network, deals=2, sample=True)
+    assert duel(tmp_path, from_module(network), deals=20, workers=1).points == 0
+
+
+def test_a_module_that_takes_either_observation_is_saved_with_the_evaluated_one(tmp_path):
+    class Tail(torch.nn.Linear):
+        def forward(self, observations):
+            return super().forward(observations[:, -SIZE:])
+
+    agent = from_module(network := Tail(SIZE, 50), observation="perfect_recall")
+    with RunWriter(tmp_path) as run:
+        run.evaluate(0, agent, deals=2)
+        run.save(network)
+    assert duel(tmp_path, agent, deals=20, workers=1).points == 0
+
+
+def test_a_file_is_not_passed_off_as_an_agent_with_random_moves(tmp_path):
+    network = module()
+    with RunWriter(tmp_path) as run:
+        run.evaluate(0, from_module(network, epsilon=0.1), deals=2)
+        with pytest.warns(UserWarning, match="without the random moves of its epsilon"):
+            run.save(network)
+
+
+def test_a_line_that_a_full_disk_cuts_short_is_taken_back(tmp_path):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with RunWriter(tmp_path) as run:
+        run.log(1, loss=1)
+        room = (tmp_path / "metrics.jsonl").stat().st_size + 10
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+        try:
+            with pytest.raises(OSError, match=r"metrics\.jsonl"):
+                run.log(2, loss=2)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        run.log(3, loss=3)
+    assert [row["steps"] for row in read_metrics(tmp_path)] == [1, 3]
+
+
+def test_a_run_may_share_a_folder_with_files_that_it_does_not_write(koikoi):
+    for folder in "ours", "theirs", "taken":
+        atomic_write(f"{folder}/.hydra/config.yaml", "lr: 1")
+        atomic_write(f"{folder}/train.log", "started")
+    with RunWriter("theirs") as run:
+        run.save(module())
+    assert koikoi(f"train selfplay --out ours {options()}")[0] == 0
+    assert Path("ours/train.log").read_text() == Path("theirs/train.log").read_text() == "started"
+
+    written = {path.name for path in Path().glob("*/[!.]*")} - {"train.log"}
+    for name in {*written, "code", "module.safetensors"}:
+        Path("taken", name).touch()
+        with pytest.raises(KoiKoiError, match="choose another"):
+            RunWriter("taken")
+        Path("taken", name).unlink()

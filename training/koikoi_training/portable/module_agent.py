@@ -44,10 +44,7 @@ class TorchAgent(ScoringAgent):
         self._settle_on([given] if given else list(_OBSERVATIONS))
 
     def weights_sha256(self, rules: Rules) -> str:
-        digest = hashlib.sha256()
-        for tensor in chain(self.module.parameters(), self.module.buffers()):
-            digest.update(tensor.detach().cpu().double().numpy().tobytes())
-        return digest.hexdigest()
+        return weights_sha256(self.module)
 
     def tensor(self, observations: Floats) -> Tensor:
         device = next((weight.device for weight in self.module.parameters()), "cpu")
@@ -81,6 +78,13 @@ class TorchAgent(ScoringAgent):
                 refusals.append((inputs.shape[1], error))
         causes = "; ".join(f"on (N, {size}) it raised {first_line(why)}" for size, why in refusals)
         raise KoiKoiError(f"{self.__name__} takes no observation: {causes}") from refusals[0][1]
+
+
+def weights_sha256(module: nn.Module) -> str:
+    digest = hashlib.sha256()
+    for tensor in chain(module.parameters(), module.buffers()):
+        digest.update(tensor.detach().cpu().double().numpy().tobytes())
+    return digest.hexdigest()
 
 
 def first_line(error: Exception) -> str:

@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
@@ -24,6 +24,11 @@ from koikoi_env.config.files import PathLike, atomic_write, user_path
 
 # What `atomic_write` leaves when it is killed.
 _HALF_WRITTEN = re.compile(r"\..+\.[0-9a-f]{8}\.tmp")
+# What a run may write. Other files, such as Hydra's, can share its folder.
+_WRITTEN = {
+    RUN_METRICS, "tensorboard", "learning_curve.png", "checkpoint.pt", "code",
+    "weights.safetensors", "module.safetensors", "model.onnx",
+}  # fmt: skip
 
 
 class RunFolder:
@@ -66,9 +71,14 @@ class RunFolder:
         if self.holds_a_run or is_run_set(self.path):
             resume = "resume it, or " * ((self.path / RUN_CONFIG).exists() or is_run_set(self.path))
             raise KoiKoiError(f"{self.path} holds a run already: {resume}choose another folder")
-        ours = {self._lock_file, *self._half_written()}
-        if self.path.exists() and not (self.path.is_dir() and set(self.path.iterdir()) <= ours):
-            raise KoiKoiError(f"{self.path} exists and is not an empty folder: choose another")
+        if self.path.exists() and not self.path.is_dir():
+            raise KoiKoiError(f"{self.path} exists and is not a folder: choose another")
+        for found in sorted(self.path.glob("*")):  # A folder of runs is a set of them.
+            if found.name.casefold() in _WRITTEN or is_run(found):
+                raise KoiKoiError(
+                    f"{self.path} holds {found.name}, which would be taken for a part of the run: "
+                    "choose another folder"
+                )
 
     def _half_written(self) -> list[Path]:
         return [file for file in self.path.glob(".*.tmp") if _HALF_WRITTEN.fullmatch(file.name)]
@@ -85,8 +95,12 @@ def _line(row: dict[str, Any]) -> str:
 
 
 def append(path: Path, data: bytes) -> None:
+    """All of `data` or none, since a part would spoil what follows it."""
+    size = path.stat().st_size if path.exists() else 0
     try:
         with path.open("ab") as file:
             file.write(data)
-    except OSError as error:  # A full disk names no file.
-        raise OSError(error.errno, error.strerror, str(path)) from None
+    except OSError as error:
+        with suppress(OSError):
+            os.truncate(path, size)
+        raise OSError(error.errno, error.strerror, str(path)) from None  # A full disk names none.

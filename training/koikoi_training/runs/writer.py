@@ -3,6 +3,7 @@
 import math
 import os
 import time
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -20,7 +21,7 @@ from koikoi_env.config.files import PathLike, atomic_write
 from koikoi_env.config.settings import whole_number
 from koikoi_env.errors import shown
 from koikoi_env.game.rules import RulesLike
-from koikoi_training.portable.module_agent import from_module
+from koikoi_training.portable.module_agent import TorchAgent, from_module, weights_sha256
 from koikoi_training.portable.onnx_file import save_onnx
 from koikoi_training.runs.board import Board
 from koikoi_training.runs.evaluation import Evaluation, duel_seed, short_duel
@@ -33,13 +34,14 @@ from koikoi_training.runs.learning_curve import (
     is_evaluation,
     learning_curve,
 )
+from koikoi_training.runs.play_settings import EvaluatedModules, PlaySettings
 
 _DUEL_KEYS = "deals", "points", "points_ci95", "win_rate", "win_rate_ci95"
 _OUR_KEYS = "version", "against"
 
 
 class RunWriter:
-    """Use in a `with` block, on a new folder. The run is finished if the block ends without error.
+    """Use in a `with` block. The run is finished if the block ends without error.
 
     `config` is any mapping of settings. It is kept in `run.json`, and shown in TensorBoard.
     """
@@ -58,6 +60,8 @@ class RunWriter:
         self._metrics: Metrics = []
         self._drawn: Metrics = []
         self._board: Board | None = None
+        self._evaluated = EvaluatedModules()
+        self._saved_weights: str | None = None  # their hash, if `save` was left to choose
         self._started = time.perf_counter()
         self._check_folder()
 
@@ -111,7 +115,7 @@ class RunWriter:
     ) -> Evaluation:
         """Duel each opponent, find the exploitability if the deck is small, and log the results.
 
-        `agent` is a spec, an agent or a torch module. `sample` is for a module, as in `save`.
+        `agent` is a spec, an agent or a torch module. `sample` is as in `from_module`.
         """
         self._check_open()
         seed, results = duel_seed(0, whole_number("steps", steps)), {}
@@ -126,13 +130,38 @@ class RunWriter:
             if name in results:
                 raise KoiKoiError(f"two opponents are named {name}: give one another __name__")
             results[name] = short_duel(agent, opponent, self.rules, deals, seed)
+        if isinstance(agent, TorchAgent):
+            self._note_settings(agent)
         return self._record(steps, results, self._exact.measure(agent))
 
-    def save(self, module: Any, sample: bool = False, *, observation: str | None = None) -> None:
-        """Replace `model.onnx` in one step, as `save_onnx` does. The folder is then an agent."""
+    def save(
+        self, module: Any, sample: bool | None = None, *, observation: str | None = None
+    ) -> None:
+        """Replace `model.onnx` in one step, as `save_onnx` does. The folder is then an agent.
+
+        By default it plays as the module does in its latest evaluation, before this call or after.
+        """
         self._check_open()
-        path = self.folder / RUN_MODEL
-        save_onnx(module, path, sample, rules=self.rules, observation=observation)
+        is_module, played = isinstance(module, nn.Module), PlaySettings()
+        if is_module:
+            played = self._evaluated.settings_of(module)
+        if played.epsilon and sample is None:
+            message = "the module is saved without the random moves of its epsilon"
+            warnings.warn(f"{message}, so evaluate it without them too", stacklevel=2)
+        save_onnx(
+            module,
+            self.folder / RUN_MODEL,
+            played.sample if sample is None else sample,
+            rules=self.rules,
+            observation=observation or played.observation,
+        )
+        follows = is_module and sample is None and observation is None
+        self._saved_weights = weights_sha256(module) if follows else None
+
+    def _note_settings(self, agent: TorchAgent) -> None:
+        """If these weights were saved by default, the file follows this evaluation."""
+        if self._evaluated.add(agent) and self._saved_weights == weights_sha256(agent.module):
+            self.save(agent.module)
 
     def _record(
         self, steps: int, results: dict[str, DuelResult], exploitability: float | None
@@ -152,8 +181,8 @@ class RunWriter:
         board.add(steps, section, scalars)
 
     def _add_line(self, row: dict[str, Any]) -> None:
-        self._metrics.append(row)
         self._folder.add_metrics(row)
+        self._metrics.append(row)
 
     def _draw(self) -> None:
         if (evaluations := list(filter(is_evaluation, self._metrics))) != self._drawn:
