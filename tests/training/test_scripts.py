@@ -2,10 +2,13 @@
 
 import importlib.util
 import itertools
+import signal
 import sys
 from pathlib import Path
 
 import pytest
+import torch
+from threadpoolctl import threadpool_limits
 
 from koikoi_agents import exact_exploitability, load
 from koikoi_training import RunWriter
@@ -46,3 +49,19 @@ def test_a_mistake_gets_one_line_and_no_folder(run, flags, capsys, tmp_path):
         run(*flags.split())
     assert len(capsys.readouterr().err.splitlines()) == 1
     assert not list(tmp_path.iterdir())
+
+
+def test_ctrl_c_saves_the_agent_and_prints_one_line(run, monkeypatch, capsys, tmp_path, request):
+    threads = []
+
+    def interrupt(*_, **__):
+        threads.append(torch.get_num_threads())
+        signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(RunWriter, "log", interrupt)
+    with threadpool_limits(3), pytest.raises((SystemExit, KeyboardInterrupt), match="130"):
+        run("--rules", "tiny", "--rounds", "16")
+    assert threads == [1]  # More would wait for one another on a busy machine.
+    assert len(capsys.readouterr().err.splitlines()) == 1
+    with pytest.warns(UserWarning, match="unfinished"):
+        assert load(tmp_path / "run").sample == ("dmc" not in request.node.name)

@@ -67,10 +67,8 @@ def learn(
     return float(np.mean(losses))
 
 
-def train(options: argparse.Namespace, run: RunWriter) -> None:
-    torch.manual_seed(options.seed)
+def train(network: Network, options: argparse.Namespace, run: RunWriter) -> None:
     random = np.random.default_rng(options.seed)
-    network = Network()
     optimizer = torch.optim.Adam(network.parameters(), fused=True)
     actor = from_module(network, epsilon=options.epsilon)
     matches = max(options.rounds // run.rules.rounds, 1)
@@ -92,10 +90,11 @@ def train(options: argparse.Namespace, run: RunWriter) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Learn Koi-Koi by Deep Monte Carlo.")
     add = parser.add_argument
-    add("--out", required=True, help="a new folder, which becomes an agent")
+    add("--out", required=True, help="the run's folder, which becomes an agent")
     add("--rules", default="standard", help="a preset or a rules file")
     add("--minutes", type=float, default=5, help="the length of the run, evaluations included")
     add("--seed", type=int, default=0)
+    add("--threads", type=int, default=1, help="torch's; more can stall on a busy machine")
     add("--evaluations", type=int, default=5, help="spread evenly over the run")
     add("--rounds", type=int, default=1024, help="played between passes of learning")
     add("--batch-size", type=int, default=1024)
@@ -104,12 +103,19 @@ def main() -> None:
     options = parser.parse_args()
     if not 0 <= options.seed < 2**64:
         parser.exit(2, f"{parser.prog}: --seed must be from 0 to 2**64 - 1\n")
-    for name in "minutes", "evaluations", "batch_size", "learning_rate":
+    for name in "minutes", "threads", "evaluations", "batch_size", "learning_rate":
         if not getattr(options, name) > 0:
             parser.exit(2, f"{parser.prog}: --{name.replace('_', '-')} must be above 0\n")
+    torch.set_num_threads(options.threads)
+    torch.manual_seed(options.seed)
+    network = Network()
     try:
         with RunWriter(options.out, options.rules, config=vars(options)) as run:
-            train(options, run)
+            try:
+                train(network, options, run)
+            except KeyboardInterrupt:
+                run.save(network)
+                parser.exit(130, f"{parser.prog}: interrupted, and saved in {run.folder}\n")
     except (KoiKoiError, OSError) as error:
         parser.exit(2, f"{parser.prog}: {error}\n")
 

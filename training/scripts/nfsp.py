@@ -98,10 +98,9 @@ def fit(network: Network, optimizer: Adam, sample: Sample, targets: Tensor | Non
     return float(np.mean(losses))
 
 
-def train(options: argparse.Namespace, run: RunWriter) -> None:
-    torch.manual_seed(options.seed)
+def train(policy: Network, options: argparse.Namespace, run: RunWriter) -> None:
     random = np.random.default_rng(options.seed)
-    q_network, policy = Network(), Network()
+    q_network = Network()
     optimizer = Adam([*q_network.parameters(), *policy.parameters()], fused=True)
     best = from_module(q_network, epsilon=options.epsilon)
     average = from_module(policy, sample=True)
@@ -142,10 +141,11 @@ def train(options: argparse.Namespace, run: RunWriter) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Learn Koi-Koi by neural fictitious self-play.")
     add = parser.add_argument
-    add("--out", required=True, help="a new folder, which becomes an agent")
+    add("--out", required=True, help="the run's folder, which becomes an agent")
     add("--rules", default="standard", help="a preset or a rules file")
     add("--minutes", type=float, default=5, help="the length of the run, evaluations included")
     add("--seed", type=int, default=0)
+    add("--threads", type=int, default=1, help="torch's; more can stall on a busy machine")
     add("--evaluations", type=int, default=5, help="spread evenly over the run")
     add("--rounds", type=int, default=2048, help="played between passes of learning")
     add("--samples", type=int, default=8192, help="drawn from the replay memory for a pass")
@@ -155,12 +155,19 @@ def main() -> None:
     options = parser.parse_args()
     if not 0 <= options.seed < 2**64:
         parser.exit(2, f"{parser.prog}: --seed must be from 0 to 2**64 - 1\n")
-    for name in "minutes", "evaluations", "samples", "learning_rate":
+    for name in "minutes", "threads", "evaluations", "samples", "learning_rate":
         if not getattr(options, name) > 0:
             parser.exit(2, f"{parser.prog}: --{name.replace('_', '-')} must be above 0\n")
+    torch.set_num_threads(options.threads)
+    torch.manual_seed(options.seed)
+    policy = Network()
     try:
         with RunWriter(options.out, options.rules, config=vars(options)) as run:
-            train(options, run)
+            try:
+                train(policy, options, run)
+            except KeyboardInterrupt:
+                run.save(policy, sample=True)
+                parser.exit(130, f"{parser.prog}: interrupted, and saved in {run.folder}\n")
     except (KoiKoiError, OSError) as error:
         parser.exit(2, f"{parser.prog}: {error}\n")
 
