@@ -4,12 +4,15 @@ from types import SimpleNamespace
 
 import pytest
 import torch
+from threadpoolctl import threadpool_info, threadpool_limits
 
+from koikoi_agents.network.weights import Weights
 from koikoi_env import KoiKoiError
+from koikoi_training import train
 from koikoi_training.learner import hardware
 from koikoi_training.learner.network import Network
 from koikoi_training.learner.processes import Processes
-from tiny_runs import after_iteration, tiny_run
+from tiny_runs import TINY, after_iteration, tiny_run
 
 
 @pytest.fixture
@@ -79,9 +82,9 @@ def test_a_run_has_the_precision_that_the_processor_has(tmp_path, monkeypatch, h
 
 
 def test_too_large_a_setting_is_refused_at_once(tmp_path, monkeypatch):
-    monkeypatch.setattr(hardware.psutil, "virtual_memory", lambda: SimpleNamespace(total=2**34))
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=16 * 10**9))
     huge = {"num_envs": 2**18, "batch_size": 2**21, "width": 2048}
-    with pytest.raises(KoiKoiError, match="has 16 GB: lower num_envs"):
+    with pytest.raises(KoiKoiError, match=r"16\.0 GB are free: lower num_envs"):
         tiny_run("selfplay", tmp_path / "run", **huge)
     with pytest.raises(KoiKoiError, match="lower pool_size"):
         tiny_run("sb3", tmp_path / "run", opponent="self", pool_size=1000, width=2048)
@@ -93,3 +96,24 @@ def test_running_out_of_memory_is_one_line(tmp_path, monkeypatch, allocate):
     after_iteration(monkeypatch, 1, lambda: allocate(2**58))
     with pytest.raises(KoiKoiError, match="ran out of memory: lower"):
         tiny_run("selfplay", tmp_path)
+
+
+@pytest.mark.parametrize(("changes", "threads"), [({}, 1), ({"threads": 2}, 2)])
+@pytest.mark.parametrize("trainer", ["selfplay", "sb3"])
+def test_no_threads_wait_for_one_another_unless_asked(tmp_path, trainer, changes, threads):
+    def counts():
+        return {torch.get_num_threads(), *(pool["num_threads"] for pool in threadpool_info())}
+
+    settings, seen = {key: TINY[key] for key in TINY if key != "threads"} | changes, []
+    with threadpool_limits(3):
+        before = counts()
+        train(trainer, tmp_path, callback=lambda _: seen.append(counts()), **settings)
+        assert counts() == before
+    assert seen == [{threads}] * 2
+
+
+def test_the_threads_that_encode_do_not_change_a_run(tmp_path, monkeypatch):
+    for cores in (1, 3):
+        monkeypatch.setattr("koikoi_training.ppo.trainer.available_cores", lambda n=cores: n)
+        tiny_run("selfplay", tmp_path / str(cores), threads=0, num_envs=700, horizon=2)
+    assert Weights.load(tmp_path / "1").sha256 == Weights.load(tmp_path / "3").sha256

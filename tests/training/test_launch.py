@@ -73,3 +73,13 @@ def test_imitation_alone_is_a_run_that_learns_and_resumes(tmp_path, monkeypatch)
         train(config, tmp_path / "stopped", progress=False)
     stopped = train(out=tmp_path / "stopped", resume=True, progress=False)
     assert Weights.load(stopped.folder).sha256 == Weights.load(whole.folder).sha256
+
+
+def test_inside_a_callback_the_folder_is_the_run_that_was_evaluated(tmp_path):
+    def copy(seen):
+        assert Weights.load(tmp_path).sha256 in str(seen.results["random"].to_dict())
+        copies.append(Checkpoint.load(tmp_path).progress.steps)
+
+    copies = []
+    tiny_run("selfplay", tmp_path, evaluations=4, callback=copy)
+    assert copies == [0, 256, 512, 768, 1024]

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -37,9 +37,10 @@ class RunStatus:
     finished: bool
     rules: Rules
     config: dict[str, Any]
+    release: str = field(default_factory=lambda: version("koikoi"))  # that began the run
 
     def save(self) -> None:
-        about = {"version": VERSION, "koikoi": version("koikoi"), "finished": self.finished}
+        about = {"version": VERSION, "koikoi": self.release, "finished": self.finished}
         about |= {"rules": self.rules.to_dict(), "config": self.config}
         atomic_write(self.path / RUN_STATUS, json.dumps(about, indent=2) + "\n")
 
@@ -51,8 +52,8 @@ class RunStatus:
         with _naming_damage(file, "a run"):
             about = json.loads(read_text(file, _MARKER_LIMIT))
             check_version(file, about["version"], VERSION)
-            rules = stored_rules(about["rules"])
-            return cls(path, about["finished"] is True, rules, dict(about["config"]))
+            rules, config = stored_rules(about["rules"]), dict(about["config"])
+            return cls(path, about["finished"] is True, rules, config, str(about["koikoi"]))
 
     @classmethod
     def _of_earlier_release(cls, path: Path) -> "RunStatus":

@@ -37,7 +37,9 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     length = parser.add_mutually_exclusive_group()
     length.add_argument("--minutes", metavar="M", help="how long to train")
     length.add_argument("--steps", metavar="N", help="or on how many decisions, at least")
-    parser.add_argument("--out", metavar="DIR", help="a new folder (default: one under runs/)")
+    parser.add_argument(
+        "--out", metavar="DIR", help="the run's folder (default: a new one under runs/)"
+    )
     parser.add_argument(
         "--resume",
         nargs="?",

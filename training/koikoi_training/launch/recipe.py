@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from koikoi_agents.specs.champions import pinned
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import PathLike
 from koikoi_env.config.settings import normal_keys
@@ -17,14 +18,26 @@ from koikoi_training.launch.consent import check_resuming, network_code
 from koikoi_training.learner.processes import Processes
 from koikoi_training.learner.settings import LearnerConfig
 from koikoi_training.own_network.code import Code
+from koikoi_training.runs.checkpoints import first_release
 from koikoi_training.runs.folder import RunFolder
 
 
 class Recipe(NamedTuple):
-    """The settings, and the code of a user's own network."""
+    """The settings as they were given, and the code of a user's own network."""
 
     config: LearnerConfig
     code: Code | None
+    release: str | None = None  # that began the run or its set, unless it begins now
+
+    def pinned(self, spec: str) -> str:
+        """A run carries on with the champion that it began with."""
+        return pinned(spec, self.release) if self.release else spec
+
+    @property
+    def pinned_config(self) -> LearnerConfig:
+        """For the trainer. Evaluations keep the names that they were given."""
+        specs = {key: spec for key, spec in self.config.specs() if key in ("opponent", "init")}
+        return load_config(self.config, **{key: self.pinned(specs[key]) for key in specs})
 
 
 class Request(NamedTuple):
@@ -55,4 +68,5 @@ class Request(NamedTuple):
         # To give a setting oneself is to consent to running what it names.
         named = stored.to_dict() if self.source else normal_keys(self.overrides)
         check_resuming(list(stored.specs()), folder, named, self.allow_code)
-        return Recipe(stored, network_code(stored.own_network, first_run, self.allow_code))
+        code = network_code(stored.own_network, first_run, self.allow_code)
+        return Recipe(stored, code, first_release(first_run))

@@ -22,7 +22,7 @@ from koikoi_training.launch.recipe import Recipe
 from koikoi_training.launch.start import network_of, starting_network
 from koikoi_training.learner.hardware import within_memory
 from koikoi_training.learner.processes import LostProcessError, Processes
-from koikoi_training.learner.threads import torch_threads
+from koikoi_training.learner.threads import threads_an_operation
 from koikoi_training.learner.trainer import Trainer
 from koikoi_training.own_network.code import RUN_CODE
 from koikoi_training.own_network.learner import OwnNetwork
@@ -76,9 +76,10 @@ def run_in(
     if not (watching.callback is None or callable(watching.callback)):
         raise KoiKoiError(f"callback must be a function, not {shown(watching.callback)}")
     config = recipe.config
-    with within_memory(*config.memory()), torch_threads(config.threads), ExitStack() as stack:
+    threads = threads_an_operation(config.threads or 1)
+    with within_memory(*config.memory()), threads, ExitStack() as stack:
         processes.use_device(config.device)
-        processes.on_leader(_try_loading, config.evaluate_against)
+        processes.on_leader(_try_loading, map(recipe.pinned, config.evaluate_against))
         writer = checkpoint = None
         if resume:
             writer = processes.on_leader(_open, stack, out, recipe, resume)
@@ -102,13 +103,13 @@ def _try_loading(specs: Iterable[str]) -> None:
 
 def _open(stack: ExitStack, out: PathLike | None, recipe: Recipe, resume: bool) -> ResumableWriter:
     folder = out or RunFolder.fresh(recipe.config.trainer).path
-    return stack.enter_context(ResumableWriter(folder, recipe.config, resume))
+    return stack.enter_context(ResumableWriter(folder, recipe.config, resume, recipe.release))
 
 
 def _trainer(
     stack: ExitStack, recipe: Recipe, processes: Processes, checkpoint: Checkpoint | None
 ) -> Trainer:
-    config, code = recipe
+    config, code = recipe.pinned_config, recipe.code
     if code and not processes.leads:  # Another machine may not have the file.
         code = code.copied_to(Path(stack.enter_context(tempfile.TemporaryDirectory())))
     if checkpoint is None:
@@ -129,6 +130,9 @@ def _begin(folder: Path, recipe: Recipe, trainer: Trainer, processes: int, says:
         trainer.network.play_from(recipe.code.copied_to(folder / RUN_CODE))
     if says:
         _log.info("Training in %s", folder)
+    for spec in dict.fromkeys(spec for _, spec in recipe.config.specs()):
+        if (pinned := recipe.pinned(spec)) != spec:
+            _log.warning("The run carries on with %s, which was %s when it began.", pinned, spec)
     for note in recipe.config.notes(processes, read_toml(folder / RUN_CONFIG)):
         _log.warning(note)
 
@@ -144,7 +148,8 @@ def _finish(
     folder = processes.from_leader(lambda: writer.folder if writer else Path())
     try:
         with deferred_interrupt() as interrupt:
-            duels = config.rules, config.evaluate_against, config.evaluation_deals, config.seed
+            opponents = {spec: recipe.pinned(spec) for spec in config.evaluate_against}
+            duels = config.rules, opponents, config.evaluation_deals, config.seed
             evaluator = Evaluator(config.schedule, *duels, interrupt.is_set)
             loop = Loop(
                 config.schedule, trainer, processes, writer, evaluator, interrupt, watching.callback

@@ -21,6 +21,7 @@ from koikoi_training.launch.consent import needs_consent
 from koikoi_training.launch.recipe import Recipe, Request
 from koikoi_training.launch.run import Run, Watching, run_in
 from koikoi_training.learner.processes import Processes
+from koikoi_training.runs.checkpoints import first_release
 from koikoi_training.runs.folder import RunFolder
 from koikoi_training.runs.interrupts import RunInterrupted
 from koikoi_training.runs.learning_curve import CURVE_FILE, is_evaluation
@@ -91,6 +92,7 @@ def _train_seed(
     if resume := processes.from_leader(lambda: folder.holds_a_run):
         stored = processes.from_leader(config_of_run, folder)
         check_same_settings(folder.path, stored, recipe.config)
+        recipe = recipe._replace(release=processes.from_leader(first_release, folder.path))
     # Marked only once a run can start, so that a mistake in the config leaves the folder free.
     run = run_in(folder.path, recipe, processes, resume, watching, on_start=runs.save)
     if run is not None:

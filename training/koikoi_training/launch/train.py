@@ -23,10 +23,10 @@ def train(
 ) -> Run | None:
     """Train from a shipped config's name, a file or a mapping. Keywords override its settings.
 
-    `out` is a new folder, by default under `runs/`. With `resume` it is a stopped run's, which
-    carries on under its own config, and `allow_code` consents to running code that came with
-    it. `callback` is given each `Evaluation`, and ends the run by returning True. Under
-    `torchrun`, all processes but one return None.
+    `out` is its folder, by default a new one under `runs/`. With `resume`, the stopped run
+    there carries on under its own config, and `allow_code` consents to running code that came
+    with it. `callback` is given each `Evaluation` once the folder holds that agent, and ends the
+    run by returning True. Under `torchrun`, all processes but one return None.
     """
     if not config and not resume:
         raise KoiKoiError("name a config to train, such as sb3 or selfplay")

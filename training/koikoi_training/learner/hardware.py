@@ -4,9 +4,9 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import psutil
 import torch
 
+from koikoi_agents.memory import free_bytes
 from koikoi_env import KoiKoiError
 
 
@@ -58,10 +58,10 @@ def uses_bfloat16(precision: str, device: torch.device) -> bool:
 @contextmanager
 def within_memory(needed: int, sizes: str) -> Iterator[None]:
     """Refuse settings that need too many bytes, before the system kills the process for trying."""
-    if needed > (total := psutil.virtual_memory().total):
+    if needed > (free := free_bytes()):
         raise KoiKoiError(
-            f"these settings need more than {needed / 2**30:,.0f} GB of memory, "
-            f"and this machine has {total / 2**30:,.0f} GB: lower {sizes}"
+            f"these settings need more than {needed / 1e9:,.1f} GB of memory, "
+            f"and {free / 1e9:,.1f} GB are free: lower {sizes}"
         )
     try:
         yield

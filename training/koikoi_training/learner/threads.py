@@ -4,14 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
+from threadpoolctl import threadpool_limits
 
 
 @contextmanager
-def torch_threads(count: int) -> Iterator[None]:
-    """0 leaves the number as it is."""
+def threads_an_operation(count: int) -> Iterator[None]:
+    """These threads spin as they wait for one another, so one that loses its core stalls all."""
     before = torch.get_num_threads()
-    torch.set_num_threads(count or before)
+    torch.set_num_threads(count)
     try:
-        yield
+        with threadpool_limits(count, "blas"):
+            yield
     finally:
         torch.set_num_threads(before)

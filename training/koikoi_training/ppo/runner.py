@@ -10,7 +10,8 @@ from torch import Tensor
 from koikoi_env.arrays import Floats
 from koikoi_training.learner.learner import Encoded, Learner, Positions, padded
 
-_ROWS_AT_ONCE = 1024  # that a thread encodes, so that they stay in the cache
+# That a thread encodes at once: enough to outweigh Python, and few enough to stay in the cache.
+_FEWEST_ROWS, _MOST_ROWS = 256, 1024
 
 
 def log_softmax(logits: Tensor) -> Tensor:
@@ -30,7 +31,7 @@ class Runner:
 
     def encode(self, positions: Positions, with_moves: bool = True) -> Encoded:
         size = len(positions.views)
-        each = min(-(-size // self._threads), _ROWS_AT_ONCE)
+        each = min(max(-(-size // self._threads), _FEWEST_ROWS), _MOST_ROWS)
         pieces = [positions.take(slice(start, start + each)) for start in range(0, size, each)]
         encode = partial(self._network.encode, dtype=self._dtype, with_moves=with_moves)
         parts = list(self._pool.map(encode, pieces) if self._threads > 1 else map(encode, pieces))

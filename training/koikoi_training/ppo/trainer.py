@@ -10,6 +10,7 @@ from torch import Tensor
 from koikoi_env import Agent
 from koikoi_env.arrays import Ints
 from koikoi_env.config.seeds import spawn_seeds
+from koikoi_env.envs.batch import available_cores
 from koikoi_training.learner.hardware import uses_bfloat16
 from koikoi_training.learner.learner import Learner
 from koikoi_training.learner.network import Network
@@ -32,7 +33,7 @@ class SelfPlayTrainer:
         self._config, self._processes = config, processes
         halved = uses_bfloat16(config.precision, processes.device)
         dtype = torch.bfloat16 if halved else torch.float32
-        self._runner = Runner(network, config.threads or torch.get_num_threads(), dtype)
+        self._runner = Runner(network, config.threads or available_cores(), dtype)
         self._optimizers = self._make_optimizers(dtype)
         self._opponent = None if config.opponent == ITSELF else Opponent(config.opponent)
         seed = int(spawn_seeds(config.seed, processes.size)[processes.rank])

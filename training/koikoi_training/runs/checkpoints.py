@@ -11,7 +11,7 @@ import torch
 
 from koikoi_agents.arena.results.duel import DuelResult
 from koikoi_agents.specs import spec_of
-from koikoi_agents.specs.run_sets import RUN_CONFIG, RunStatus
+from koikoi_agents.specs.run_sets import RUN_CONFIG, RUN_STATUS, RunStatus
 from koikoi_env import Agent, KoiKoiError
 from koikoi_env.config.files import PathLike, atomic_write, check_version
 from koikoi_training.learner.learner import Learner
@@ -31,6 +31,7 @@ class Checkpoint:
     metrics: Metrics
     network: dict[str, torch.Tensor]
     trainer: dict[str, Any]
+    version: int = VERSION
 
     def save(self, folder: Path) -> None:
         progress, stored = asdict(self.progress) | {"metrics": self.metrics}, io.BytesIO()
@@ -52,17 +53,29 @@ class Checkpoint:
             check_version(file, stored["version"], VERSION)
             progress = dict(stored["progress"])
             metrics = progress.pop("metrics")
-            return cls(Progress(**progress), metrics, stored["network"], stored["trainer"])
+            parts = (stored[key] for key in ("network", "trainer", "version"))
+            return cls(Progress(**progress), metrics, *parts)
         except (zipfile.BadZipFile, pickle.UnpicklingError, RuntimeError, LookupError, TypeError):
             raise KoiKoiError(f"{file} is damaged, or is not a checkpoint") from None
+
+
+def first_release(run: Path) -> str | None:
+    """The release that began a run, or None if it has not begun."""
+    if (run / RUN_STATUS).exists():
+        return RunStatus.read(run).release
+    checkpoint = Checkpoint.load(run)  # Releases 0.1.0 and 0.2.0 wrote versions 1 and 2.
+    return f"0.{checkpoint.version}.0" if checkpoint else None
 
 
 class ResumableWriter(RunWriter):
     """Also keeps the config as a file, and checkpoints. Its clock is that of `progress`."""
 
-    def __init__(self, folder: PathLike, config: LearnerConfig, resume: bool) -> None:
+    def __init__(
+        self, folder: PathLike, config: LearnerConfig, resume: bool, release: str | None
+    ) -> None:
         self._config, self._resume = config, resume
         super().__init__(folder, config.rules, config.to_dict())
+        self._status.release = release or self._status.release
         self.progress = Progress()
         self.resumed: Checkpoint | None = None
 
@@ -79,10 +92,11 @@ class ResumableWriter(RunWriter):
         """The agent that the folder is once `network` is saved."""
         return network.agent(self._config.aim, spec_of(self.folder))
 
-    def checkpoint(self, network: Learner, trainer: dict[str, Any]) -> None:
+    def checkpoint(self, network: Learner, trainer: dict[str, Any], draws: bool) -> None:
         Checkpoint(self.progress, self._metrics, network.tensors(), trainer).save(self.folder)
         network.save(self._config.aim, self.folder)
-        self._draw()
+        if draws:
+            self._draw()
 
     def _check_folder(self) -> None:
         if not self._resume:

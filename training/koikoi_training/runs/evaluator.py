@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from koikoi_agents.arena.results.duel import DuelResult
@@ -21,29 +21,29 @@ _MARGIN = 0.7
 
 
 class Evaluator:
-    """`results` are the latest against each opponent. `stopped` cuts an evaluation short."""
+    """`opponents` has a spec for each name, and `results` the latest duel against each."""
 
     def __init__(
         self,
         schedule: Schedule,
         rules: Rules,
-        opponents: Iterable[str],
+        opponents: Mapping[str, str],
         deals: int,
         seed: int,
         stopped: Callable[[], bool],
     ) -> None:
         self._schedule, self._deals, self._seed, self._stopped = schedule, deals, seed, stopped
-        self._duels = {spec: TimedDuels(rules, spec, stopped) for spec in opponents}
+        self._duels = {name: TimedDuels(rules, opponents[name], stopped) for name in opponents}
         self._exact_seconds = 0.0
         self.results: dict[str, DuelResult] = {}
 
     def evaluate(self, agent: Agent, writer: ResumableWriter, is_last: bool) -> Evaluation:
         seed, results = duel_seed(self._seed, writer.progress.steps), {}
         deals = self._deals * (FINAL_DEALS_FACTOR if is_last else 1)
-        for spec, duels in self._duels.items():
+        for name, duels in self._duels.items():
             seconds = self._seconds(is_last) / len(self._duels)
             if (result := duels.play(agent, deals, seed, seconds, is_last)) is not None:
-                results[spec] = self.results[spec] = result
+                results[name] = self.results[name] = result
         is_overdue = self._exact_seconds > EVALUATION_SHARE * writer.seconds
         is_exact = (is_last or self._schedule.steps or not is_overdue) and not self._stopped()
         started = time.perf_counter()

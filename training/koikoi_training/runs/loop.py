@@ -43,13 +43,13 @@ class Loop:
         """Returns the last evaluation, to the leader."""
         with ProgressBar(self._done(), show_progress and self._processes.leads) as bar:
             is_ended = not self._progress.iterations and self._evaluate()  # The curve starts here.
-            self._save()
             self._stop_if_asked()
             if not is_ended and not self._train(bar):
-                self._save()  # before the last evaluation, which a user's agent could fail
+                self._save(
+                    draws=False
+                )  # before the last evaluation, which a user's agent could fail
                 self._evaluate(is_last=True)
             self._stop_if_asked()
-            self._save()
         return self._last
 
     def _train(self, bar: ProgressBar) -> bool:
@@ -99,20 +99,24 @@ class Loop:
 
     def _evaluate(self, is_last: bool = False) -> bool:
         """Returns whether the callback ends the run."""
-        return self._processes.from_leader(self._evaluate_and_tell, is_last)
+        self._last = self._processes.on_leader(self._evaluation, is_last)
+        self._save(draws=False)  # A callback may copy the folder. Drawing is slow, and can wait.
+        return self._processes.from_leader(self._callback_ends_it)
 
-    def _evaluate_and_tell(self, is_last: bool) -> bool:
+    def _evaluation(self, is_last: bool) -> Evaluation:
         writer = self._leaders_writer
-        self._last = self._evaluator.evaluate(writer.agent(self._trainer.network), writer, is_last)
-        if self._callback is None or self._interrupt.is_set():
+        return self._evaluator.evaluate(writer.agent(self._trainer.network), writer, is_last)
+
+    def _callback_ends_it(self) -> bool:
+        if self._callback is None or self._last is None or self._interrupt.is_set():
             return False
         answer = self._callback(self._last)  # Something else may be returned by accident.
         return answer is True or answer is np.True_
 
-    def _save(self) -> None:
+    def _save(self, draws: bool = True) -> None:
         state = self._trainer.state_dict()  # All processes take part in this.
         if self._writer:
-            self._writer.checkpoint(self._trainer.network, state)
+            self._writer.checkpoint(self._trainer.network, state, draws)
 
     @property
     def _leaders_writer(self) -> ResumableWriter:
