@@ -18,6 +18,7 @@ from koikoi_env.core.cardsets import (
     unpack,
     whole_month,
 )
+from koikoi_env.core.intrinsics import spread_16_bits
 from koikoi_env.core.jit import kernel
 from koikoi_env.core.match import (
     BY_LOT,
@@ -49,6 +50,7 @@ __all__ = [  # noqa: RUF022
     "kernel", "at", "opt", "obs", "MAX_TURNS", "NUM_ACTIONS", "NUM_CARDS",
     # Sets of cards.
     "sets", "count", "lowest", "month_of", "months_of", "whole_month", "pack", "unpack",
+    "spread_16_bits",
     # Chance.
     "derive", "random_action", "random_below",
     # Dealing.

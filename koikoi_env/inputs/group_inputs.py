@@ -8,7 +8,17 @@ import numpy as np
 from koikoi_env.arrays import Floats, Ints
 from koikoi_env.inputs import places as place
 from koikoi_env.inputs.places import outcome, put
-from koikoi_env.kernels import NUM_CARDS, at, count, kernel, month_of, months_of, obs, sets
+from koikoi_env.kernels import (
+    NUM_CARDS,
+    at,
+    count,
+    kernel,
+    month_of,
+    months_of,
+    obs,
+    sets,
+    spread_16_bits,
+)
 
 # Cards that play the same part, and how far to count them. The last group is the round's month.
 _CURTAIN, _MOON = sets.FLOWER_VIEWING ^ sets.SAKE_CUP, sets.MOON_VIEWING ^ sets.SAKE_CUP
@@ -21,6 +31,10 @@ NUM_GROUPS = len(GROUPS)
 _SCALES = np.float32(1.5) / np.sqrt(_DEPTHS + 1, dtype=np.float32)
 MOST_IN_GROUPS = np.append(np.bitwise_count(GROUPS[:-1]) * _SCALES[:-1], 4 / 2)
 
+# The counts for each set of one month's cards: [month, set, group].
+_WITHIN_MONTHS = np.arange(16) << np.arange(0, NUM_CARDS, 4)[:, None]
+_MONTH_COUNTS = np.bitwise_count(_WITHIN_MONTHS[..., None] & GROUPS) * _SCALES
+
 SUMMARY_SIZE = 272
 MOVE_SIZE = 96
 SECRET_SIZE = 112
@@ -28,8 +42,11 @@ SECRET_SIZE = 112
 
 @kernel
 def _put_steps(out: Floats, cursor: int, value: int, steps: int) -> int:
-    """A count as a row of ones, in which "four or more" is a single input."""
-    out[cursor : cursor + min(value, steps)] = 1
+    """A count as a row of ones, in which "four or more" is a single input.
+
+    It writes 16 places, which takes no branch. The inputs that follow overwrite the spare zeros.
+    """
+    spread_16_bits((1 << min(value, steps)) - 1, out, cursor)
     return cursor + steps
 
 
@@ -121,7 +138,10 @@ def describe_move(places: Ints, action: int, out: Floats) -> None:
 
     cursor = 2
     for cards in (card, gained, left, kept, unseen):
-        cursor = _put_groups(out, cursor, cards, places[place.MONTH_CARDS])
+        counts = _MONTH_COUNTS[np.uint64(action >> 2), np.uint64(cards >> (action & ~3))]
+        for group in range(NUM_GROUPS - 1):
+            cursor = put(out, cursor, counts[group])
+        cursor = put(out, cursor, count(cards & places[place.MONTH_CARDS]) / 2)
     for cards in (matches, kept, unseen, places[place.PASSED] & month):
         cursor = _put_steps(out, cursor, count(cards), 3)
     cursor = put(out, cursor, places[place.PENDING] != 0)
@@ -154,4 +174,4 @@ def describe_secret(places: Ints, theirs: int, out: Floats) -> None:
         stock & lying,
     ):
         cursor = _put_groups(out, cursor, cards, places[place.MONTH_CARDS])
-    _put_steps(out, cursor, count(theirs & lying), at.MAX_HAND)
+    out[cursor:SECRET_SIZE][: count(theirs & lying)] = 1  # `_put_steps` would write past the end.

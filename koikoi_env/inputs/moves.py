@@ -85,15 +85,16 @@ def _observe(
     states: Ints, rules: Ints, seats: Ints, places: Ints, worth: Floats, out: Floats, masks: Masks
 ) -> None:
     for i in range(len(states)):
-        observation = out[i]
-        observation[:] = 0
+        summary = out[i, :SUMMARY_SIZE]
+        summary[:] = 0
         place.read_game(states[i], rules, seats[i], places)
-        summarise(places, rules, worth, observation)
+        summarise(places, rules, worth, summary)
         legal = seat_actions(states[i], seats[i])
         for move in range(MAX_MOVES):
             masks[i, move] = legal != 0
+            row = out[i, SUMMARY_SIZE + move * ROW_SIZE :][:ROW_SIZE]
+            row[:] = 0  # Row by row, the wait for memory overlaps with the work.
             if legal:
-                row = observation[SUMMARY_SIZE + move * ROW_SIZE :]
                 describe_move(places, rules, worth, lowest(legal), row)
                 legal &= legal - 1
 

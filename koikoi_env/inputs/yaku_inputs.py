@@ -29,31 +29,35 @@ SUMMARY_SIZE = 48
 MOVE_SIZE = 24
 SECRET_SIZE = 48
 
-_CHANNELS = 4  # by side, the points that hang on a card and the chance that a yaku does
+_CHANNELS = 4  # by side, the points that hang on a card and the probability that a yaku does
 _MOST_POINTS = 100
-_WITHIN_REACH = 0.8  # the chance of capturing a card whose month one holds
+_WITHIN_REACH = 0.8  # the probability of capturing a card whose month one holds
 _GUARDED = 0.06  # and of one whose month the other side holds
 _STEPS = 64
 
 
-def _binomials() -> Floats:
-    """[step, n, k]: the chance of exactly k of n cards, each with a chance of step / _STEPS."""
-    chance = np.linspace(0, 1, _STEPS + 1)[:, None]
+def _binomials() -> tuple[Floats, Floats]:
+    """[step, n, k]: the probabilities of exactly k, and of k or more, of n cards.
+
+    Each card has a probability of step / _STEPS.
+    """
+    each = np.linspace(0, 1, _STEPS + 1)[:, None]
     exactly = np.zeros((_STEPS + 1, NUM_CARDS + 1, NUM_CARDS + 1))
     exactly[:, 0, 0] = 1
     for n in range(NUM_CARDS):
-        exactly[:, n + 1] = (1 - chance) * exactly[:, n]
-        exactly[:, n + 1, 1:] += chance * exactly[:, n, :-1]
-    return np.where(exactly < 1e-6, 0, exactly)  # Denormal numbers would slow every product.
+        exactly[:, n + 1] = (1 - each) * exactly[:, n]
+        exactly[:, n + 1, 1:] += each * exactly[:, n, :-1]
+    exactly[exactly < 1e-6] = 0  # Denormal numbers would slow every product.
+    at_least = exactly[..., ::-1].cumsum(-1)[..., ::-1]
+    return exactly.astype(np.float32), at_least.astype(np.float32)
 
 
-_EXACTLY = _binomials().astype(np.float32)
-_AT_LEAST = _binomials()[..., ::-1].cumsum(-1)[..., ::-1].astype(np.float32)
+_EXACTLY, _AT_LEAST = _binomials()
 
 
 def workspace() -> Floats:
-    """Room for what each card is worth."""
-    return np.empty(NUM_CARDS * _CHANNELS, np.float32)
+    """Room for what each card is worth, and for what one yaku adds to that."""
+    return np.empty((NUM_CARDS + 1) * _CHANNELS, np.float32)
 
 
 @kernel
@@ -71,25 +75,30 @@ def _pays(places: Ints, rules: Ints, side: int, gained: int) -> float:
 
 
 @kernel
+def _may_pay(places: Ints, rules: Ints, side: int, gained: int, field: int) -> int:
+    """A quick sieve: no other card captures from `field` and pays."""
+    pile = places[place.PILE + side] | gained
+    return months_of(field) & may_score(rules, pile, field, places[place.MONTH])
+
+
+@kernel
 def _put_outs(
     out: Floats, cursor: int, places: Ints, rules: Ints,
     side: int, gained: int, cards: int, field: int,
 ) -> int:  # fmt: skip
-    """How many of `cards` would make a capture that pays, and the most and sum that they pay."""
+    """How many of `cards` would make a capture that pays, and the most and sum that they pay.
+
+    `cards` have passed `_may_pay`.
+    """
     outs, most, together = 0, 0.0, 0.0
-    cards &= months_of(field)
-    cards &= may_score(rules, places[place.PILE + side] | gained, field, places[place.MONTH])
     while cards:
-        card = cards & -cards
+        card, paid = cards & -cards, 0.0
         matches = field & month_of(lowest(cards))
-        if count(matches) == 2:
-            first = matches & -matches
-            paid = max(
-                _pays(places, rules, side, gained | card | first),
-                _pays(places, rules, side, gained | card | matches ^ first),
-            )
-        else:
-            paid = _pays(places, rules, side, gained | card | matches)
+        is_pick = count(matches) == 2
+        while matches:
+            taken = matches & -matches if is_pick else matches
+            paid = max(paid, _pays(places, rules, side, gained | card | taken))
+            matches ^= taken
         outs, most, together = outs + (paid > 0), max(most, paid), together + paid
         cards ^= card
     cursor = put(out, cursor, np.sqrt(outs) / 2)
@@ -98,33 +107,47 @@ def _put_outs(
 
 
 @kernel
-def _at_least(wanted: int, near: int, near_step: int, far: int, far_step: int) -> np.float32:
-    """The chance of capturing `wanted` or more from two kinds of card, each with its own odds."""
-    nears = _EXACTLY[np.uint64(near_step), np.uint64(near)]
-    fars = _AT_LEAST[np.uint64(far_step), np.uint64(far)]
-    chance = _AT_LEAST[np.uint64(near_step), np.uint64(near), np.uint64(wanted)]
-    for taken in range(np.uint64(wanted)):  # An unsigned index spares the check for a negative one.
-        chance += nears[taken] * fars[np.uint64(wanted) - taken]
-    return np.float32(chance if wanted else 1)
+def _odds(
+    wanted: int, near: int, near_step: int, far: int, far_step: int
+) -> tuple[np.float32, np.float32, np.float32]:
+    """The probability of capturing `wanted` or more from two kinds of card, near and far.
 
-
-@kernel
-def _decides(missing: int, near: int, near_step: int, far: int, far_step: int) -> np.float32:
-    """The chance that so many other cards fall just one short, so that one more card decides."""
-    others = max(near, 0), near_step, max(far, 0), far_step
-    return _at_least(missing - 1, *others) - _at_least(missing, *others)
+    Then, for a card of each kind, the probability that it decides: the others fall one short.
+    The five sums share one loop, whose end a processor cannot predict.
+    """
+    u = np.uint64  # An unsigned index spares the check for a negative one.
+    exactly, tails = _EXACTLY[u(near_step)], _AT_LEAST[u(near_step)]
+    all_near, one_fewer = u(near), u(max(near - 1, 0))
+    nears, other_nears = exactly[all_near], exactly[one_fewer]
+    fars, other_fars = _AT_LEAST[u(far_step), u(far)], _AT_LEAST[u(far_step), u(max(far - 1, 0))]
+    made = but_far = tails[all_near, u(wanted)]
+    but_near = tails[one_fewer, u(wanted)]
+    short_far, short_near = tails[all_near, u(wanted - 1)], tails[one_fewer, u(wanted - 1)]
+    for taken in range(wanted):
+        these, others, rest = nears[u(taken)], other_nears[u(taken)], wanted - taken
+        made += these * fars[u(rest)]
+        but_near += others * fars[u(rest)]
+        but_far += these * other_fars[u(rest)]
+        short_near += others * fars[u(rest - 1)] * np.float32(rest > 1)
+        short_far += these * other_fars[u(rest - 1)] * np.float32(rest > 1)
+    if wanted == 1:
+        short_near = short_far = np.float32(1)
+    return made, short_near - but_near, short_far - but_far
 
 
 @kernel
 def _put_prospects(
     out: Floats, cursor: int, places: Ints, rules: Ints, worth: Floats,
-    side: int, near_cards: int, near_chance: float, far_chance: float,
+    side: int, near_cards: int, reach: float, draw: float,
 ) -> int:  # fmt: skip
-    """The points that a side can hope for, and its chance of any. Adds its channels to `worth`."""
-    near_step = int(min(near_chance, 1.0) * _STEPS + 0.5)
-    far_step = int(min(far_chance, 1.0) * _STEPS + 0.5)
+    """The points that a side can hope for, and the probability of any. Adds to `worth`.
+
+    It captures each of `near_cards` with the probability `reach`, and each other with `draw`.
+    """
+    near_step = int(min(reach, 1.0) * _STEPS + 0.5)
+    far_step = int(min(draw, 1.0) * _STEPS + 0.5)
     in_play, month = _in_play(places), places[place.MONTH]
-    hoped, none = 0.0, 1.0
+    hoped, none, adds = 0.0, 1.0, worth[NUM_CARDS * _CHANNELS :]
     for yaku in range(rules[opt.ROWS]):
         cards = yaku_cards(rules, yaku, month) & in_play
         missing, points = next_step(rules, yaku, places[place.PILE + side], month)
@@ -132,15 +155,16 @@ def _put_prospects(
             continue
         paid = _paid(places, rules, side, places[place.TOTAL + side] + points)
         near, far = count(cards & near_cards), count(cards & ~near_cards)
-        chance = _at_least(missing, near, near_step, far, far_step)
-        hoped, none = hoped + float(chance) * paid, none * (1 - float(chance))
-        near_decides = _decides(missing, near - 1, near_step, far, far_step)
-        far_decides = _decides(missing, near, near_step, far - 1, far_step)
+        made, near_decides, far_decides = _odds(missing, near, near_step, far, far_step)
+        hoped, none = hoped + float(made) * paid, none * (1 - float(made))
+        # Looked up by kind, since a processor could not predict a branch on it.
+        adds[0], adds[1] = far_decides * paid, far_decides
+        adds[2], adds[3] = near_decides * paid, near_decides
         while cards:
-            decisive = near_decides if cards & -cards & near_cards else far_decides
-            channel = np.uint64(lowest(cards) * _CHANNELS + 2 * side)
-            worth[channel] += np.float32(decisive * paid)
-            worth[channel + np.uint64(1)] += decisive
+            card = lowest(cards)
+            channel, kind = card * _CHANNELS + 2 * side, 2 * (near_cards >> card & 1)
+            for part in range(2):
+                worth[np.uint64(channel + part)] += adds[np.uint64(kind + part)]
             cards &= cards - 1
     return put(out, put(out, cursor, min(2 * hoped, 10.0)), 2 * (1 - none))
 
@@ -153,24 +177,24 @@ def _in_play(places: Ints) -> int:
 
 @kernel
 def _put_worth(out: Floats, cursor: int, worth: Floats, cards: int) -> int:
-    points = chance = their_points = their_chance = np.float32(0)
+    points = decides = their_points = decides_theirs = np.float32(0)
     while cards:
         card = worth[np.uint64(lowest(cards) * _CHANNELS) :]
-        points, chance = points + card[0], chance + card[1]
-        their_points, their_chance = their_points + card[2], their_chance + card[3]
+        points, decides = points + card[0], decides + card[1]
+        their_points, decides_theirs = their_points + card[2], decides_theirs + card[3]
         cards &= cards - 1
-    for total in (points, chance, their_points, their_chance):
+    for total in (points, decides, their_points, decides_theirs):
         cursor = put(out, cursor, min(float(total), 10.0))
     return cursor
 
 
 @kernel
-def _draw_chance(places: Ints, side: int) -> float:
+def _draw_probability(places: Ints, side: int) -> float:
     return float(places[place.TURNS + side] / max(count(_in_play(places)), 1))
 
 
 @kernel
-def _reach_chance(places: Ints, side: int, near: int) -> float:
+def _reach_probability(places: Ints, side: int, near: int) -> float:
     return float(_WITHIN_REACH * min(2 * places[place.TURNS + side] / max(count(near), 1), 1.0))
 
 
@@ -182,9 +206,9 @@ def summarise(places: Ints, rules: Ints, worth: Floats, out: Floats) -> None:
     held, lying = months_of(hand), months_of(field)
     near = (hand | field) & held
     worth[:] = 0
-    reach, draw = _reach_chance(places, 0, near), _draw_chance(places, 0)
+    reach, draw = _reach_probability(places, 0, near), _draw_probability(places, 0)
     cursor = _put_prospects(out, 0, places, rules, worth, 0, near, reach, draw)
-    draw = 2 * _draw_chance(places, 1)  # An unknown hand is as good as more draws.
+    draw = 2 * _draw_probability(places, 1)  # An unknown hand is as good as more draws.
     cursor = _put_prospects(out, cursor, places, rules, worth, 1, near, _GUARDED, draw)
     for cards in (
         hand & lying,
@@ -197,11 +221,11 @@ def summarise(places: Ints, rules: Ints, worth: Floats, out: Floats) -> None:
         unseen & ~held & ~lying,
     ):
         cursor = _put_worth(out, cursor, worth, cards)
-    cursor = _put_outs(out, cursor, places, rules, 0, 0, hand, field)
-    cursor = _put_outs(out, cursor, places, rules, 0, 0, unseen, field)
-    cursor = _put_outs(out, cursor, places, rules, 1, 0, unseen, field)
+    pay_us, pay_them = _may_pay(places, rules, 0, 0, field), _may_pay(places, rules, 1, 0, field)
     undeclined = unseen & ~months_of(places[place.DECLINED] | places[place.PASSED])
-    _put_outs(out, cursor, places, rules, 1, 0, undeclined, field)
+    for side, cards in ((0, hand), (0, unseen), (1, unseen), (1, undeclined)):
+        cards &= pay_them if side else pay_us
+        cursor = _put_outs(out, cursor, places, rules, side, 0, cards, field)
 
 
 @kernel
@@ -213,12 +237,14 @@ def describe_move(places: Ints, rules: Ints, worth: Floats, action: int, out: Fl
     for cards in (gained, left | kept, unseen & month):
         cursor = _put_worth(out, cursor, worth, cards)
     field = places[place.FIELD] & ~month | left
-    paid = _pays(places, rules, 0, gained)
+    paid = _pays(places, rules, 0, gained) if gained else 0.0
     cursor = put(out, put(out, cursor, paid > 0), paid)
     cursor = put(out, cursor, _pays(places, rules, 0, gained | left | kept | unseen & month))
-    cursor = _put_outs(out, cursor, places, rules, 0, gained, places[place.HAND] & ~card, field)
-    cursor = _put_outs(out, cursor, places, rules, 0, gained, unseen, field)
-    _put_outs(out, cursor, places, rules, 1, 0, unseen & month, field)
+    pay_us = _may_pay(places, rules, 0, gained, field)
+    pay_them = _may_pay(places, rules, 1, 0, left) if left and unseen & month else 0
+    hand = places[place.HAND] & ~card
+    for side, cards in ((0, hand & pay_us), (0, unseen & pay_us), (1, unseen & pay_them)):
+        cursor = _put_outs(out, cursor, places, rules, side, 0 if side else gained, cards, field)
 
 
 @kernel
@@ -229,7 +255,7 @@ def describe_secret(places: Ints, rules: Ints, theirs: int, worth: Floats, out: 
     worth[:] = 0
     cursor = 0
     for side, near in enumerate(((ours | field) & shared, theirs | field & held & ~shared)):
-        reach, draw = _reach_chance(places, side, near), _draw_chance(places, side)
+        reach, draw = _reach_probability(places, side, near), _draw_probability(places, side)
         cursor = _put_prospects(out, cursor, places, rules, worth, side, near, reach, draw)
     for cards in (
         (theirs | field) & held & lying & ~shared,
@@ -242,7 +268,7 @@ def describe_secret(places: Ints, rules: Ints, theirs: int, worth: Floats, out: 
         stock & held,
     ):
         cursor = _put_worth(out, cursor, worth, cards)
-    cursor = _put_outs(out, cursor, places, rules, 1, 0, theirs, field)
-    cursor = _put_outs(out, cursor, places, rules, 1, 0, theirs & ~shared, field)
-    cursor = _put_outs(out, cursor, places, rules, 1, 0, stock, field)
-    _put_outs(out, cursor, places, rules, 0, 0, stock, field)
+    pay_us, pay_them = _may_pay(places, rules, 0, 0, field), _may_pay(places, rules, 1, 0, field)
+    for side, cards in ((1, theirs), (1, theirs & ~shared), (1, stock), (0, stock)):
+        cards &= pay_them if side else pay_us
+        cursor = _put_outs(out, cursor, places, rules, side, 0, cards, field)
