@@ -18,6 +18,7 @@ from koikoi_env.envs.batch import available_cores
 SECTIONS = {
     "speed": speed.one_game,
     "step": speed.steps_alone,
+    "observations": speed.observations,
     "batch": speed.batches,
     "vector": speed.vector_envs,
     "scaling": scaling.batch_sizes,

@@ -1,12 +1,15 @@
 """Decisions a second on each path, as a multiple of a peer's in the same run."""
 
+import time
 from collections.abc import Callable, Mapping
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 
 from benchmarks import peers, workloads
 from benchmarks.other_checkout import OtherCheckout
 from benchmarks.timing import Schedule, Workload, figure, table
+from koikoi_env.game.observations import KINDS
 
 Makers = Mapping[str, Callable[[], Workload]]
 STEPPED_GAMES = 4096
@@ -58,10 +61,17 @@ def steps_alone(schedule: Schedule) -> str:
             "**The same, `threads=1`**": workloads.batch_steps(games, threads=1),
         }
     )
-    first = next(iter(rates.values()))
-    rows = [[name, figure(rate), figure(rate / first)] for name, rate in rates.items()]
-    header = ["path", "decisions/s", "times the first row"]
-    return table(f"Batches of {games:,} games, `step` alone", header, rows)
+    return _beside_the_first(f"Batches of {games:,} games, `step` alone", rates)
+
+
+def observations(schedule: Schedule) -> str:
+    steps = {
+        f"`{kind}`": workloads.batch_steps(1024, observation=kind, threads=1) for kind in KINDS
+    }
+    rates = replace(schedule, clock=time.process_time).step_rates(steps)
+    return _beside_the_first(
+        "`BatchEnv.step` in 1,024 games, by one thread's processor time", rates
+    )
 
 
 def vector_envs(schedule: Schedule) -> str:
@@ -72,6 +82,12 @@ def vector_envs(schedule: Schedule) -> str:
         "`KoiKoiVecEnv`": partial(workloads.sb3_vector, games),
     }
     return _compare(schedule, f"One seat against `greedy`, {games:,} games", theirs, ours)
+
+
+def _beside_the_first(title: str, rates: Mapping[str, float]) -> str:
+    first = next(iter(rates.values()))
+    rows = [[name, figure(rate), figure(rate / first)] for name, rate in rates.items()]
+    return table(title, ["path", "decisions/s", "times the first row"], rows)
 
 
 def _compare(schedule: Schedule, title: str, theirs: Mapping[str, Workload], ours: Makers) -> str:

@@ -72,6 +72,8 @@ class RandomPlayer:
         self._actions = np.empty(games, np.int64)
 
     def act(self, masks: NDArray[np.int8]) -> NDArray[np.int64]:
+        if short := NUM_ACTIONS - masks.shape[1]:  # the list of moves
+            masks = np.pad(masks, ((0, 0), (0, short)))
         _draw(masks, self._stream, self._actions)
         return self._actions
 

@@ -61,6 +61,12 @@ def test_the_time_to_choose_actions_is_no_part_of_a_step():
     assert workloads.batch_steps(8)()() == 8
 
 
+def test_each_observation_is_timed_beside_the_standard_one():
+    rows = cells(speed.observations(SCHEDULE))
+    assert [row[0] for row in rows] == ["`standard`", "`perfect_recall`", "`moves`"]
+    assert rows[0][2] == "1"
+
+
 def test_the_time_to_a_score_trains_by_the_command_and_scores_the_run():
     run, verdict = cells(learning.time_to_score(Schedule(passes=1, share=0.01)))
     assert float(run[2].split()[0]) < learning.SCORE  # One iteration is far from enough.
