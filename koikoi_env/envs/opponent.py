@@ -1,7 +1,8 @@
-"""The other seat of the one-seat environments: who sits there, where, and its chance."""
+"""The other seat of the one-seat environments: who sits there, where, and its randomness."""
 
 import os
-from typing import Any, TypeAlias, TypeGuard
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 from koikoi_env.arrays import Ints
 from koikoi_env.config.files import PathLike
@@ -14,34 +15,51 @@ from koikoi_env.envs.start import Start
 from koikoi_env.errors import KoiKoiError, shown
 from koikoi_env.game.agent import Agent, RandomAgent
 
-OpponentLike: TypeAlias = Agent | PathLike | None
+OpponentLike: TypeAlias = Agent | PathLike | Sequence[Agent | PathLike] | None
 
-_SEAT_LABEL = -2  # beside the labels in `core.match`
+_SEAT_LABEL, _LEAGUE_LABEL = -2, -3  # beside the labels in `core.match`
 _OPPONENT_PURPOSE = 1
 
 
-def is_spec(opponent: object) -> TypeGuard[PathLike]:
-    return isinstance(opponent, str | os.PathLike)
+class League:
+    """One opponent or a list of them, of which each match's seed draws one.
 
+    `loaded` has the agents of the specs that were loaded already, and gains the others.
+    """
 
-def checked_opponent(opponent: OpponentLike) -> Agent:
-    """The agent itself, the one that a spec names, or for None a random one."""
-    if is_spec(opponent):
-        from koikoi_agents.specs import load
+    def __init__(self, opponent: OpponentLike, loaded: dict[PathLike, Agent]) -> None:
+        is_list = isinstance(opponent, list | tuple) and not hasattr(opponent, "act")
+        members: Any = opponent if is_list else [RandomAgent() if opponent is None else opponent]
+        if not members:
+            raise KoiKoiError("the list of opponents is empty")
+        self.agents: list[Agent] = []
+        self._from_specs: list[Agent] = []
+        for member in members:
+            if isinstance(member, str | os.PathLike):
+                from koikoi_agents.specs import load
 
-        return load(opponent)
-    given: Any = opponent
-    if opponent is None:
-        return RandomAgent()
-    if isinstance(given, type) or not callable(getattr(given, "act", None)):
-        raise KoiKoiError(f"opponent must be a spec or have act(view), not {shown(given)}")
-    agent: Agent = given
-    return agent
+                if member not in loaded:
+                    loaded[member] = load(member)
+                member = loaded[member]
+                self._from_specs.append(member)
+            elif isinstance(member, type) or not callable(getattr(member, "act", None)):
+                raise KoiKoiError(f"opponent must be a spec or have act(view), not {shown(member)}")
+            self.agents.append(member)
 
+    def draw(self, seed: int) -> Agent:
+        """The opponent in the match with this seed."""
+        size = len(self.agents)
+        return self.agents[derive(seed, _LEAGUE_LABEL) % size if size > 1 else 0]
 
-def close_opponent(agent: Agent) -> None:
-    if callable(close := getattr(agent, "close", None)):
-        close()
+    @staticmethod
+    def close(*leagues: "League") -> None:
+        """Close each opponent that was given as a spec, once. An object is the caller's."""
+        agents = {id(agent): agent for league in leagues for agent in league._from_specs}
+        for league in leagues:
+            league._from_specs.clear()
+        for agent in agents.values():
+            if callable(close := getattr(agent, "close", None)):
+                close()
 
 
 def checked_seat(seat: int | None) -> int:

@@ -1,6 +1,6 @@
 """`SeatBatch`: one seat in many matches against agents. The vector environments adapt it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -16,7 +16,7 @@ from koikoi_env.envs.batch import MAX_ENVS
 from koikoi_env.envs.common import Observation, ResetNeededError, Terms
 from koikoi_env.envs.episode import just_ended
 from koikoi_env.envs.logged_batch import LoggedBatch
-from koikoi_env.envs.opponent import OpponentLike
+from koikoi_env.envs.opponent import League, OpponentLike
 from koikoi_env.envs.rendering import Frame, Renderer
 from koikoi_env.envs.start import Start
 from koikoi_env.game.agent import Agent
@@ -44,8 +44,11 @@ class SeatBatch:
         self.seats = np.zeros(count, np.int64)
         self.done = np.zeros(count, np.bool_)
         self.given_seeds: dict[int, int] = {}  # by row
-        self._opponents = np.empty(count, object)
-        self._loaded = np.zeros(count, np.bool_)  # whether the row's opponent was given as a spec
+        self._seeds = np.zeros(count, np.int64)  # of the matches in progress
+        self._leagues = np.empty(count, object)
+        self._has_lists = False
+        self._opponents = np.empty(count, object)  # each league's draw for its row's match
+        # Rows that are given one spec between two steps share one agent, to be asked once.
         self._just_loaded: dict[PathLike, Agent] = {}
         self.set_opponent(opponent)
         self._seat = other.checked_seat(seat)
@@ -73,20 +76,18 @@ class SeatBatch:
         agent: Agent = self._opponents[row]
         return agent
 
-    def set_opponent(self, agent: OpponentLike, rows: Iterable[int] | None = None) -> None:
-        """Have an agent take over the other seat, in these rows or in all."""
-        held = np.empty(1, object)  # NumPy would take an agent with a length for several.
-        held[0] = self._shared(agent) if other.is_spec(agent) else other.checked_opponent(agent)
-        chosen = slice(None) if rows is None else list(rows)
-        self._opponents[chosen], self._loaded[chosen] = held, other.is_spec(agent)
-        vars(self).pop("_teams", None)
+    def set_opponent(self, agent: OpponentLike, rows: list[int] | None = None) -> None:
+        """Have an agent, or one of a list, take over the other seat, in these rows or in all."""
+        league, chosen = (
+            League(agent, self._just_loaded),
+            self.rows if rows is None else np.array(rows),
+        )
+        self._leagues[chosen] = league
+        self._has_lists |= len(league.agents) > 1
+        self._draw_opponents(chosen)
 
     def close(self) -> None:
-        """Close the opponents that were given as specs. An object is the caller's."""
-        loaded = {id(agent): agent for agent in self._opponents[self._loaded]}
-        self._loaded[:] = False
-        for agent in loaded.values():
-            other.close_opponent(agent)
+        League.close(*set(self._leagues))
 
     def check_ready(self) -> None:
         if not self._ready:
@@ -115,7 +116,10 @@ class SeatBatch:
         if len(rows) < len(self.rows):
             self.check_ready()
         given = [] if options is None else list(self._given_starts(rows, options))
-        self._games.restart(rows, self._next_seeds[rows])
+        self._seeds[rows] = self._next_seeds[rows]
+        self._games.restart(rows, self._seeds[rows])
+        if self._has_lists:
+            self._draw_opponents(rows)
         other.take_seats(self._next_seeds, rows, self._seat, self.seats)
         other.find_next_seeds(self._games.states, rows, self._next_seeds)
         self._reported[rows], self.done[rows] = 0, False
@@ -174,11 +178,10 @@ class SeatBatch:
         seat = int(self.seats[row])
         return self.renderer.render(self.states[row], seat, just_ended(self.game(row), seat))
 
-    def _shared(self, spec: PathLike) -> Agent:
-        """Rows that are given one spec between two steps share one agent, to be asked once."""
-        if spec not in self._just_loaded:
-            self._just_loaded[spec] = other.checked_opponent(spec)
-        return self._just_loaded[spec]
+    def _draw_opponents(self, rows: Ints) -> None:
+        drawn = map(League.draw, self._leagues[rows], self._seeds[rows].tolist())
+        self._opponents[rows] = np.fromiter(drawn, object, len(rows))
+        vars(self).pop("_teams", None)
 
     def _given_starts(
         self, rows: Ints, options: Sequence[Mapping[str, Any] | None]

@@ -11,11 +11,9 @@ from koikoi_env.envs.common import CopiedWhole, Observation, ResetNeededError, T
 from koikoi_env.envs.episode import Episode, just_ended
 from koikoi_env.envs.observing import state_space
 from koikoi_env.envs.opponent import (
+    League,
     OpponentLike,
-    checked_opponent,
     checked_seat,
-    close_opponent,
-    is_spec,
     opponent_stream,
     seat_at,
     take_seat,
@@ -30,8 +28,9 @@ from koikoi_env.game.rules import Rules, RulesLike
 class KoiKoiEnv(CopiedWhole, Rendered, gymnasium.Env[Observation, Any]):
     """A step is the learner's action, and then the opponent's until the learner is to move again.
 
-    `opponent` is an agent or a spec, by default "random". `seat` fixes the learner's seat, which
-    is otherwise drawn for each episode. The other arguments are those of `koikoi_env.env`.
+    `opponent` is an agent or a spec, by default "random", or a list of them, from which one is
+    drawn for each episode. `seat` fixes the learner's seat, which is otherwise drawn too. The other
+    arguments are those of `koikoi_env.env`.
     """
 
     metadata = METADATA
@@ -51,6 +50,7 @@ class KoiKoiEnv(CopiedWhole, Rendered, gymnasium.Env[Observation, Any]):
         **rule_overrides: Any,
     ) -> None:
         self.rules = Rules.load(rules, **rule_overrides)
+        self._seed = 0  # of the match in progress
         self.opponent = opponent
         self._terms = Terms(self.rules, reward, illegal, observation, mask_in_info)
         self.observation_space = self._terms.observation_space()
@@ -69,7 +69,8 @@ class KoiKoiEnv(CopiedWhole, Rendered, gymnasium.Env[Observation, Any]):
 
     @opponent.setter
     def opponent(self, agent: OpponentLike) -> None:
-        self._opponent, self._loaded_opponent = checked_opponent(agent), is_spec(agent)
+        self._league = League(agent, {})
+        self._opponent = self._league.draw(self._seed)
 
     @property
     def game(self) -> Game:
@@ -97,7 +98,8 @@ class KoiKoiEnv(CopiedWhole, Rendered, gymnasium.Env[Observation, Any]):
         super().reset(seed=seed)
         if seed is not None:
             self._stream = opponent_stream(seed)
-        self._next_seed = episode.next_seed
+        self._seed, self._next_seed = deal_seed, episode.next_seed
+        self._opponent = self._league.draw(deal_seed)
         self._seat = seat_at(start, self._wanted_seat, take_seat(deal_seed, self._wanted_seat))
         self._let_opponent_play(episode)
         return self._show(episode)
@@ -125,10 +127,8 @@ class KoiKoiEnv(CopiedWhole, Rendered, gymnasium.Env[Observation, Any]):
         )
 
     def close(self) -> None:
-        """Closes an opponent that was given as a spec. An object is the caller's."""
-        if self._loaded_opponent:
-            self._loaded_opponent = False
-            close_opponent(self._opponent)
+        """Closes the opponents that were given as specs. An object is the caller's."""
+        League.close(self._league)
 
     def _started(self) -> Episode:
         if self._episode is None:

@@ -86,7 +86,7 @@ class KoiKoiVectorEnv(CopiedWhole, Rendered, VectorEnv[Observation, Any, Any]):
 
     @property
     def opponent(self) -> Agent:
-        """The agent in the other seats. A new one takes over the matches in progress."""
+        """The first game's opponent. A new one, or a list, takes over all the matches at once."""
         return self._batch.opponent
 
     @opponent.setter

@@ -52,8 +52,10 @@ def test_attributes_methods_and_images_are_each_games_own():
         pair[0].get_attr("seat", 3)
 
 
-def test_masks_come_in_the_infos_if_asked():
-    pair = both(mask_in_info=True, observation="perfect_recall")
+@pytest.mark.parametrize("observation", ["perfect_recall", "moves"])
+def test_masks_come_in_the_infos_if_asked(observation):
+    pair = both(mask_in_info=True, observation=observation, opponent=["greedy", "random"])
+    agree(pair, lambda env: [env.observation_space, env.action_space])
     agree(pair, lambda env: (env.seed(1), env.reset(), env.reset_infos))
     for _ in range(15):
         actions = pair[0].action_masks().argmax(1)

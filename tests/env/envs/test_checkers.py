@@ -24,6 +24,12 @@ def test_pettingzoo_api(preset, reward):
     api_test(koikoi_env.env(preset, reward), num_cycles=100)
 
 
+@pytest.mark.parametrize("preset", ["standard", "house", "tiny"])
+def test_the_list_of_moves_passes_both_checkers(preset):
+    api_test(koikoi_env.env(preset, observation="moves"), num_cycles=100)
+    check_env(gymnasium.make("KoiKoi-v0", rules=preset, observation="moves"))
+
+
 def test_pettingzoo_seeding():
     seed_test(lambda: koikoi_env.env(rounds=3))
 

@@ -92,7 +92,8 @@ def test_any_position_gives_its_views_tensor_and_its_whole_state(kind, preset):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_only_the_state_depends_on_hidden_cards(kind):
-    forms = [{"observation": "perfect_recall"}] + [{"mask_in_info": True}] * (kind != "batch")
+    forms = [{"observation": "perfect_recall"}, {"observation": "moves"}]
+    forms += [{"mask_in_info": True}] * (kind != "batch")
     for form in forms:
         env = Driven(kind, **form)
         for game in live_games("standard", [3])[:12]:

@@ -71,3 +71,55 @@ def test_it_closes_what_it_loaded_and_nothing_else(make, tmp_path):
         env.close()
         env.close()
         assert env.unwrapped.opponent.closed == closed
+
+
+@pytest.mark.parametrize("make", [single, vector])
+def test_it_closes_a_spec_of_a_list_once(make, tmp_path):
+    (tmp_path / "closing.py").write_text(CLOSING)
+    env = make([f"{tmp_path / 'closing.py'}:Agent"] * 2)
+    env.close()
+    assert env.unwrapped.opponent.closed == 1
+
+
+class Noting:
+    def __init__(self):
+        self.moves = 0
+
+    def act(self, view):
+        self.moves += 1
+        return view.legal_actions()[0]
+
+
+def test_each_match_has_one_opponent_of_a_list_drawn_evenly_by_its_seed():
+    league = Noting(), Noting(), Noting()
+    env, drawn = single(league).unwrapped, []
+    for seed in [*range(150), *range(150)]:
+        observation, done = env.reset(seed=seed)[0], False
+        while not done:
+            observation, _, done, *_ = env.step(observation["action_mask"].argmax())
+        assert [agent for agent in league if agent.moves] in ([env.opponent], [])
+        env.opponent.moves = 0
+        drawn.append((league.index(env.opponent), env.seat))
+    assert drawn[:150] == drawn[150:]
+    assert all(12 < drawn[:150].count(pair) < 38 for pair in np.ndindex(3, 2))
+
+
+def test_a_list_takes_over_the_matches_in_progress_as_if_it_had_been_there():
+    league = [Noting(), Noting()]
+    early, late = (gymnasium.make_vec("KoiKoi-v0", 20, opponent=each) for each in (league, None))
+    for env in (early, late):
+        env.reset(seed=0)
+    late.call("set_opponent", league)
+    assert late.get_attr("opponent") == early.get_attr("opponent")
+    assert set(late.get_attr("opponent")) == set(league)
+
+
+@pytest.mark.parametrize("make", [single, vector])
+def test_a_bad_list_is_refused(make):
+    for league, message in [
+        ([], "is empty"),
+        (["greedy", 3], "not 3"),
+        ([["greedy"]], "a spec or"),
+    ]:
+        with pytest.raises(KoiKoiError, match=message):
+            make(league)

@@ -26,11 +26,14 @@ SETTINGS = [
     {},
     {"opponent": GreedyAgent(), "rounds": 3},
     {"opponent": Highest(), "reward": "win", "seat": 1, "rounds": 2},
+    {"opponent": ["random", Highest(), "greedy"], "rules": "medium"},
 ]
 FORMS = [
     {"rules": "small", "mask_in_info": True},
     {"observation": "perfect_recall", "max_episode_steps": 5, "disable_env_checker": True},
     {"rounds": 2, "max_episode_steps": 9, "mask_in_info": True},
+    {"observation": "moves", "rounds": 2, "max_episode_steps": 12},
+    {"observation": "moves", "rules": "small", "mask_in_info": True},
 ]
 
 

@@ -3,6 +3,7 @@ import pytest
 
 from koikoi_env import Game, KoiKoiError, Record, RecordError, read_decisions
 from record_games import human_games, played
+from support import played_out
 
 
 def joined(batches):
@@ -61,6 +62,14 @@ def test_human_games_stream_legal_actions():
     _, masks, actions, _ = joined(read_decisions(human_games()))
     assert len(actions) > 13_000
     assert masks[np.arange(len(actions)), actions].all()
+
+
+def test_under_the_list_of_moves_an_action_is_a_place():
+    record = played_out(Game("standard", 0)).record()
+    [batch] = read_decisions(record, observation="moves")
+    for row, (game, action) in enumerate(record.steps()):
+        assert np.array_equal(batch.observation[row], game.view(game.player).observe("moves")[0])
+        assert game.legal_actions()[batch.action[row]] == action
 
 
 def test_perfect_recall_gives_the_information_tensor():

@@ -32,7 +32,8 @@ from koikoi_env.game.rules import RulesLike
 class KoiKoiVecEnv(CopiedWhole, Rendered, VecEnv):
     """Plays as `num_envs` monitored copies of `KoiKoi-v0` would, the first seeded with `seed`.
 
-    `opponent` is an agent or a spec. A new one takes over the matches in progress.
+    `opponent` is an agent or a spec, or a list of them, from which one is drawn for each match.
+    A new one takes over the matches in progress.
     """
 
     def __init__(
