@@ -1,6 +1,5 @@
 """What a chat server is sent, and that its faults and dialect are not the model's."""
 
-import functools
 import importlib
 import json
 
@@ -63,12 +62,11 @@ def test_openais_own_host_gets_its_credentials(monkeypatch, url, is_openais):
     http = importlib.import_module(openai.DefaultHttpxClient.__base__.__module__.split(".")[0])
     sent = []
 
-    def reply(request):
+    def reply(_, request):
         sent.append(request.headers)
         return http.Response(200, json=completion(str(FIRST))[1])
 
-    mocked = functools.partial(openai.DefaultHttpxClient, transport=http.MockTransport(reply))
-    monkeypatch.setattr(openai, "DefaultHttpxClient", mocked)
+    monkeypatch.setattr(http.HTTPTransport, "handle_request", reply)
     assert load(f"chat:model=m,url={url}").act(VIEW) == FIRST
     found = [sent[0].get(name) for name in ("Authorization", "OpenAI-Organization")]
     assert found == (["Bearer secret-key", "secret-org"] if is_openais else [None, None])
