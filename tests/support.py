@@ -134,3 +134,10 @@ def random_weights(seed=0, rules="standard", reads_yaku=True):
     rng, shapes = np.random.default_rng(seed), weight_shapes(16, reads_yaku)
     arrays = {name: rng.normal(0, 0.2, shape).astype("f4") for name, shape in shapes.items()}
     return Weights(arrays, Rules.load(rules), "points", 6.0)
+
+
+def sampled_values(player, view, actions, worlds):
+    """What each action (rows) brings in each of the same worlds (columns)."""
+    from koikoi_agents.search.look_ahead import LookAhead
+
+    return LookAhead.of(player, view.rules).samples(view, actions, worlds).values

@@ -2,6 +2,7 @@
 
 import time
 
+from koikoi_agents import load
 from koikoi_app.table.match import Match, Setup, Waiting
 from koikoi_env import KOIKOI, Deal, Game, Rules
 
@@ -120,7 +121,7 @@ def lucky_match(*hands):
     rest = [card for card in rules.deck if card not in hands[0] + hands[1]]
     field = rest[::4]
     deal = Deal(dealer=0, hands=hands, field=field, stock=[n for n in rest if n not in field])
-    return Match(Setup("greedy", rules, 0, 0, 0, {}), Game(rules, deals=[deal]), None)
+    return Match(Setup("greedy", rules, 0, 0, 0, {}), Game(rules, deals=[deal]), load("greedy"))
 
 
 def is_over(match):

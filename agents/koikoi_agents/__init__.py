@@ -3,8 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from koikoi_agents.adapters.function import from_policy
 from koikoi_agents.arena import duel, tournament
+from koikoi_agents.objects.function import from_policy
 from koikoi_agents.specs import load
 
 if TYPE_CHECKING:

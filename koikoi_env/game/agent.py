@@ -7,13 +7,13 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from koikoi_env.arrays import Floats, Ints
+from koikoi_env.arrays import Ints
 from koikoi_env.config.seeds import match_seed, spawn_seeds
 from koikoi_env.config.settings import whole_number
-from koikoi_env.core.batch import find_legal, random_actions
+from koikoi_env.core.batch import random_actions
 from koikoi_env.core.worlds import seat_actions
 from koikoi_env.errors import KoiKoiError, shown
-from koikoi_env.game.actions import NUM_ACTIONS, checked_action, checked_actions
+from koikoi_env.game.actions import checked_action, checked_actions
 from koikoi_env.game.view import View, ViewBatch
 
 _OUR_PACKAGES = ("koikoi_env", "koikoi_agents", "koikoi_training")
@@ -88,19 +88,6 @@ class RandomAgent(BatchAgent):
         random_actions(views.packed, streams, actions)
         return actions
 
-    def policy(self, views: ViewBatch) -> np.typing.NDArray[np.float64]:
-        masks = checked_views(views).action_masks()
-        chances: np.typing.NDArray[np.float64] = masks / masks.sum(axis=1, keepdims=True)
-        return chances
-
-
-class DeterministicAgent(BatchAgent):
-    """One that takes no chances, so that its policy is its action."""
-
-    def policy(self, views: ViewBatch) -> Floats:
-        actions = self.act_batch(views, np.zeros(len(checked_views(views)), np.int64))
-        return np.eye(NUM_ACTIONS, dtype=np.float32)[actions]
-
 
 def act_on_view(agent: Agent, view: View, stream: Ints) -> int:
     """Any agent's action, checked. A `BatchAgent` takes its chance from `stream`."""
@@ -124,6 +111,5 @@ def act_on_batch(agent: Agent, views: ViewBatch, streams: Ints) -> Ints:
 
 def checked_batch(agent: Agent, views: ViewBatch, streams: Ints) -> Ints:
     """The same, for a caller that has no game to check them."""
-    legal = np.empty(len(views), np.int64)
-    find_legal(views.packed, np.arange(len(views)), legal)
+    legal = views.legal()  # before the agent can change its views
     return checked_actions(act_on_batch(agent, views, streams), legal)

@@ -16,7 +16,7 @@ class AgentPolicy(policy.Policy):  # type: ignore[misc]
     """An agent that has `policy(views)`, as a policy for both players of `python_koikoi`."""
 
     def __init__(self, game: Any, agent: Any) -> None:
-        if not callable(getattr(agent, "policy", None)):
+        if not (callable(getattr(agent, "policy", None)) and getattr(agent, "has_policy", True)):
             raise KoiKoiError(f"{shown(agent)} has no policy(views) method to give its chances")
         if (ours := game_behind(game)) is None:
             raise KoiKoiError(f"AgentPolicy is for python_koikoi, not for the game {game}")

@@ -11,7 +11,7 @@ import pytest
 
 import koikoi_agents
 import tiny_runs
-from koikoi_agents.specs.run_sets import RunSet
+from koikoi_agents.run_sets import RunSet
 from koikoi_app.commands.train import lines_and_rules
 from koikoi_env import Rules
 from koikoi_env.config.files import atomic_write
@@ -256,6 +256,7 @@ def test_code_that_came_with_the_folder_needs_consent(koikoi, folder):
     [
         ("--rules tiny", "exact"),
         ("--rules tiny --set double_from=3", "exact"),
+        ("--rules tiny --seed 3", "exact"),
         ("--rules tiny --set rounds=2", "search"),
         ("--rules tiny --deals 4", "search"),
         ("--rules medium --merge-twins", "exact"),

@@ -7,7 +7,7 @@ import pytest
 
 from koikoi_agents import duel
 from koikoi_agents.network.weights import Weights
-from koikoi_agents.specs.run_sets import is_unfinished
+from koikoi_agents.run_sets import is_unfinished
 from koikoi_env import KoiKoiError, Rules
 from koikoi_training import train
 from koikoi_training.launch.configs import load_config

@@ -9,7 +9,6 @@ import torch
 
 from koikoi_agents import duel, load
 from koikoi_agents.identity import fingerprint
-from koikoi_agents.policy import sees_later_rounds
 from koikoi_env import BatchEnv, KoiKoiError, Rules
 from koikoi_training.own_network.stored import StoredModule
 from tiny_runs import after_iteration, metrics, options, printed_command, tiny_run
@@ -79,7 +78,7 @@ def test_the_example_learns_and_then_plays_searches_and_reviews(koikoi):
     env = BatchEnv(5, "tiny", seed=0)
     masks, views, agent = env.reset().action_mask, env.views(), load(run.spec)
     assert (agent.policy(views).max(1) == 1).all()
-    assert not sees_later_rounds(agent, Rules.load("tiny", rounds=3))
+    assert not agent.value_spans_rounds(Rules.load("tiny", rounds=3))
     assert ((load(f"{run.spec},sample=true").policy(views) > 0) == masks).all()
     np.testing.assert_array_equal(
         pickle.loads(pickle.dumps(agent)).value(views), agent.value(views)
@@ -107,9 +106,9 @@ def test_its_code_and_weights_identify_it_and_start_another_run(koikoi, mine):
     koikoi(f"{TRAIN} --out run")
     assert koikoi(f"{TRAIN} --init run:allow_code=true --out more")[0] == 0
     assert "init must be a run of it" in koikoi(f"{TRAIN} --init champion")[2]
-    before = fingerprint(load("run:allow_code=true"), Rules.load())
+    before = fingerprint(load("run:allow_code=true").files(Rules.load()))
     Path("run/code/sizes.py").write_text("HIDDEN = 4 + 4")
-    assert fingerprint(load("run:allow_code=true"), Rules.load()) != before
+    assert fingerprint(load("run:allow_code=true").files(Rules.load())) != before
     Path("run/code/sizes.py").write_text("HIDDEN = 5")
     with pytest.raises(KoiKoiError, match="do not fit the network Net"):
         load("run:allow_code=true")

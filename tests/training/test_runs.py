@@ -13,9 +13,9 @@ import torch
 from PIL import Image
 
 from koikoi_agents import duel, exact_exploitability, load
+from koikoi_agents.identity import fingerprint
 from koikoi_agents.network.evaluate import expected_results, policy_logits
 from koikoi_agents.network.weights import Weights
-from koikoi_agents.policy import best_actions
 from koikoi_app.cli import main
 from koikoi_env import BatchEnv, KoiKoiError, Rules
 from koikoi_training import exploit, train
@@ -155,7 +155,7 @@ def test_records_are_imitated_under_their_own_yaku_table(tmp_path):
     )
     assert first.rules == config.rules
     assert (
-        first.agent(config.aim, "").weights_sha256(None)
+        fingerprint(first.agent(config.aim, "").files(None))
         == config.aim.weights(second.arrays()).sha256
     )
 
@@ -202,7 +202,7 @@ def test_a_critic_that_loses_the_other_hand_is_not_left_expecting_it(tmp_path, s
         champion, env = load("champion").weights(Rules.load()), BatchEnv(1000, seed=5)
         step = env.reset()
         for _ in range(8):
-            step = env.step(best_actions(policy_logits(champion, env.views())))
+            step = env.step(policy_logits(champion, env.views()).argmax(1))
         ours, merely_blind, truth = (
             expected_results(each, env.rules, env.games.states) * (1 - 2 * step.player)
             for each in (weights, replace(champion, critic_sees_hands=False), champion)

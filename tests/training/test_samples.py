@@ -6,7 +6,7 @@ import pytest
 
 from koikoi_agents import duel, exact_exploitability
 from koikoi_agents.network.weights import Weights
-from koikoi_agents.specs.run_sets import RunSet, RunStatus, read_metrics
+from koikoi_agents.run_sets import RunSet, RunStatus, read_metrics
 from koikoi_env import Rules
 from koikoi_training import train, train_seeds
 from koikoi_training.launch.configs import load_config

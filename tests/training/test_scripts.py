@@ -11,6 +11,7 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from koikoi_agents import exact_exploitability, load
+from koikoi_agents.wrappers import Sampling
 from koikoi_training import RunWriter
 
 SCRIPTS = Path(__file__).parents[2] / "training" / "scripts"
@@ -38,7 +39,7 @@ def test_a_script_learns_and_leaves_an_agent(run, monkeypatch, capsys, request):
     folder = run("--rules", "tiny", "--minutes", "1", "--evaluations", "2", *fewer)
     learnt, at_random = (exact_exploitability(each, rules="tiny") for each in (folder, "random"))
     assert learnt.points < 0.7 * at_random.points
-    assert load(folder).sample == ("dmc" not in request.node.name)
+    assert isinstance(load(folder), Sampling) == ("dmc" not in request.node.name)
     out, err = capsys.readouterr()
     assert (out, err.count("against greedy; exploitability")) == ("", 2)
 
@@ -64,4 +65,4 @@ def test_ctrl_c_saves_the_agent_and_prints_one_line(run, monkeypatch, capsys, tm
     assert threads == [1]  # More would wait for one another on a busy machine.
     assert len(capsys.readouterr().err.splitlines()) == 1
     with pytest.warns(UserWarning, match="unfinished"):
-        assert load(tmp_path / "run").sample == ("dmc" not in request.node.name)
+        assert isinstance(load(tmp_path / "run"), Sampling) == ("dmc" not in request.node.name)

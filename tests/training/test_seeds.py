@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from koikoi_agents.network.weights import Weights
-from koikoi_agents.specs.run_sets import RunSet
+from koikoi_agents.run_sets import RunSet
 from koikoi_env import KoiKoiError
 from koikoi_training import plot_curves, train_seeds
 from tiny_runs import TINY, after_iteration, options, printed_command, tiny_run

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from koikoi_agents import benchmark, duel, exact_exploitability, load
-from koikoi_agents.specs.run_sets import is_unfinished
+from koikoi_agents.run_sets import is_unfinished
 from koikoi_env import OBSERVATION_LAYOUT, KoiKoiError
 from koikoi_training import RunWriter, train
 from koikoi_training.runs.read_curves import curves_picture

@@ -12,8 +12,8 @@ from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from tensorboard.plugins.hparams import metadata
 
-from koikoi_agents import duel, exact_exploitability, load
-from koikoi_agents.specs.run_sets import RunStatus, read_metrics
+from koikoi_agents import collect, duel, exact_exploitability, load
+from koikoi_agents.run_sets import RunStatus, read_metrics
 from koikoi_env import BatchEnv, KoiKoiError, Rules
 from koikoi_env.config.files import atomic_write
 from koikoi_training import RunWriter, from_module
@@ -219,12 +219,13 @@ def test_a_module_that_takes_either_observation_is_saved_with_the_evaluated_one(
     assert duel(tmp_path, agent, deals=20, workers=1).points == 0
 
 
-def test_a_file_is_not_passed_off_as_an_agent_with_random_moves(tmp_path):
+def test_the_random_moves_that_were_evaluated_are_saved(tmp_path):
     network = module()
     with RunWriter(tmp_path) as run:
-        run.evaluate(0, from_module(network, epsilon=0.1), deals=2)
-        with pytest.warns(UserWarning, match="without the random moves of its epsilon"):
-            run.save(network)
+        run.evaluate(0, agent := from_module(network, epsilon=0.1), deals=2)
+        run.save(network)
+    views = collect("random", matches=4, seed=0).views
+    assert (load(tmp_path).policy(views) == agent.policy(views)).all()
 
 
 def test_a_line_that_a_full_disk_cuts_short_is_taken_back(tmp_path):

@@ -1,1 +1,1 @@
-"""One file or folder for each kind of thing that can be an agent."""
+"""One file or folder for each kind of spec. Each defines a `KIND`, as `kind.py` explains."""

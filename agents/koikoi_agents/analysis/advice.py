@@ -1,19 +1,17 @@
 """Any agent's advice in one position. The move and its numbers come from the same look-ahead."""
 
 import math
-import os
-from contextlib import ExitStack
 from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from koikoi_agents.hosting.closing import close_agent
+from koikoi_agents.player import Player
 from koikoi_agents.search.agent import look_ahead_of
 from koikoi_agents.search.critic import Unit
 from koikoi_agents.search.look_ahead import MAX_WORLDS, Samples, moves_to_make
-from koikoi_agents.specs import load
-from koikoi_env import Agent, KoiKoiError, View
+from koikoi_agents.specs import loaded
+from koikoi_env import KoiKoiError, View
 from koikoi_env.config.settings import whole_number
 from koikoi_env.errors import shown
 
@@ -73,14 +71,11 @@ def advise(agent: Any, view: View, worlds: int = WORLDS) -> Advice:
     """A spec's or an agent's values for every legal action, from the view alone."""
     if not isinstance(view, View):
         raise KoiKoiError(f"expected a View, such as game.view(game.player), not {shown(view)}")
-    with ExitStack() as stack:
-        judge = load(agent)
-        if isinstance(agent, str | os.PathLike):
-            stack.callback(close_agent, judge)
+    with loaded(agent) as judge:
         return _advice(judge, view, checked_worlds(worlds))
 
 
-def _advice(agent: Agent, view: View, worlds: int) -> Advice:
+def _advice(agent: Player, view: View, worlds: int) -> Advice:
     actions = moves_to_make(view)
     search = look_ahead_of(agent, view.rules)
     samples, unit = search.samples(view, actions, worlds), search.critic.unit

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from koikoi_agents.arena.statistics.estimates import Estimate, critical_value
-from koikoi_env import CARDS, STOP, Agent, Record, View
+from koikoi_agents.player import Player
+from koikoi_env import CARDS, STOP, Record, View
 from koikoi_env.arrays import Ints
 from koikoi_env.config.seeds import spawn_seeds
-from koikoi_env.game.agent import checked_batch
 from koikoi_env.game.view import ViewBatch
 
 KINDS = ("play", "pick", "decide", "all")
@@ -27,7 +27,7 @@ class Agreement(NamedTuple):
 
 
 def agreement(
-    agent: Agent, records: Iterable[Record], seat: int | None = None, merge_chaff: bool = False
+    agent: Player, records: Iterable[Record], seat: int | None = None, merge_chaff: bool = False
 ) -> dict[str, Agreement]:
     """By kind of decision, without forced moves. A kind that never came up is left out.
 
@@ -70,7 +70,7 @@ def clustered_rate(hits: Ints, trials: Ints) -> Estimate:
     return Estimate(rate, max(low, 0.0), min(high, 1.0))
 
 
-def _moves(agent: Agent, record: Record, seat: int | None) -> Iterator[tuple[View, int, int]]:
+def _moves(agent: Player, record: Record, seat: int | None) -> Iterator[tuple[View, int, int]]:
     steps = [
         (game.view(game.player), action)
         for game, action in record.steps()
@@ -78,7 +78,7 @@ def _moves(agent: Agent, record: Record, seat: int | None) -> Iterator[tuple[Vie
     ]
     if steps:
         views = ViewBatch.of(view for view, _ in steps)
-        preferred = checked_batch(agent, views, spawn_seeds(0, len(views)))
+        preferred = agent.act_batch(views, spawn_seeds(0, len(views)))
         for (view, action), move in zip(steps, preferred.tolist(), strict=True):
             yield view, action, move
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from koikoi_agents.analysis.advice import WORLDS, Loss, checked_worlds, paired_loss
-from koikoi_agents.policy import checked_policy, has_policy
+from koikoi_agents.player import Player
 from koikoi_agents.search.agent import SearchAgent, look_ahead_of
-from koikoi_env import Agent, Record, View
+from koikoi_env import Record, View
 from koikoi_env.game.agent import act_on_view
 from koikoi_env.game.view import ViewBatch
 
@@ -24,7 +24,7 @@ class Verdict(NamedTuple):
 
 
 def review(
-    agent: Agent, record: Record, seat: int | None = None, worlds: int = WORLDS
+    agent: Player, record: Record, seat: int | None = None, worlds: int = WORLDS
 ) -> Iterator[Verdict]:
     """A verdict on each move that was a choice, from the mover's view alone.
 
@@ -43,8 +43,8 @@ def review(
         yield Verdict(move, view, action, preferred, loss)
 
 
-def _own_move(agent: Agent, view: View, worlds: int) -> int:
+def _own_move(agent: Player, view: View, worlds: int) -> int:
     """A mixed policy has no one move, so search picks it, in other worlds than measure the loss."""
-    if has_policy(agent) and checked_policy(agent, ViewBatch.of([view])).max() < 1:
+    if agent.has_policy and agent.policy(ViewBatch.of([view])).max() < 1:
         agent = SearchAgent(agent, worlds)
     return act_on_view(agent, view, stream=np.ones(1, np.int64))

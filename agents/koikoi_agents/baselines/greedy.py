@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from koikoi_agents.player import DeterministicPlayer
 from koikoi_env import CARDS
 from koikoi_env.arrays import Ints
-from koikoi_env.game.agent import DeterministicAgent
 from koikoi_env.game.view import ViewBatch
 from koikoi_env.kernels import NUM_CARDS, at, kernel, legal_actions, lowest, unpack
 
 
-class GreedyAgent(DeterministicAgent):
+class GreedyAgent(DeterministicPlayer):
     """Plays, or picks, the card worth most. The lowest id breaks ties."""
 
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:

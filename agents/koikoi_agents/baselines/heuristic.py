@@ -6,8 +6,8 @@ It looks no move ahead. `yaku_odds` says what each card is worth; this file says
 import numpy as np
 
 from koikoi_agents.baselines.yaku_odds import next_rise, value_cards
+from koikoi_agents.player import DeterministicPlayer
 from koikoi_env.arrays import Floats, Ints
-from koikoi_env.game.agent import DeterministicAgent
 from koikoi_env.game.view import ViewBatch
 from koikoi_env.kernels import (
     NUM_CARDS,
@@ -41,7 +41,7 @@ OPPONENT_FIRST = 0.6  # if both totals would rise, the chance that the opponent'
 FURTHER_CALLS = 2.0  # how much calling again and again multiplies a win
 
 
-class HeuristicAgent(DeterministicAgent):
+class HeuristicAgent(DeterministicPlayer):
     """Weighs each card by the yaku that it could decide, for either seat."""
 
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:

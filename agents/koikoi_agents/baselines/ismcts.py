@@ -13,9 +13,9 @@ import numpy as np
 
 from koikoi_agents.baselines import ismcts_tree as nodes
 from koikoi_agents.baselines.heuristic import heuristic_action
+from koikoi_agents.player import Player
 from koikoi_env.arrays import Floats, Ints
 from koikoi_env.config.settings import Settings, setting
-from koikoi_env.game.agent import BatchAgent
 from koikoi_env.game.view import ViewBatch
 from koikoi_env.kernels import (
     NUM_CARDS,
@@ -44,7 +44,7 @@ class IsmctsOptions(Settings):
     playouts: int = setting(1000, low=_FEWEST_PLAYOUTS, high=200_000)
 
 
-class IsmctsAgent(BatchAgent):
+class IsmctsAgent(Player):
     """Searches for the most points in this round, with at most `playouts` playouts a move."""
 
     def __init__(self, options: IsmctsOptions | None = None, seed: int | None = 0) -> None:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from koikoi_agents.baselines.greedy import greedy_action
+from koikoi_agents.player import Player
 from koikoi_env.arrays import Ints
 from koikoi_env.config.settings import Settings, setting
-from koikoi_env.game.agent import BatchAgent
 from koikoi_env.game.view import ViewBatch
 from koikoi_env.kernels import (
     at,
@@ -26,7 +26,7 @@ class MonteCarloOptions(Settings):
     worlds: int = setting(200, low=1, high=1_000_000)
 
 
-class MonteCarloAgent(BatchAgent):
+class MonteCarloAgent(Player):
     """Takes the action with the best mean points in this round. The lowest id breaks ties."""
 
     def __init__(self, options: MonteCarloOptions | None = None, seed: int | None = 0) -> None:

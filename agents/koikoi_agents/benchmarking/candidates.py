@@ -1,15 +1,14 @@
 """Who is measured: each candidate is one agent, or a set of runs that counts as one."""
 
 import dataclasses
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from koikoi_agents import spec_text, specs
+from koikoi_agents import run_sets, spec_text, specs
 from koikoi_agents.arena.matches.entrants import Entrant, enter
 from koikoi_agents.arena.tournaments.lineup import check_name
-from koikoi_agents.specs import kinds, run_sets
+from koikoi_agents.specs import kinds
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config.files import user_path
 
@@ -69,7 +68,7 @@ def _beyond_files(spec: str) -> object:
 
 def _enter(source: Any, name: str | None, rules: Rules, entered: list[Entrant]) -> Entrant:
     """A spec that several entries name is one entrant, and is measured once."""
-    if _is_spec(source):
+    if specs.is_spec(source):
         name, spec = None, specs.spec_of(source)
         for earlier in (each for each in entered if each.spec == spec):
             return earlier
@@ -101,12 +100,12 @@ def _named(agents: Any) -> list[tuple[str | None, Any]]:
 
 def _runs(given: Any, warnings: list[str]) -> list[Any]:
     """The runs in a folder of them, each with the options that follow its name, or else `given`."""
-    if not _is_spec(given):
+    if not specs.is_spec(given):
         return [given]
     spec = specs.spec_of(given).strip()
     target = spec_text.split(spec)[0]
     folder = user_path(target)
-    if specs.is_built_in(target) or kinds.CHAT.matches(target) or not spec_text.exists(target):
+    if specs.is_name(target) or not spec_text.exists(target):
         return [given]
     if run_sets.is_run_set(folder):
         paths = run_sets.RunSet.read(folder).finished_runs()
@@ -134,10 +133,6 @@ def _is_unfinished(folder: Path) -> bool:
         return run_sets.is_unfinished(folder)
     except KoiKoiError:  # Loading it warns that this is not known.
         return False
-
-
-def _is_spec(given: Any) -> bool:
-    return isinstance(given, str | os.PathLike)
 
 
 def _doubts(name: str, runs: list[Entrant]) -> list[str]:

@@ -141,4 +141,5 @@ def _gains(runs: Sequence[Measured]) -> list[Estimate]:
 def _warnings(run: Measured) -> list[str]:
     finished = [pairing for pairing in run.pairings if not pairing.failure]
     of_duels = [sentence for pairing in finished for sentence in pairing.warnings]
-    return of_duels + (run.gain.warnings if run.gain else []) + run.warnings
+    notes = [run.entrant.note] if run.entrant.note else []
+    return notes + of_duels + (run.gain.warnings if run.gain else []) + run.warnings

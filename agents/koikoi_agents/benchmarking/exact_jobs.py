@@ -10,6 +10,8 @@ from koikoi_agents.arena.matches.entrants import Entrant
 from koikoi_agents.arena.matches.failures import Failure
 from koikoi_agents.arena.matches.jobs import Job
 from koikoi_agents.arena.matches.move_log import MoveLog
+from koikoi_agents.arena.matches.seats import Seats
+from koikoi_agents.arena.matches.seeding import instance_seeds
 from koikoi_agents.arena.workers.pool import Pool
 from koikoi_agents.benchmarking.folder import Gain
 from koikoi_agents.benchmarking.suite import Suite
@@ -25,11 +27,12 @@ class _BestResponse(Job[ExactExploitability | str]):
 
     progress: bool
 
-    def play(self, log: MoveLog) -> ExactExploitability | str:
+    def play(self, log: MoveLog, seats: Seats) -> ExactExploitability | str:
         responder = _responder(self.plan.rules, self.progress)
-        with self.fresh_agents(log, leg=0) as (agent,):
+        with self.fresh_players(log, seats, leg=0) as (player,):
+            (seed,) = instance_seeds(self.plan.seed, self.deals.start, leg=0, count=1)
             try:
-                return responder.measure(agent, self.names[0], partial(log.asking, 0))
+                return responder.measure(player, self.names[0], seed, partial(log.asking, 0))
             except KoiKoiError as error:
                 log.wait_for_nobody()
                 return str(error)

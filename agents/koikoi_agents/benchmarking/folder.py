@@ -10,13 +10,15 @@ from typing import Any, NamedTuple
 from koikoi_agents.arena.matches.entrants import Entrant
 from koikoi_agents.arena.matches.plan import release
 from koikoi_agents.arena.statistics.estimates import Estimate
+from koikoi_agents.arena.tournaments.journal import stored_fingerprints
 from koikoi_agents.benchmarking.suite import Suite
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import PathLike, atomic_write, check_version, read_text, user_path
 
 VERSION = 1
 _MARKER, _GAIN = "suite.json", "exploitability.json"
-_FILE_LIMIT = 16 * 2**20
+_FILE_LIMIT = 256 * 2**20
+_ROUNDING = 1e-4
 
 
 class Gain(NamedTuple):
@@ -48,6 +50,9 @@ class Folder:
                 )
         elif self.path.is_file() or any(self.path.glob("[!.]*")):
             raise KoiKoiError(f"{self.path} exists and holds no benchmark: choose a new folder")
+        self._fingerprints: dict[str, object] = {}
+        for run in self.path.glob("agents/*"):
+            self._fingerprints |= stored_fingerprints(run)
 
     def start(self) -> None:
         marker = {"suite": self._suite.name, "suite_sha256": self._suite.sha256}
@@ -58,26 +63,43 @@ class Folder:
         code = hashlib.sha256(entrant.name.encode(errors="backslashreplace")).hexdigest()
         return self.path / "agents" / f"{words}-{code[:12]}"
 
+    def as_begun(self, entrant: Entrant) -> Entrant:
+        """For `champion`, the numbered one that this folder has measured or played against."""
+        fingerprint = self._fingerprints.get(entrant.name)
+        if fingerprint is None and (path := self.of(entrant) / _GAIN).exists():
+            fingerprint = next(iter(_read(path).get("files", {}).values()), None)
+        return entrant.as_begun(fingerprint, self._suite.rules)
+
     def keep(self, entrant: Entrant, found: Gain) -> None:
+        if (before := self.kept(entrant)) and abs(before.points - found.points) > _ROUNDING:
+            raise self._other_agent(
+                entrant, f"it had {before.points:.4f}, and has {found.points:.4f}"
+            )
         about = self._about(entrant) | {"files": entrant.files, "found": found._asdict()}
         _write(self.of(entrant) / _GAIN, about | {"sha256": _checksum(about)})
 
     def kept(self, entrant: Entrant) -> Gain | None:
-        """The figure from an earlier call, where hashes and the release vouch for it."""
+        """The figure from an earlier call of this release. A changed file is refused."""
         path = self.of(entrant) / _GAIN
-        if not path.exists() or entrant.spec is None:
+        if not path.exists():
             return None
         stored = _read(path)
         if stored.pop("sha256", None) != _checksum(stored):
             raise _damaged(path)
-        if any(stored.get(key) != value for key, value in self._about(entrant).items()):
-            return None
-        if change := entrant.change_since(stored["files"], self._suite.rules):
-            raise KoiKoiError(
-                f"{entrant.name} is not the agent that was measured in {path.parent} ({change}): "
-                "put it back as it was, or choose a new folder"
-            )
-        return Gain(**stored["found"])
+        if change := entrant.change_since(stored["files"]):
+            raise self._other_agent(entrant, change)
+        is_current = all(stored.get(key) == value for key, value in self._about(entrant).items())
+        return Gain(**stored["found"]) if is_current else None
+
+    def earlier(self, name: str, key: str) -> Any:
+        """A part of one of the files that hold the results so far, or None."""
+        return _read(self.path / name).get(key) if (self.path / name).exists() else None
+
+    def _other_agent(self, entrant: Entrant, change: str) -> KoiKoiError:
+        return KoiKoiError(
+            f"{entrant.name} is not the agent that was measured in {self.of(entrant)} ({change}): "
+            "put it back as it was, or choose a new folder"
+        )
 
     def _about(self, entrant: Entrant) -> dict[str, Any]:
         rules = json.loads(json.dumps(self._suite.rules.to_dict()))

@@ -1,6 +1,7 @@
 """Suites of fixed positions: an agent makes one move in each, and gets that move's stored value.
 
-The work is a pairing whose deals are the positions, so it has the arena's workers and journal.
+The work is a pairing with one side, whose deals are the positions, so
+it has the arena's workers and journal.
 """
 
 import dataclasses
@@ -8,11 +9,13 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from koikoi_agents.arena.matches.chunks import PAIR, Chunk, Played
 from koikoi_agents.arena.matches.entrants import Entrant
 from koikoi_agents.arena.matches.move_log import MoveLog
 from koikoi_agents.arena.matches.referee import Referee
+from koikoi_agents.arena.matches.seats import Seats
 from koikoi_agents.arena.matches.seeding import Purpose, seeds_by_deal
 from koikoi_agents.arena.results.pairings import Pairing
 from koikoi_agents.arena.results.wording import counted
@@ -27,7 +30,7 @@ from koikoi_agents.benchmarking.suite import Position, Suite
 from koikoi_env.arrays import Ints
 from koikoi_env.game.batch import GameBatch
 
-_NO_OPPONENT = Entrant("the suite's positions", None, {}, spec="random")  # It is never asked.
+_POSITIONS = "the suite's positions"  # what the agent is up against, in messages and journals
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -38,7 +41,11 @@ class _Questions(Chunk):
     def seeds(self) -> Ints:
         return np.array([position.seed for position in self.positions], np.int64)
 
-    def play(self, log: MoveLog) -> Played:
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.sides[0].name, _POSITIONS
+
+    def play(self, log: MoveLog, seats: Seats) -> Played:
         games, rows = GameBatch(self.plan.rules, self.seeds), np.arange(len(self.positions))
         for row, position in enumerate(self.positions):
             for action in np.array(position.after, np.int64)[:, None]:
@@ -46,9 +53,9 @@ class _Questions(Chunk):
                 log.note(rows[row : row + 1], action)
         referee = Referee(self, games, log)
         streams = seeds_by_deal(self.plan.seed, self.deals, Purpose.STREAMS)
-        with self.fresh_agents(log, leg=0) as (agent, _):
-            actions = referee.ask(0, agent, rows, streams)
-            referee.count_usage([agent])
+        with self.fresh_players(log, seats, leg=0) as (player,):
+            actions = referee.ask(0, player, rows, streams)
+            referee.count_usage([player])
         pairs = np.zeros(len(rows), PAIR)
         pairs["points"] = list(map(Position.value_of, self.positions, actions.tolist()))
         pairs["wins"], pairs["draws"] = pairs["points"] > 0, pairs["points"] == 0
@@ -61,12 +68,12 @@ class Quiz(Pairing):
     unit = "position"
 
     def __init__(self, suite: Suite, entrant: Entrant) -> None:
-        # No luck is in the values, so that a journal must not expect whole points.
-        plan = dataclasses.replace(
-            suite.plan(len(suite.positions)), correct_luck=True, on_illegal="random"
-        )
-        super().__init__(plan, (entrant, _NO_OPPONENT.apart_from([entrant])))
-        self._positions = suite.positions
+        plan = dataclasses.replace(suite.plan(len(suite.positions)), on_illegal="random")
+        super().__init__(plan, (entrant,))
+        self.result.b, self._positions = _POSITIONS, suite.positions
+
+    def can_score(self, pairs: NDArray[np.void]) -> bool:
+        return bool(np.isfinite(pairs["points"]).all())
 
     def chunk(self, first: int) -> Chunk:
         numbers = self.plan.deals_from(first)

@@ -31,18 +31,19 @@ def reference_rows(suite: Suite) -> list[Row]:
 
 
 def entry_of_row(row: Row) -> Entry:
-    """As much of it as the tables show."""
+    """As much of a reference row, or of a stored entry, as the tables show."""
     return Entry(
         name=row["name"],
         runs=row["runs"],
-        warnings=[],
-        estimate=_estimate(row, "score"),
+        warnings=[] if "note" in row else row["warnings"],
+        failure=row.get("failure"),
+        estimate=None if row["score"] is None else _estimate(row, "score"),
         against={
             spec: Against(_estimate(found, "points"), _estimate(found, "win_rate"), {})
             for spec, found in row["against"].items()
         },
         search=row["search"] and _estimate(row["search"], "points"),
-        note=row["note"],
+        note=row.get("note"),
     )
 
 

@@ -1,13 +1,15 @@
 """`BenchmarkResult`: the entries, in each form that they are shown and stored in."""
 
+import copy
+import dataclasses
 import json
-from pathlib import Path
 from typing import Any
 
 from koikoi_agents.arena.matches.entrants import Entrant
 from koikoi_agents.arena.matches.plan import release
 from koikoi_agents.benchmarking import tables
 from koikoi_agents.benchmarking.entries import Entry
+from koikoi_agents.benchmarking.folder import Folder
 from koikoi_agents.benchmarking.reference import Row, entry_of_row
 from koikoi_agents.benchmarking.suite import Suite
 from koikoi_env.config.files import atomic_write
@@ -66,13 +68,24 @@ class BenchmarkResult:
         return f"<BenchmarkResult: {self.suite}, {', '.join(each.name for each in self.entries)}>"
 
 
-def write_files(result: BenchmarkResult, folder: Path) -> None:
-    seconds = {entry.name: entry.seconds_per_move for entry in result.entries}
+def write_files(result: BenchmarkResult, folder: Folder) -> None:
+    """The entries that the folder already has stay, unless the result has their names."""
+    rows = {row["name"]: row for row in folder.earlier("results.json", "entries") or ()}
+    seconds = folder.earlier("timings.json", "seconds_per_move") or {}
+    entries = {
+        name: dataclasses.replace(entry_of_row(row), seconds_per_move=seconds.get(name))
+        for name, row in rows.items()
+    }
+    for entry in result.entries:
+        entries[entry.name], rows[entry.name] = entry, entry.to_dict()
+    whole = copy.copy(result)
+    whole.entries = list(entries.values())
+    seconds = {name: entry.seconds_per_move for name, entry in entries.items()}
     timings = {"version": FORMAT_VERSION, "seconds_per_move": seconds}
     for name, text in {
-        "results.json": json.dumps(result.to_dict(), indent=2),
-        "results.md": result.to_markdown(),
-        "results.tex": result.to_latex(),
+        "results.json": json.dumps(whole.to_dict() | {"entries": list(rows.values())}, indent=2),
+        "results.md": whole.to_markdown(),
+        "results.tex": whole.to_latex(),
         "timings.json": json.dumps(timings, indent=2),
     }.items():
-        atomic_write(folder / name, f"{text}\n".encode(errors="backslashreplace"))
+        atomic_write(folder.path / name, f"{text}\n".encode(errors="backslashreplace"))

@@ -52,8 +52,8 @@ def benchmark(
     `agents` is a spec or an agent object, a list of them, or a dict of them by name. A folder of
     runs, or a list in an agent's place, is one entry, with an interval over its runs too.
     `search` adds what the search exploiter gains from each, and `reference` shows the entries
-    among the suite's reference rows. The folder `out` gets the tables, and all that a later call
-    needs to resume or to add agents. The rest is as in `duel`.
+    among the suite's reference rows. The folder `out` gets the tables, in which the entries of
+    earlier calls stay, and all that a later call needs to resume. The rest is as in `duel`.
 
     An agent that fails has no score, and its entry's `failure` says why.
     """
@@ -65,7 +65,11 @@ def benchmark(
     candidates = candidates_of(agents, chosen.rules)
     if not (candidates or rows):
         raise KoiKoiError("name an agent to measure, or ask for the reference rows")
-    runs = {run.name: run for candidate in candidates for run in candidate.runs}
+    runs = {
+        run.name: folder.as_begun(run) if folder else run
+        for candidate in candidates
+        for run in candidate.runs
+    }
     where = _Workers(workers=workers, ray=ray, time_limit=time_limit)
     work = _Work(chosen, folder, where, progress)
     measured = work.measure(list(runs.values()), search)
@@ -75,14 +79,16 @@ def benchmark(
     ]
     result = BenchmarkResult(chosen, work.opponents, entries, rows)
     if folder:
-        write_files(result, folder.path)
+        write_files(result, folder)
     return result
 
 
 class _Work:
     def __init__(self, suite: Suite, folder: Folder | None, workers: _Workers, progress: bool):
         self._suite, self._folder, self._workers, self._progress = suite, folder, workers, progress
-        self.opponents = enter_opponents(suite)
+        self.opponents = [
+            folder.as_begun(each) if folder else each for each in enter_opponents(suite)
+        ]
 
     def measure(self, entrants: Sequence[Entrant], search: bool) -> dict[str, Measured]:
         """By each run's name. Whatever can be refused is refused before anything is written."""
@@ -107,11 +113,15 @@ class _Work:
         if pairings := pairings_of(entrant, self._suite, self.opponents):
             by_names = {pairing.names: pairing for pairing in pairings}
             Journal(self._folder.of(entrant), self._journal_settings(pairings), by_names)
-        wanted = search or self._suite.score == EXPLOITABILITY
-        return Measured(entrant, gain=self._folder.kept(entrant) if wanted else None)
+        is_exact = self._suite.score == EXPLOITABILITY
+        gain = self._folder.kept(entrant) if search or is_exact else None
+        # With no games to play again, only measuring shows that a user's code is the same.
+        return Measured(
+            entrant, gain=None if is_exact and not entrant.is_known_by_its_files else gain
+        )
 
     def _journal_settings(self, pairings: Sequence[Pairing]) -> dict[str, Any]:
-        sides = [pairings[0].sides[0], *(pairing.sides[1] for pairing in pairings)]
+        sides = [pairings[0].sides[0], *(side for each in pairings for side in each.sides[1:])]
         return pairings[0].plan.to_dict() | {
             "time_limit": checked_time_limit(self._workers["time_limit"]),
             "agents": [side.to_dict() for side in sides],

@@ -11,7 +11,7 @@ import numpy as np
 from koikoi_agents.exact.keys import kinds_of
 from koikoi_agents.exact.tree import GameTree
 from koikoi_agents.exact.walk import Table
-from koikoi_agents.policy import Doubles
+from koikoi_agents.probabilities import Doubles
 from koikoi_env.arrays import Ints
 from koikoi_env.kernels import NUM_ACTIONS, count, kernel, legal_actions, lowest
 

@@ -6,7 +6,6 @@ import os
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,8 +17,10 @@ from koikoi_agents.exact.keys import NO_CHOICE, alike_actions, find_keys
 from koikoi_agents.exact.sequence_form import Responses, get_chances
 from koikoi_agents.exact.tree import GameTree
 from koikoi_agents.exact.walk import Table
-from koikoi_agents.policy import Doubles, sampled_actions
-from koikoi_env import BatchAgent, KoiKoiError, Rules, ViewBatch
+from koikoi_agents.identity import Files, weights_file
+from koikoi_agents.player import Player
+from koikoi_agents.probabilities import Doubles, sampled_actions
+from koikoi_env import KoiKoiError, Rules, ViewBatch
 from koikoi_env.arrays import Ints
 from koikoi_env.config.files import PathLike, atomic_write, check_version, read_bytes, user_path
 from koikoi_env.game.actions import NUM_ACTIONS
@@ -34,18 +35,19 @@ _FIGURES = ("value", "exploitability", "iterations", "information_sets")
 _BETWEEN_ROUNDS = ("rounds", "starting_points", "deal_passes_after_draw", "deal_alternates")
 
 
-class Solution(BatchAgent):
+class Solution(Player):
     """Plays a solved round's mixed strategy.
 
     The dealer's `dealer_value` in a round against itself is within twice its `exploitability`
     of the game's true value.
     """
 
+    has_policy = True
+
     def __init__(
-        self, arrays: Mapping[str, Table], about: Mapping[str, Any], seed: int | None = 0
+        self, arrays: Mapping[str, Table], about: Mapping[str, Any], name: str = "the solution"
     ) -> None:
-        super().__init__(seed)
-        self.__name__ = "the solution"
+        super().__init__(name=name)
         self._arrays, self._about = arrays, about
         self.rules = stored_rules(about["rules"])
         self.dealer_value = float(about["value"])
@@ -87,9 +89,9 @@ class Solution(BatchAgent):
         chances /= chances.sum(1, keepdims=True)
         return chances
 
-    def weights_sha256(self, rules: Rules) -> str:
+    def files(self, rules: Rules) -> Files:
         self._check_rules(rules)  # Every measurement asks for this before its first move.
-        return str(self._about["sha256"])
+        return weights_file(self.name, str(self._about["sha256"]))
 
     def to_dict(self) -> dict[str, Any]:
         """Its `value` to the dealer, its `exploitability`, and how it was found."""
@@ -111,11 +113,8 @@ class Solution(BatchAgent):
         atomic_write(user_path(path), safetensors.numpy.save(dict(self._arrays), metadata))
 
     @classmethod
-    def load(cls, path: Path, seed: int | None = 0) -> Self:
-        status = path.stat()
-        solution = cls(*_read(path.resolve(), status.st_mtime_ns, status.st_size), seed)
-        solution.__name__ = str(path)
-        return solution
+    def load(cls, path: Path) -> Self:
+        return cls(*_read(path), str(path))
 
     def _check_rules(self, rules: Rules) -> None:
         """It can play each round of a longer match as if that stood alone."""
@@ -125,7 +124,7 @@ class Solution(BatchAgent):
         differences = {text.partition("=")[0] for text in rules.differences(self.rules)}
         if differences - set(() if by_month else (*_BETWEEN_ROUNDS, "first_month")):
             raise KoiKoiError(
-                f"{self.__name__} solves {self.rules.name}, and cannot play {rules.name}: "
+                f"{self.name} solves {self.rules.name}, and cannot play {rules.name}: "
                 "name its rules, as with --rules"
             )
         self._fitting.add(rules)
@@ -151,8 +150,7 @@ def check_writable(path: PathLike) -> None:
         raise KoiKoiError(f"cannot write {path}: {error.strerror}") from None
 
 
-@lru_cache(maxsize=4)  # The arena makes its agents afresh for every chunk.
-def _read(path: Path, *_status: int) -> tuple[dict[str, Table], dict[str, Any]]:
+def _read(path: Path) -> tuple[dict[str, Table], dict[str, Any]]:
     data = read_bytes(path, FILE_LIMIT)
     try:
         header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])

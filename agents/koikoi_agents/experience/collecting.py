@@ -1,33 +1,24 @@
 """`collect`: an agent plays many matches at once, and its decisions are kept."""
 
-import os
-from contextlib import ExitStack
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from koikoi_agents.arena.matches.seeding import (
-    keeping_globals,
-    seed_globals,
-    seeded_generators,
-    seeded_make,
-)
+from koikoi_agents.arena.matches.seeding import seeded_players
+from koikoi_agents.baselines.uniform import RandomAgent
 from koikoi_agents.experience.moves import Moves
 from koikoi_agents.experience.trajectories import Trajectories
-from koikoi_agents.hosting.closing import close_agent
 from koikoi_agents.memory import free_bytes
-from koikoi_agents.policy import checked_policy, has_policy, sampled_actions
-from koikoi_agents.specs import load
-from koikoi_env import Agent, KoiKoiError, Rules, ViewBatch
+from koikoi_agents.player import Player
+from koikoi_agents.probabilities import sampled_actions
+from koikoi_env import KoiKoiError, Rules, ViewBatch
 from koikoi_env.arrays import Ints
 from koikoi_env.config.seeds import match_seed, spawn_seeds
 from koikoi_env.config.settings import choice, whole_number
-from koikoi_env.game.agent import RandomAgent, checked_batch
 from koikoi_env.game.batch import GameBatch
 from koikoi_env.game.rewards import REWARDS
 from koikoi_env.game.rules import RulesLike
-from koikoi_env.kernels import at, find_legal
+from koikoi_env.kernels import at
 
 _BYTES_A_DECISION = 900  # at the peak, when the rows are sorted by match
 _MATCHES_AT_ONCE = 1024
@@ -57,8 +48,8 @@ def collect(
     streams = spawn_seeds(seed, 2 * matches, _STREAMS).reshape(matches, 2)
     pieces: list[Moves] = []
     scores = np.empty((matches, 2), np.int64)
-    with ExitStack() as stack:
-        players = _seeded_players(sources, seed, stack)
+    shared, *seeds = (spawn_seeds(seed, 1 + len(sources), _INSTANCES) % 2**32).tolist()
+    with seeded_players(sources, seeds, shared) as players:
         for first in range(0, matches, _MATCHES_AT_ONCE):
             part = slice(first, first + _MATCHES_AT_ONCE)
             games = GameBatch(rules, deals[part])
@@ -79,26 +70,7 @@ def _that_fit(matches: int, rules: Rules, seats: int) -> int:
     return matches
 
 
-def _seeded_players(sources: list[Any], seed: int, stack: ExitStack) -> list[Agent]:
-    """Agents' own chance follows the seed too, as in the arena."""
-    shared, *seeds = (spawn_seeds(seed, 1 + len(sources), _INSTANCES) % 2**32).tolist()
-    stack.enter_context(keeping_globals())
-
-    def make(source: Any, own: int) -> Agent:
-        player = load(source, own)
-        if isinstance(source, str | os.PathLike):
-            stack.callback(close_agent, player)
-        return player
-
-    players = []
-    for source, own in zip(sources, seeds, strict=True):
-        players.append(player := seeded_make(partial(make, source), own))
-        stack.enter_context(seeded_generators(player, own))
-    seed_globals(shared)  # Only now, since loading may be what imports torch.
-    return players
-
-
-def _play(players: list[Agent], games: GameBatch, streams: Ints, first: int) -> list[Moves]:
+def _play(players: list[Player], games: GameBatch, streams: Ints, first: int) -> list[Moves]:
     """The first player's moves, in the order of play. The games are numbered from `first`."""
     pieces, plays_both = [], len(players) == 1
     first_seats = (first + np.arange(len(games.states))) % 2
@@ -117,14 +89,12 @@ def _play(players: list[Agent], games: GameBatch, streams: Ints, first: int) -> 
     return pieces
 
 
-def _choose(player: Agent, views: ViewBatch, streams: Ints) -> tuple[Ints, Any]:
-    """Legal actions, and their chances."""
-    if type(player) is RandomAgent:  # Spelling out its 50 chances would double the cost of a move.
-        legal = np.empty(len(views), np.int64)
-        find_legal(views.packed, np.arange(len(views)), legal)
-        return player.act_batch(views, streams), 1 / np.bitwise_count(legal)
-    if not has_policy(player):
-        return checked_batch(player, views, streams), np.nan
-    chances = checked_policy(player, views)
-    actions = sampled_actions(chances, streams)
-    return actions, chances[np.arange(len(views)), actions]
+def _choose(player: Player, views: ViewBatch, streams: Ints) -> tuple[Ints, Any]:
+    """Legal actions, and their probabilities."""
+    if type(player) is RandomAgent:  # Spelling out its policy would double the cost of a move.
+        return player.act_batch(views, streams), 1 / np.bitwise_count(views.legal())
+    if not player.has_policy:
+        return player.act_batch(views, streams), np.nan
+    policy = player.policy(views)
+    actions = sampled_actions(policy, streams)
+    return actions, policy[np.arange(len(views)), actions]

@@ -1,4 +1,4 @@
-"""Freeing what an agent holds: by its optional `close()`, or else when this process ends."""
+"""Ending the processes that an agent has started and left running, when this process ends."""
 
 import subprocess
 import sys
@@ -9,11 +9,6 @@ from contextlib import contextmanager, suppress
 import psutil
 
 from koikoi_agents.hosting import guard
-
-
-def close_agent(agent: object) -> None:
-    if callable(close := getattr(agent, "close", None)):
-        close()
 
 
 @contextmanager

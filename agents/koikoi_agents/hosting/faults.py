@@ -1,16 +1,34 @@
 """A fault in a user's agent is the user's mistake: one line that says where, and no traceback."""
 
+import errno
+import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from koikoi_agents.policy import OUR_PACKAGES
 from koikoi_env import IllegalMoveError, KoiKoiError
+
+OUR_PACKAGES = ("koikoi_env", "koikoi_agents", "koikoi_training", "koikoi_app")
+# The numbers of SIGHUP, SIGINT, SIGBUS, SIGKILL and SIGTERM, not all of which Windows names.
+SIGNALS_FROM_OUTSIDE = 1, 2, 10 if sys.platform == "darwin" else 7, 9, 15
+_NO_ROOM = errno.ENOSPC, errno.ENOMEM, errno.EMFILE, errno.ENFILE
 
 
 class BotError(KoiKoiError):
     """A bot hung, ended or broke the protocol. Its message starts with "the bot"."""
+
+
+class BotLostError(BotError):
+    """A bot could not be started, or was killed, which need not be its own doing."""
+
+
+def may_be_the_machines(error: BaseException) -> bool:
+    """Whether an agent would also meet this where the machine lacks room, or kills a process."""
+    if isinstance(error, OSError):
+        return error.errno in _NO_ROOM
+    # By name, since torch's OutOfMemoryError is no MemoryError.
+    return isinstance(error, BotLostError) or type(error).__name__.endswith("MemoryError")
 
 
 @contextmanager

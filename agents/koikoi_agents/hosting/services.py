@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from koikoi_agents.hosting.answering import AnsweringAgent
-from koikoi_agents.policy import layers
 from koikoi_env import KoiKoiError
 
 _COUNTS = "replies", "prompt_tokens", "completion_tokens", "unreadable", "cut_off"
@@ -34,16 +32,3 @@ def joined_usage(parts: Iterable[Mapping[str, Usage]]) -> dict[str, Usage]:
     for name, used in (item for part in parts for item in part.items() if item[1]):
         sums.setdefault(name, Usage()).update(used)
     return sums
-
-
-class ServedAgent(AnsweringAgent):
-    """Has up to `concurrency` requests open at once, and keeps their time limit itself."""
-
-    def __init__(self, concurrency: int) -> None:
-        super().__init__()
-        self.concurrency, self.usage = concurrency, Usage()
-
-
-def served(agent: object) -> ServedAgent | None:
-    """The agent, or the one inside our wrappers, if it asks a server."""
-    return next((layer for layer in layers(agent) if isinstance(layer, ServedAgent)), None)

@@ -31,8 +31,8 @@ class Champion(NetworkAgent):
     folders: tuple[Path, ...] = FIRST_FOLDER, SECOND_FOLDER, THIRD_FOLDER
 
     def __init__(self, options: ChampionOptions, seed: int | None = 0) -> None:
-        super().__init__(self.spec, options.objective, seed)
-        self._preset = options.preset
+        super().__init__(seed, self.spec)
+        self.objective, self._preset = options.objective, options.preset
         trained = _files(self.folders, self.objective)
         if self._preset not in (NEAREST, *trained):
             raise KoiKoiError(

@@ -1,37 +1,42 @@
-"""`NetworkCritic`: our networks' critic in search, where it sees both hands of a sampled world."""
+"""`NetworkCritic`: our networks' critic, which judges whole games, and their belief head."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from koikoi_agents.network.beliefs import hand_odds
 from koikoi_agents.network.evaluate import expected_results
 from koikoi_agents.network.weights import Weights
-from koikoi_agents.policy import Doubles
-from koikoi_agents.search.critic import Critic
-from koikoi_agents.search.playouts import Playouts
-from koikoi_env import Rules, View
+from koikoi_agents.probabilities import Doubles
+from koikoi_agents.search.worlds import Unseen
+from koikoi_env import View
 from koikoi_env.arrays import Ints
 
+_HANDS = 32  # that the value of a view is averaged over
 
-class NetworkCritic(Critic):
-    def __init__(self, agent: Any, rules: Rules, weights: Weights) -> None:
-        super().__init__(agent, rules)
-        self._weights = weights
-        self.is_trained = weights.trained_for(rules)
-        counts_points = weights.objective == "points"
-        self.is_trusted = self.is_trained and counts_points and bool(weights.critic_sees_hands)
+
+class NetworkCritic(NamedTuple):
+    weights: Weights
+
+    @property
+    def sees_both_hands(self) -> bool:
+        return bool(self.weights.critic_sees_hands)
+
+    def game_values(self, view: View, states: Ints) -> Doubles:
+        results = expected_results(self.weights, view.rules, states) * (1 - 2 * view.seat)
+        if self.weights.objective == "points":
+            results -= view.scores[view.seat]
+        return results.astype(np.float64)
 
     def hand_odds(self, view: View) -> Doubles:
-        return hand_odds(self._weights, view)
+        """By the belief head: rougher than a posterior, but quick, and it needs no history."""
+        logits = self.weights.model.belief(view.observe()[0][None])[0, list(view.unseen)]
+        shares = np.exp(logits.clip(-30, 30), dtype=np.float64)
+        held = (shares / shares.sum() * view.hand_sizes[1 - view.seat]).clip(0.001, 0.95)
+        odds: Doubles = held / (1 - held)
+        return odds
 
-    def _expected(self, games: Playouts, view: View) -> Doubles:
-        return seat_results(self._weights, view, games.states)
-
-
-def seat_results(weights: Weights, view: View, states: Ints) -> Doubles:
-    """What the critic expects for the view's seat, from the view on, in games that followed it."""
-    results = expected_results(weights, view.rules, states) * (1 - 2 * view.seat)
-    if weights.objective == "points":
-        results -= view.scores[view.seat]
-    return results.astype(np.float64)
+    def view_value(self, view: View) -> float:
+        """The mean over some games that agree with the view, with hands that suit the opponent."""
+        unseen = Unseen(view, np.random.default_rng(0))
+        hands = unseen.hands(_HANDS if self.sees_both_hands else 1, self.hand_odds(view))
+        return float(self.game_values(view, unseen.worlds(hands)).mean())

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from koikoi_agents.network.model import reads_yaku
+from koikoi_agents.network.model import TIE, reads_yaku
 from koikoi_agents.network.weights import Weights
 from koikoi_env import Rules
 from koikoi_env.arrays import Floats, Ints
@@ -17,14 +17,18 @@ _ROWS_AT_ONCE = 256  # keeps the layers in the processor's cache
 
 
 def policy_logits(weights: Weights, views: ViewBatch) -> Floats:
-    """A row of 50 logits for each view; an illegal action has minus infinity."""
+    """A row of 50 logits for each view; an illegal action has minus infinity.
+
+    Those within `TIE` of the best are made equal to it, so that rounding decides no move.
+    """
     model = weights.model
     logits = np.full((len(views), at.NUM_ACTIONS), -np.inf, np.float32)
     for rows in _slices(len(views)):
         inputs = _inputs(weights, views.rules, views.packed[rows])
         summary, moves, owners, actions = inputs.features()
         logits[rows][owners, actions] = model.move_scores(model.context(summary), moves, owners)
-    return logits
+    best = logits.max(1, keepdims=True)
+    return np.where(logits >= best - TIE, best, logits)
 
 
 def expected_results(weights: Weights, rules: Rules, states: Ints) -> Floats:

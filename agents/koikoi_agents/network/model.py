@@ -18,6 +18,7 @@ Array = Any  # a NumPy array or a torch tensor
 _PLANES = obs.PHASE // NUM_CARDS
 _BELIEF_WIDTH = 24
 SCORE_SCALE = 0.125
+TIE = 1e-4  # Twin cards have equal inputs, and logits that differ by rounding alone.
 
 
 def weight_shapes(width: int, reads_yaku: bool) -> dict[str, tuple[int, ...]]:

@@ -11,6 +11,7 @@ import safetensors
 import safetensors.numpy
 
 from koikoi_agents.network.model import Model, reads_yaku, weight_shapes
+from koikoi_agents.run_sets import RUN_WEIGHTS
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.arrays import Floats
 from koikoi_env.config.files import PathLike, atomic_write, check_version, read_bytes, user_path
@@ -21,7 +22,6 @@ from koikoi_env.kernels import obs
 
 VERSION = 2  # of a network that reads the yaku table; one that does not is still written as 1
 FILE_LIMIT = 256 * 2**20
-RUN_WEIGHTS = "weights.safetensors"  # the name inside a run folder
 _BETWEEN_ROUNDS = {"rounds", "deal_passes_after_draw", "deal_alternates"}
 _FIRST_KEYS = {"version", "observation_version", "rules", "objective", "reward_scale", "sha256"}
 

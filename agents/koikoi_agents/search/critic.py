@@ -1,13 +1,11 @@
 """`Critic`: where a look-ahead ends, and what its games are worth there."""
 
-import warnings
 from enum import StrEnum
-from typing import Any
 
 import numpy as np
 
-from koikoi_agents import policy
-from koikoi_agents.policy import Doubles, SharedValue
+from koikoi_agents.player import Player
+from koikoi_agents.probabilities import Doubles
 from koikoi_agents.search.playouts import WHOLE_ROUND, Playouts
 from koikoi_env import Rules, View
 
@@ -33,59 +31,47 @@ class Unit(StrEnum):
 
 
 class Critic:
-    """Asks the `value` of `agent`. Without one, it counts the points at the round's end."""
+    """Asks the `value` of `player`. Without one, it counts the points at the round's end."""
 
-    is_trained = True  # False if it is known to have been made for other rules
-    is_trusted = False  # True if it may guide an exploiter. A poor one would hide real flaws.
+    def __init__(self, player: Player | None, rules: Rules) -> None:
+        self.is_trained = player is None or player.is_trained_for(rules)
+        self._player = player = player if player and player.has_value else None
+        self._of_games = player and player.game_critic(rules)
+        self._sees_later_rounds = bool(player and player.value_spans_rounds(rules))
+        self.unit = Unit.of(
+            player.objective if player else "points", rules, self._sees_later_rounds
+        )
 
-    def __init__(self, agent: Any, rules: Rules, name: str | None = None) -> None:
-        self._agent, self._name, self._has_value = agent, name, policy.has_value(agent)
-        self._sees_later_rounds = policy.sees_later_rounds(agent, rules)
-        objective = policy.objective_of(agent) if self._has_value else "points"
-        self.unit = Unit.of(objective, rules, self._sees_later_rounds)
+    @property
+    def is_trusted(self) -> bool:
+        """Whether it may guide an exploiter. A poor one would hide real flaws."""
+        sees_both_hands = bool(self._of_games and self._of_games.sees_both_hands)
+        return sees_both_hands and self.is_trained and self.unit.objective == "points"
 
     def hand_odds(self, view: View) -> Doubles:
         """A guess, for a view with no history, at each unseen card's odds of being held."""
-        return np.ones(len(view.unseen))
+        return self._of_games.hand_odds(view) if self._of_games else np.ones(len(view.unseen))
 
     def turns(self, view: View) -> int:
         """How many turns to play from a view, counting the one in progress."""
         is_early = sum(view.hand_sizes) > _TURNS_PLAYED_OUT
-        return _TURNS if self._has_value and is_early else WHOLE_ROUND
+        return _TURNS if self._player and is_early else WHOLE_ROUND
 
     def results(self, games: Playouts, view: View) -> Doubles:
         """What each game is worth to the view's seat, by action and world."""
-        if not self._has_value:
+        if self._player is None:
             return games.points(view).astype(np.float64)
         if self._sees_later_rounds:
             games.deal_next_rounds()
-        return self._expected(games, view).reshape(games.shape)
-
-    def _expected(self, games: Playouts, view: View) -> Doubles:
+        if self._of_games:
+            return self._of_games.game_values(view, games.states).reshape(games.shape)
         results: Doubles = games.points(view).astype(np.float64).ravel()
         if self.unit is Unit.WIN:
             results = np.sign(results + view.scores[view.seat]) * games.over
         elif self.unit is Unit.ROUND_WIN:
             results = np.sign(results)
         live = games.live
-        values = policy.checked_value(self._agent, games.views(live), self._name)
+        values = self._player.value(games.views(live))
         ours = np.isin(live, games.waiting(np.full(len(results), view.seat)))
         results[live] += np.where(ours, values, -values)
-        return results
-
-
-def critic_of(agent: Any, rules: Rules, name: str | None = None) -> Critic:
-    """An agent that has a better critic than its `value` offers it as `search_critic(rules)`."""
-    owner = agent
-    while isinstance(owner, SharedValue):
-        owner = owner.agent
-    if hasattr(owner, "search_evaluator"):
-        warnings.warn(
-            f"{name or policy.agent_name(owner)} has a search_evaluator, which search no longer "
-            "calls: give it policy(views) and value(views) instead",
-            stacklevel=1,
-        )
-    if hasattr(owner, "search_critic"):
-        critic: Critic = owner.search_critic(rules)
-        return critic
-    return Critic(agent, rules, name)
+        return results.reshape(games.shape)

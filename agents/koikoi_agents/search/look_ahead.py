@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from koikoi_agents.policy import Doubles, has_policy
-from koikoi_agents.search.critic import Critic, critic_of
+from koikoi_agents.player import Player
+from koikoi_agents.probabilities import Doubles
+from koikoi_agents.search.critic import Critic
 from koikoi_agents.search.playouts import Playouts
 from koikoi_agents.search.posterior import Posterior, has_history
 from koikoi_agents.search.race import MARGIN, race
@@ -43,11 +44,11 @@ class LookAhead:
         self.own, self.other, self.critic = own, other, critic
 
     @classmethod
-    def of(cls, agent: Any, rules: Rules, name: str | None = None) -> Self:
+    def of(cls, player: Player, rules: Rules) -> Self:
         """For an agent that does not know its opponent, and takes it to be somewhat like itself."""
-        access = Access.POLICY if has_policy(agent) else Access.RANDOM_MOVES
-        model = SoftenedModel(agent, access, name=name)
-        return cls(model, model, critic_of(agent, rules, name))
+        access = Access.POLICY if player.has_policy else Access.RANDOM_MOVES
+        model = SoftenedModel(player, access)
+        return cls(model, model, Critic(player, rules))
 
     def best_move(
         self,

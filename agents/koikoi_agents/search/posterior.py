@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from koikoi_agents.policy import Doubles
+from koikoi_agents.probabilities import Doubles
 from koikoi_agents.search.seat_model import Access, SeatModel
 from koikoi_agents.search.worlds import Unseen
 from koikoi_env import KOIKOI, View

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from koikoi_agents.policy import Doubles
+from koikoi_agents.probabilities import Doubles
 from koikoi_env.arrays import Ints
 
 Trial = Callable[[Ints, int], Doubles]  # what some of the moves bring, in so many fresh worlds

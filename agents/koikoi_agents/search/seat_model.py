@@ -3,19 +3,12 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from enum import StrEnum
-from typing import Any
 
 import numpy as np
 
-from koikoi_agents.policy import (
-    Doubles,
-    checked_policy,
-    checked_soft_policy,
-    one_hot,
-    sampled_actions,
-)
+from koikoi_agents.player import Player
+from koikoi_agents.probabilities import Doubles, one_hot, sampled_actions
 from koikoi_env.arrays import Ints
-from koikoi_env.game.agent import checked_batch
 from koikoi_env.game.view import View, ViewBatch
 from koikoi_env.kernels import derive, kernel
 
@@ -34,19 +27,18 @@ class Access(StrEnum):
 
 
 class SeatModel:
-    """For a seat that is known to play as `agent` does. `asking()` is entered around its code."""
+    """For a seat that is known to play as `player` does. `asking()` is entered around its code."""
 
     def __init__(
         self,
-        agent: Any,
+        player: Player,
         access: Access,
         asking: Callable[[], AbstractContextManager[None]] = nullcontext,
-        name: str | None = None,
     ) -> None:
-        self.agent, self.access, self.asking, self._name = agent, access, asking, name
+        self.player, self.access, self.asking = player, access, asking
 
     def policy(self, views: ViewBatch) -> Doubles:
-        return self._ask(checked_policy, views)
+        return self._ask(self.player.policy, views)
 
     def actions(self, views: ViewBatch, streams: Ints) -> Ints:
         """A move in each view, as it would play."""
@@ -66,18 +58,18 @@ class SeatModel:
     def liking(self, view: View, own_move: int) -> Doubles:
         """How much it likes each move: by its `soft_policy`, if that allows its own."""
         if self.access is Access.POLICY:
-            liking: Doubles = self._ask(checked_soft_policy, ViewBatch.of([view]))[0]
+            liking: Doubles = self._ask(self.player.soft_policy, ViewBatch.of([view]))[0]
             if liking[own_move]:
                 return liking
         return one_hot(np.array([own_move])).ravel()
 
-    def _ask(self, method: Callable[..., Doubles], views: ViewBatch) -> Doubles:
+    def _ask(self, method: Callable[[ViewBatch], Doubles], views: ViewBatch) -> Doubles:
         firsts, copies = _distinct(views.packed)
         parts = []
         for start in range(0, len(firsts), _POLICIES_AT_ONCE):
             part = views[firsts[start : start + _POLICIES_AT_ONCE]]
             with self.asking():
-                parts.append(method(self.agent, part, self._name))
+                parts.append(method(part))
         return np.concatenate(parts)[copies]
 
     def _moves(self, views: ViewBatch, streams: Ints) -> Ints:
@@ -85,16 +77,16 @@ class SeatModel:
         for start in range(0, len(views), _MOVES_AT_ONCE):
             rows = slice(start, start + _MOVES_AT_ONCE)
             with self.asking():
-                moves[rows] = checked_batch(self.agent, views[rows], streams[rows])
+                moves[rows] = self.player.act_batch(views[rows], streams[rows])
         return moves
 
 
 class SoftenedModel(SeatModel):
-    """For a seat that plays only somewhat as `agent` does, so that no move rules a hand out."""
+    """For a seat that plays only somewhat as `player` does, so that no move rules a hand out."""
 
     def chances(self, views: ViewBatch, streams: Ints) -> Doubles:
         if self.access is Access.POLICY:
-            liked = self._ask(checked_soft_policy, views) ** (1 / _TEMPERATURE)
+            liked = self._ask(self.player.soft_policy, views) ** (1 / _TEMPERATURE)
         else:
             liked = super().chances(views, streams)
         legal = views.action_masks()

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from koikoi_agents.policy import Doubles
+from koikoi_agents.probabilities import Doubles
 from koikoi_env import View
 from koikoi_env.arrays import Flags, Ints
 from koikoi_env.kernels import at, is_played_on, kernel

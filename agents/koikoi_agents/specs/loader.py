@@ -1,17 +1,26 @@
-"""`load`: from `target` or `target:key=value,key=value` to an agent."""
+"""`load`: from an object, or from `target:key=value,key=value`, to a `Player`."""
 
 import dataclasses
 import os
 import re
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from koikoi_agents.adapters import bot, chat
 from koikoi_agents.adapters.bot.command import PREFIX, split_command
+from koikoi_agents.adapters.chat.agent import without_delivery
 from koikoi_agents.adapters.python.neighbours import Neighbourhood
+from koikoi_agents.adapters.python.user_code import class_in, is_module
+from koikoi_agents.kind import Factory, Host, Kind, Spec
+from koikoi_agents.player import Player
 from koikoi_agents.spec_text import WRAPPER_KEYS, Option, by_normal_key, checked_spec, exists, split
 from koikoi_agents.specs import kinds
-from koikoi_agents.specs.wrapping import wrapped
-from koikoi_env import Agent, KoiKoiError
+from koikoi_agents.specs.objects import from_object
+from koikoi_agents.user_player import name_of
+from koikoi_agents.wrapping import wrapped
+from koikoi_env import KoiKoiError
 from koikoi_env.config.files import PathLike, user_path
 from koikoi_env.config.settings import Settings, check_keys, whole_number
 from koikoi_env.errors import shown, unknown
@@ -20,22 +29,43 @@ from koikoi_env.errors import shown, unknown
 class _Recipe(NamedTuple):
     """A spec that has been understood. Nothing has run yet."""
 
-    kind: kinds.Kind
+    kind: Kind
     target: str
     options: Any
     wrappers: dict[str, str]
 
 
-def load(spec: Any, seed: int = 0) -> Agent:
-    """The agent that a spec names; docs/agents.md lists the forms.
+def load(spec: Any, seed: int = 0) -> Player:
+    """The agent that a spec names, or that an object or a model is. docs/agents.md has the forms.
 
-    An agent is returned as it is, and a model or an object with only `policy` is wrapped.
+    It has `act(view)`, `close()`, and where `has_policy` and `has_value` say so, `policy(views)`
+    and `value(views)`. The attributes of a user's own agent can be read and set on it.
     """
-    if not isinstance(spec, str | os.PathLike):
-        return wrapped(kinds.adapted(spec, seed), {}, seed)
-    kind, target, options, wrappers = _recipe(spec_of(spec))
     seed = whole_number("seed", seed)
-    return wrapped(kind.make(target, options, seed), wrappers, seed, target)
+    return factory_of(spec_of(spec)).make(seed) if is_spec(spec) else from_object(spec, seed)
+
+
+def factory_of(spec: str, host: Host | None = None) -> Factory:
+    """Load a spec once, to make any number of players from."""
+    kind, target, options, wrappers = _recipe(spec)
+    make, close = kind.load(Spec(target, options, host))
+    return Factory(lambda seed: wrapped(make(seed), wrappers, seed, target), close)
+
+
+@contextmanager
+def loaded(source: Any, seed: int = 0) -> Iterator[Player]:
+    """`load` for a while. The player is closed afterwards, unless it is the caller's object."""
+    with (closing if is_spec(source) else nullcontext)(load(source, seed)) as player:
+        yield player
+
+
+def is_spec(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def label_of(source: Any) -> str:
+    """What results call an agent that was given as a spec or as an object."""
+    return spec_of(source) if is_spec(source) else name_of(source)
 
 
 def spec_of(source: PathLike) -> str:
@@ -43,9 +73,18 @@ def spec_of(source: PathLike) -> str:
     text = checked_spec(os.fsdecode(source))
     if isinstance(source, str) or os.path.isabs(text):  # noqa: PTH117
         return text
-    name = re.split("[:：,]", text)[0]
-    is_name = PREFIX.match(text) or is_built_in(name) or kinds.CHAT.matches(name)
-    return f"./{text}" if is_name or kinds.is_module(split(text)[0]) else text
+    is_taken = PREFIX.match(text) or is_name(re.split("[:：,]", text)[0])
+    return f"./{text}" if is_taken or is_module(split(text)[0]) else text
+
+
+def for_results(spec: str) -> str:
+    """A spec less the options that change no move, which a resumed run may therefore change."""
+    return without_delivery(spec)
+
+
+def is_name(target: str) -> bool:
+    """Whether a target is one of our words, even if a folder is called that too."""
+    return is_built_in(target) or chat.KIND.matches(target)
 
 
 def is_built_in(target: str) -> bool:
@@ -70,11 +109,11 @@ def runs_foreign_code(spec: str, folder: Path) -> bool:
     if PREFIX.match(spec):
         return True
     target, options = split(spec)
-    if kinds.CHAT.matches(target):
+    if chat.KIND.matches(target):
         return True
-    source = kinds.class_in(target)[0]
+    source = class_in(target)[0]
     paths = [user_path(text) for text in (target, source, *(option.text for option in options))]
-    if kinds.is_module(target):
+    if is_module(target):
         own = list(Neighbourhood((Path.cwd(),)).files_along(source))
         if options and not own:  # Any function of any library, with any arguments.
             return True
@@ -86,17 +125,19 @@ def runs_foreign_code(spec: str, folder: Path) -> bool:
 
 def _recipe(spec: str) -> _Recipe:
     if prefix := PREFIX.match(spec):
-        command, options = split_command(spec[prefix.end() :].strip(), _keys(kinds.BOT.options))
+        command, options = split_command(spec[prefix.end() :].strip(), _keys(bot.KIND.options))
         target = f"cmd:{command}"
     else:
         target, options = split(spec)
         target = kinds.built_in_name(target) or target
-    if (kind := kinds.kind_of(target)) is None:
+    if (kind := kinds.kind_of(target)) is None or (
+        is_module(target) and is_built_in(class_in(target)[0])
+    ):
         raise _no_agent(target)
     if kind.options is None:
         return _Recipe(kind, target, options, {})
     own, wrappers = _parsed(target, kind.options, options)
-    if isinstance(own, kinds.Consent) and not (own.allow_pickle or own.allow_code):
+    if kind.consent and not dataclasses.asdict(own)[kind.consent]:
         raise KoiKoiError(
             f"{target} holds {kind.danger}: if you trust it, write {target}:{kind.consent}=true"
         )

@@ -9,16 +9,16 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from koikoi_agents import load
 from koikoi_agents.analysis.advice import UNITS, WORLDS, Loss, checked_worlds, is_clear
 from koikoi_agents.analysis.agreement import agreement
 from koikoi_agents.analysis.review import Verdict, review
-from koikoi_agents.hosting.closing import close_agent
 from koikoi_agents.hosting.faults import naming_faults
+from koikoi_agents.player import Player
 from koikoi_agents.search.agent import look_ahead_of
 from koikoi_agents.search.critic import Unit
+from koikoi_agents.specs import loaded
 from koikoi_app.commands.recorded import heading, player_labels, replayed_rounds, score_line
-from koikoi_env import Agent, KoiKoiError, Record, RecordError, read_records
+from koikoi_env import KoiKoiError, Record, RecordError, read_records
 from koikoi_env.config.settings import whole_number
 from koikoi_env.display.text import counted, describe_round, render_text
 from koikoi_env.game.actions import action_name
@@ -50,14 +50,10 @@ def add_judge_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 @contextmanager
-def judge_from(args: argparse.Namespace) -> Iterator[Agent]:
+def judge_from(args: argparse.Namespace) -> Iterator[Player]:
     """The agent of `--agent`, named in its faults and closed afterwards."""
-    agent = load(args.agent)
-    try:
-        with naming_faults(args.agent):
-            yield agent
-    finally:
-        close_agent(agent)
+    with loaded(args.agent) as agent, naming_faults(args.agent):
+        yield agent
 
 
 def run(args: argparse.Namespace) -> int:

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from koikoi_agents.run_sets import is_run_set
 from koikoi_agents.specs import spec_of
-from koikoi_agents.specs.run_sets import is_run_set
 from koikoi_app.commands.common import add_rules_arguments, assignments
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config.settings import normal, whole_number

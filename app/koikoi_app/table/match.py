@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from koikoi_env import Agent, Game, KoiKoiError, Record, Rules, View
+from koikoi_agents.player import Player
+from koikoi_env import Game, KoiKoiError, Record, Rules, View
 from koikoi_env.display.scoring import lucky_cards
 from koikoi_env.game.game import Round
 
@@ -36,7 +37,7 @@ class Setup(NamedTuple):
 class Match:
     """The person, in seat 0, against the agent `opponent`. `round` is the one on the table."""
 
-    def __init__(self, setup: Setup, game: Game, opponent: Agent, round: int = 1) -> None:
+    def __init__(self, setup: Setup, game: Game, opponent: Player, round: int = 1) -> None:
         self.setup, self.game, self.opponent = setup, game, opponent
         self.round = round  # The game deals on at once, and lucky hands can put it rounds ahead.
 

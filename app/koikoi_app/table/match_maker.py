@@ -2,16 +2,14 @@
 
 from koikoi_agents import load
 from koikoi_agents.analysis.advice import WORLDS, Advice, advise
-from koikoi_agents.hosting.closing import close_agent
-from koikoi_agents.policy import has_policy
+from koikoi_agents.player import Player
 from koikoi_agents.specs import BUILT_IN
 from koikoi_app.table.match import Match, Setup
 from koikoi_app.table.match_file import Kept
 from koikoi_app.table.record_folder import RecordFolder
-from koikoi_env import Agent, Game, Rules
+from koikoi_env import Game, Rules
 from koikoi_env.config.seeds import spawn_seeds
 from koikoi_env.errors import unknown
-from koikoi_env.game.agent import RandomAgent
 
 DEFAULT_AGENT = "champion"
 
@@ -38,8 +36,8 @@ class MatchMaker:
         self.named = {key: value for key, value in given.items() if value is not None}
         # The given spec comes first, then the built-in agents from the strongest down.
         self.opponents = list(dict.fromkeys([opponent or DEFAULT_AGENT, *reversed(BUILT_IN)]))
-        close_agent(load(self.opponents[0]))  # Better to fail now than after the page has opened.
-        self._adviser: Agent | None = load(adviser) if adviser else None
+        load(self.opponents[0]).close()  # Better to fail now than after the page has opened.
+        self._adviser: Player | None = load(adviser) if adviser else None
 
     def first_choices(self, last: Match | None = None) -> tuple[str, Rules]:
         """The opponent and rules to suggest: those named, or else those of the `last` match.
@@ -75,8 +73,8 @@ class MatchMaker:
         return self._seat(setup, Game(rules, setup.game_seed))
 
     def carry_on(self, kept: Kept) -> Match:
-        if kept.saved:  # Only its result is left to show: nobody is loaded, and no series goes on.
-            return Match(kept.setup, kept.game, RandomAgent(0), kept.round)
+        if kept.saved:  # Only its result is left to show, which needs no opponent and no series.
+            return Match(kept.setup, kept.game, load("random"), kept.round)
         return self._seat(kept.setup, kept.game, kept.round)
 
     def hint(self, match: Match) -> Advice:
@@ -85,11 +83,11 @@ class MatchMaker:
         if self._adviser is None:
             self._adviser = load(self.adviser)
         # With `act` alone, each world is played out one move at a time.
-        return advise(self._adviser, view, WORLDS if has_policy(self._adviser) else _FEW_WORLDS)
+        return advise(self._adviser, view, WORLDS if self._adviser.has_policy else _FEW_WORLDS)
 
     def close(self) -> None:
         if self._adviser is not None:
-            close_agent(self._adviser)
+            self._adviser.close()
 
     def _seat(self, setup: Setup, game: Game, round: int = 1) -> Match:
         match = Match(setup, game, load(self._on_offer(setup.opponent), setup.agent_seed), round)

@@ -11,7 +11,6 @@ from http import HTTPStatus
 
 from starlette.exceptions import HTTPException
 
-from koikoi_agents.hosting.closing import close_agent
 from koikoi_app.table import replies
 from koikoi_app.table.match import Match, Waiting
 from koikoi_app.table.match_file import MatchFile, Owner
@@ -146,7 +145,7 @@ class Session:
 
     def _unseat(self) -> None:
         if self.match:
-            close_agent(self.match.opponent)
+            self.match.opponent.close()
 
     def _finished_match(self, request: Json) -> Match:
         match = self._current_match(request)

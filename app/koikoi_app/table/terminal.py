@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 
 from koikoi_agents.analysis.advice import UNITS
-from koikoi_agents.hosting.closing import close_agent
 from koikoi_agents.hosting.faults import naming_faults
 from koikoi_app.table.match import OPPONENT, Match, Setup, Waiting
 from koikoi_app.table.match_file import MatchFile, Owner
@@ -75,7 +74,7 @@ def _play_match(maker: MatchMaker, match: Match, file: MatchFile) -> None:
         print(f"\nThe match was left unfinished: {kept}.")
         return
     finally:
-        close_agent(match.opponent)
+        match.opponent.close()
     lead = match.game.scores[0]
     verdict = f"you {'win' if lead > 0 else 'lose'} by {counted(abs(lead), 'point')}"
     if (broke := scoring.bankrupt_seat(match.view)) is not None:

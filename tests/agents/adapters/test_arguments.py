@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from koikoi_agents import load
-from koikoi_agents.policy import has_policy
 from koikoi_env import KoiKoiError
 
 
@@ -100,7 +99,7 @@ def test_values_follow_annotations_and_defaults(parameter, text, value, future):
 def test_annotations_may_name_what_only_a_type_checker_imports():
     assert given("x: Tensor | None = None, y: str = 0", "x=none,y=3") == {"x": None, "y": "3"}
     Path("lazy.py").write_text("class A:\n    def policy(self, views: Views) -> Array: ...")
-    assert has_policy(load("lazy.py:A").agent)
+    assert load("lazy.py:A").agent.has_policy
 
 
 def test_one_parameter_in_two_spellings_is_refused():

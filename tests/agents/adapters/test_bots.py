@@ -16,13 +16,13 @@ import psutil
 import pytest
 
 from koikoi_agents import duel, load
+from koikoi_agents.adapters.bot import agent as bot_agent
 from koikoi_agents.adapters.bot import conversation
 from koikoi_agents.adapters.bot import process as bot_process
-from koikoi_agents.adapters.bot.agent import BotPool
 from koikoi_agents.adapters.bot.command import split_command, words
-from koikoi_agents.adapters.bot.lines import json_lines
-from koikoi_agents.arena.matches import entrants
 from koikoi_agents.hosting.faults import BotError, naming_faults
+from koikoi_agents.kind import Host
+from koikoi_agents.specs import factory_of
 from koikoi_env import CARDS, Game, IllegalMoveError, KoiKoiError, read_position
 from koikoi_env.game.view import ViewBatch
 from support import positions, random_house_rules
@@ -96,7 +96,7 @@ def test_the_line_is_the_views_dict_under_any_rules():
     games += [Game("nintendo", 1), read_position(EXAMPLE.with_name("position.toml")).sample(0)]
     for game in (game for start in games for game in positions(start) if not game.over):
         view = game.view(game.player)
-        for line in json_lines(ViewBatch.of([view, view]), np.arange(2))[0]:
+        for line in conversation.json_lines(ViewBatch.of([view, view]), np.arange(2)):
             seed = json.loads(line)["seed"]
             expected = json.dumps(view.to_dict() | {"seed": seed}, separators=(",", ":"))
             assert (line.decode(), seed in range(2**31)) == (expected + "\n", True)
@@ -177,13 +177,15 @@ def test_a_second_answer_is_not_taken_for_the_next():
     ("options", "pool_limit"), [(":time_limit=0.3,stop=always", 1000), ("", 0.3)]
 )
 def test_a_hung_bot_meets_its_limit_and_the_next_move_starts_afresh(options, pool_limit):
-    agent = load(bot("time.sleep(300 * move); print(first)", options=options))
-    with BotPool(pool_limit).in_use():
+    spec = bot("time.sleep(300 * move); print(first)", options=options)
+    make, close = factory_of(spec, Host(pool_limit))
+    agent = make(0)
+    agent.act(VIEW)
+    with pytest.raises(BotError, match=r"time limit of 0\.3 s"):
         agent.act(VIEW)
-        with pytest.raises(BotError, match=r"time limit of 0\.3 s"):
-            agent.act(VIEW)
-        assert running() == []
-        assert (agent.act(VIEW), len(pids())) == (FIRST, 2)
+    assert running() == []
+    assert (agent.act(VIEW), len(pids())) == (FIRST, 2)
+    close()
 
 
 @pytest.mark.parametrize("on_illegal", ["random", "forfeit"])
@@ -231,10 +233,10 @@ def test_an_answer_that_is_late_is_not_played_though_it_is_legal():
 )
 def test_any_one_line_is_the_moves_answer(line, options, monkeypatch):
     monkeypatch.setattr(conversation, "QUIET_SECONDS", 0.01)
-    reply = f"print({line} if move % 7 == 3 else first); print(move, file=open('moves', 'w'))"
+    reply = f"print({line} if move % 7 == 3 else first); print(move, file=open('moves', 'a'))"
     result = duel(bot(reply, options=options), "random", deals=8, workers=1, on_illegal="random")
-    moves = int(Path("moves").read_text()) + 1
-    assert (result.illegal_a, len(pids())) == (len(range(3, moves, 7)), 1)
+    bad = sum(int(move) % 7 == 3 for move in Path("moves").read_text().split())
+    assert (result.illegal_a, len(pids())) == (bad, 2)
 
 
 @pytest.mark.parametrize("reply", ["print(f'{first}\\n')", "print(); print(first)"])
@@ -255,7 +257,7 @@ def test_a_bot_that_draws_from_its_seed_repeats_under_any_workers():
 def test_a_worker_gives_a_bot_the_users_environment_and_the_time_to_start(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", "the-users")
     monkeypatch.delenv("MKL_NUM_THREADS", raising=False)
-    monkeypatch.setattr(entrants, "_BOT_GRACE", 0)
+    monkeypatch.setattr(bot_agent, "_GRACE_SECONDS", 0)
     start = "json.dump(dict(os.environ), open('environment', 'w')); time.sleep(6.5)"
     duel(bot(start=start), "random", deals=2, workers=1, time_limit=1)
     found = json.loads(Path("environment").read_text())
@@ -309,11 +311,11 @@ def test_nothing_outlives_a_caller_that_is_killed():
     assert eventually(lambda: not running())
 
 
-def test_a_duel_keeps_one_process_and_gives_a_python_agents_result():
+def test_a_duel_keeps_a_process_for_each_seat_and_gives_a_python_agents_result():
     Path("same.py").write_text("class A:\n    def act(self, view): return view.legal_actions()[0]")
     results = [duel(a, "random", deals=12, chunk=3, workers=1) for a in (bot(), "same.py:A")]
     assert results[0].points_ci95 == results[1].points_ci95
-    assert (len(pids()), running()) == (1, [])
+    assert (len(pids()), running()) == (2, [])
 
 
 def test_a_bot_whose_script_changes_during_play_fails():

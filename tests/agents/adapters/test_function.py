@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from koikoi_agents import from_policy
-from koikoi_agents.policy import checked_policy, checked_value, has_policy, has_value
 from koikoi_env import KoiKoiError
 from koikoi_env.game.view import ViewBatch
 
@@ -24,16 +23,16 @@ def test_a_policy_gets_the_observation_and_mask(views, boxed):
 def test_a_function_that_is_sure_has_a_one_hot_policy(views):
     agent = from_policy(lambda observation, mask: mask.argmax())
     expected = np.eye(50)[[view.legal_actions()[0] for view in views]]
-    assert np.array_equal(checked_policy(agent, ViewBatch.of(views)), expected)
-    assert not has_value(agent)
+    assert np.array_equal(agent.policy(ViewBatch.of(views)), expected)
+    assert not agent.has_value
 
 
 def test_a_function_may_return_chances_and_come_with_a_value(views):
     agent = from_policy(lambda _, mask: mask / mask.sum(), value=lambda _, mask: mask.sum())
     batch = ViewBatch.of(views)
-    counts = checked_value(agent, batch)
+    counts = agent.value(batch)
     assert counts.tolist() == [len(view.legal_actions()) for view in views]
-    assert np.allclose(checked_policy(agent, batch), batch.action_masks() / counts[:, None])
+    assert np.allclose(agent.policy(batch), batch.action_masks() / counts[:, None])
     assert {agent.act(views[0]) for _ in range(200)} == set(views[0].legal_actions())
     with pytest.raises(KoiKoiError, match=r"from_policy.*not legal"):
         from_policy(lambda _, mask: np.full(50, 0.02)).act(views[0])
@@ -41,10 +40,10 @@ def test_a_function_may_return_chances_and_come_with_a_value(views):
 
 def test_a_function_that_draws_its_action_claims_no_policy(views):
     rng, calls = np.random.default_rng(0), itertools.count()
-    assert not has_policy(from_policy(lambda _, mask: rng.choice(np.flatnonzero(mask))))
+    assert not from_policy(lambda _, mask: rng.choice(np.flatnonzero(mask))).has_policy
     seldom = from_policy(lambda _, mask: np.flatnonzero(mask)[-(next(calls) == 32)])
     with pytest.warns(UserWarning, match="only a sample"):
-        checked_policy(seldom, ViewBatch.of(views))
+        seldom.policy(ViewBatch.of(views))
 
 
 def test_both_functions_may_have_perfect_recall(views):
@@ -55,9 +54,9 @@ def test_both_functions_may_have_perfect_recall(views):
         return mask.argmax()
 
     agent, batch = from_policy(note, note, observation="perfect_recall"), ViewBatch.of(views[9:10])
-    assert has_policy(agent)
+    assert agent.has_policy
     seen.clear()
-    agent.act(views[9]), checked_policy(agent, batch), checked_value(agent, batch)
+    agent.act(views[9]), agent.policy(batch), agent.value(batch)
     assert np.array_equal(seen, [views[9].information_tensor()] * 4)
     with pytest.raises(KoiKoiError, match="did you mean 'perfect_recall'"):
         from_policy(note, observation="perfect recal")

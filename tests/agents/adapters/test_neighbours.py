@@ -6,13 +6,12 @@ import pickle
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 from koikoi_agents import duel, load
-from koikoi_agents.adapters.python.user_code import class_from_file, source_files
-from koikoi_agents.identity import file_hashes
+from koikoi_agents.adapters.python.user_code import class_from_file
+from koikoi_agents.identity import hashes_of
 from koikoi_env import KoiKoiError, Rules
 
 SHARED = {
@@ -63,7 +62,7 @@ def test_two_agents_each_get_their_own(write, way):
     new, old = two_agents(write, *WAYS[way])
     assert [agent.act(None) for agent in (old, new, old, new)] == ["old", "new"] * 2
     if way not in ("importlib", "__import__") and "pickle" not in way:  # They name it in play.
-        assert file_hashes(new, Rules.load()) != file_hashes(old, Rules.load())
+        assert hashes_of(new.files(Rules.load())) != hashes_of(old.files(Rules.load()))
 
 
 @pytest.mark.parametrize("way", ["inside act", "importlib"])
@@ -76,18 +75,13 @@ def test_the_callers_module_of_the_same_name_is_not_the_agents(write, way):
     assert sys.modules["config"] is config
 
 
-def test_a_caller_that_imports_the_very_file_shares_it(write):
+def test_a_caller_that_imports_the_very_file_has_a_copy_of_its_own(write):
     source = "import notes\nclass A:\n    def act(self, view): notes.SEEN.append(view)"
-    write({"a/agent.py": source, "a/notes.py": "SEEN = []", "b/agent.py": source})
+    write({"a/agent.py": source, "a/notes.py": "SEEN = []"})
     sys.path.insert(0, str(Path("a").resolve()))
     notes = importlib.import_module("notes")
     load("a/agent.py:A").act("one")
-    assert notes.SEEN == ["one"]
-
-
-def test_a_caller_can_import_a_loaded_agents_neighbour(write):
-    two_agents(write, *WAYS["at the top"])
-    assert importlib.import_module("config").WHO == "new"
+    assert (notes.SEEN, sys.modules["notes"]) == ([], notes)
 
 
 def test_a_stray_file_hides_no_library(write):
@@ -97,7 +91,7 @@ def test_a_stray_file_hides_no_library(write):
     write({"a/agent.py": source, "a/random.py": "1 / 0", "a/numpy.py": "1 / 0"})
     agent = load("a/agent.py:A")
     assert agent.act(None)[1] == pytest.approx(3.1416, abs=1e-4)
-    assert list(file_hashes(agent, Rules.load())) == ["agent.py"]
+    assert list(hashes_of(agent.files(Rules.load()))) == ["agent.py"]
 
 
 def test_an_edit_reaches_new_agents_and_not_those_already_loaded(write):
@@ -197,12 +191,12 @@ def make(): return from_policy(choose)
     ] * 2
 
 
-def test_copies_are_as_shallow_or_deep_as_ever(write):
+def test_a_copy_has_attributes_of_its_own(write):
     for agent in two_agents(write, *WAYS["inside act"]):
-        agent.notes, agent.itself = [], agent
+        agent.notes = []
         deep = copy.deepcopy(agent)
-        assert copy.copy(agent).notes is agent.notes is not deep.notes
-        assert (deep.itself, deep.act(None)) == (deep, agent.act(None))
+        deep.notes.append("one")
+        assert (agent.notes, deep.act(None)) == ([], agent.act(None))
 
 
 def test_a_file_that_fails_leaves_nothing_behind(write):
@@ -223,11 +217,8 @@ def test_any_class_comes_with_its_files(write):
     write(
         {"net.py": "from layers import WIDTH\nclass Net: width = WIDTH", "layers.py": "WIDTH = 3"}
     )
-    kind = class_from_file(Path("net.py"), "Net")
-    assert (kind.width, [file.name for file in source_files(Path("net.py"))]) == (
-        3,
-        ["net.py", "layers.py"],
-    )
+    kind, files = class_from_file(Path("net.py"), "Net")
+    assert (kind.width, [file.name for file in files]) == (3, ["net.py", "layers.py"])
     with pytest.raises(KoiKoiError, match=r"unknown class 'Nets'.*Net"):
         class_from_file(Path("net.py"), "Nets")
 
@@ -255,7 +246,7 @@ def choose(*_, **__):
     return config.WHO
 
 def library(): return SimpleNamespace(act=choose, size=3)
-def wrapped(): return load(SimpleNamespace(predict=lambda *_, **__: (choose(), None)))
+def wrapped(): return load(SimpleNamespace(predict=lambda *_, **__: ([choose()], None)))
 
 class Assigned:
     def __init__(self): self.act = partial(choose)
@@ -269,8 +260,7 @@ def test_an_agent_whose_act_is_no_method_of_the_file_gets_its_own(write, views, 
     for name, move in zip("ab", moves, strict=True):
         write({f"{name}/agent.py": MAKERS, f"{name}/config.py": f"WHO = {move}"})
     agents = [load(f"{name}/agent.py:{maker}") for name in "ab"]
-    assert isinstance(agents[1], SimpleNamespace) == (maker == "library")
-    assert list(file_hashes(agents[1], Rules.load())) == ["agent.py", "config.py"]
+    assert list(hashes_of(agents[1].files(Rules.load()))) == ["agent.py", "config.py"]
     agents += pickle.loads(pickle.dumps(agents))
     assert [agent.act(view) for agent in agents] == [*moves, *moves]
 
@@ -292,6 +282,6 @@ class Holder:
 
 def test_play_does_not_change_which_files_an_agent_is(write):
     agents = two_agents(write, "", "__import__('config').WHO")
-    before = file_hashes(agents[1], Rules.load())
+    before = hashes_of(agents[1].files(Rules.load()))
     agents[1].act(None)
-    assert file_hashes(load("old/agent.py:A"), Rules.load()) == before
+    assert hashes_of(load("old/agent.py:A").files(Rules.load())) == before

@@ -12,10 +12,10 @@ import pytest
 
 from koikoi_agents import advise, collect, duel, exact_exploitability, from_policy, load
 from koikoi_agents.identity import fingerprint
-from koikoi_agents.policy import softmax
+from koikoi_agents.probabilities import softmax
 from koikoi_agents.specs import runs_code
 from koikoi_app.cli import main
-from koikoi_env import KoiKoiError
+from koikoi_env import Game, KoiKoiError, ViewBatch
 
 onnx = pytest.importorskip("onnx")
 helper = onnx.helper
@@ -75,12 +75,15 @@ def test_the_file_or_the_spec_says_whether_it_samples(tmp_path):
 
 def test_weights_beside_the_file_count_in_its_identity(tmp_path):
     whole = write(tmp_path / "whole.onnx")
-    assert fingerprint(load(whole), VIEWS.rules) == hashlib.sha256(whole.read_bytes()).hexdigest()
+    assert (
+        fingerprint(load(whole).files(VIEWS.rules))
+        == hashlib.sha256(whole.read_bytes()).hexdigest()
+    )
     split = write(tmp_path / "a.onnx", save_as_external_data=True, location="a.onnx.data")
     assert (load(split).policy(VIEWS) == load(whole).policy(VIEWS)).all()
-    before = fingerprint(load(split), VIEWS.rules)
+    before = fingerprint(load(split).files(VIEWS.rules))
     (tmp_path / "a.onnx.data").write_bytes((-weights()).tobytes())
-    assert fingerprint(load(split), VIEWS.rules) != before
+    assert fingerprint(load(split).files(VIEWS.rules)) != before
     assert (load(split).policy(VIEWS) != load(whole).policy(VIEWS)).any()
 
 
@@ -154,7 +157,7 @@ def with_data(change):
         (lambda path: write(path, names=("x", "logits")), "named 'observation', and has ['x']"),
         (lambda path: write(path, names=("observation", "y")), "output named 'logits'"),
         (lambda path: write(path, weights() * np.nan), "logits that are NaN"),
-        (lambda path: write(path, about={"version": 2}), "newer format"),
+        (lambda path: write(path, about={"version": 3}), "newer format"),
         (lambda path: write(path, about=[]), "damaged 'koikoi' metadata"),
     ],
 )
@@ -179,3 +182,9 @@ def test_telemetry_is_off_before_anything_can_import_onnxruntime(monkeypatch):
         "print('onnxruntime' in sys.modules, os.environ.get('ORT_DISABLE_TELEMETRY'))"
     )
     assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"False", b"1"]
+
+
+def test_the_second_format_keeps_its_random_moves():
+    agent, view = load(SAMPLE.with_name("model-v2.onnx")), Game(seed=0, dealer=0).view(0)
+    policy = agent.policy(ViewBatch.of([view]))[0]
+    assert sorted(policy[view.legal_actions()]) == pytest.approx([0.025] * 7 + [0.825])

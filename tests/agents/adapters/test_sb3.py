@@ -17,8 +17,7 @@ from gymnasium.wrappers import (
 )
 
 from koikoi_agents import duel, load
-from koikoi_agents.identity import file_hashes, fingerprint
-from koikoi_agents.policy import checked_policy, checked_value, has_soft_policy, has_value
+from koikoi_agents.identity import fingerprint, hashes_of
 from koikoi_env import Game, KoiKoiError, Rules
 from koikoi_env.envs.common import observation_space
 from koikoi_env.game.view import ViewBatch
@@ -62,7 +61,7 @@ def test_an_unmasked_model_plays_its_best_legal_action(views, algorithm, options
     last_layer.bias.data = last_layer.bias.new_tensor(range(50))
     assert list(map(load(model).act, views)) == [view.legal_actions()[-1] for view in views]
     if algorithm == "DQN":
-        values = checked_value(load(model), ViewBatch.of(views))
+        values = load(model).value(ViewBatch.of(views))
         assert values.tolist() == [view.legal_actions()[-1] for view in views]
 
 
@@ -74,10 +73,10 @@ def test_a_models_policy_is_its_move_and_sampling_plays_its_distribution(views):
     tensor = model.policy.obs_to_tensor(observations)[0]
     chances = model.policy.get_distribution(tensor, masks != 0).distribution.probs.detach()
     best, sampling = load(model), load("model.zip:allow_pickle=true,sample=true")
-    assert np.array_equal(checked_policy(best, batch), np.eye(50)[list(map(best.act, views))])
-    assert np.allclose(checked_policy(sampling, batch), chances.numpy(), atol=1e-5)
+    assert np.array_equal(best.policy(batch), np.eye(50)[list(map(best.act, views))])
+    assert np.allclose(sampling.policy(batch), chances.numpy(), atol=1e-5)
     critic = model.policy.predict_values(tensor).detach().numpy()[:, 0]
-    assert np.allclose(checked_value(sampling, batch), critic)
+    assert np.allclose(sampling.value(batch), critic)
 
 
 @pytest.mark.parametrize("mask_in_info", [False, True])
@@ -97,9 +96,12 @@ def test_anything_with_predict_has_a_policy_and_no_more(views):
         return action_masks.argmax(1), None
 
     agent = load(SimpleNamespace(predict=predict))
-    chances = checked_policy(agent, ViewBatch.of(views))
+    chances = agent.policy(ViewBatch.of(views))
     assert chances.argmax(1).tolist() == [view.legal_actions()[0] for view in views]
-    assert (has_value(agent), has_soft_policy(agent)) == (False, False)
+    assert (agent.has_value, (agent.soft_policy(ViewBatch.of(views)) == chances).all()) == (
+        False,
+        True,
+    )
 
 
 def test_a_stored_card_scoring_policy_plays_as_it_did():
@@ -132,7 +134,7 @@ def test_a_zip_loads_only_when_pickles_are_allowed(views, tmp_path, package, alg
         load(path)
     agent = load(f"{path}:allow-pickle=yes")
     assert list(map(agent.act, views)) == list(map(load(model).act, views))
-    assert fingerprint(agent, Rules.load()) == hashlib.sha256(path.read_bytes()).hexdigest()
+    assert fingerprint(agent.files(Rules.load())) == hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 def test_other_zips_and_other_games_models_are_refused(tmp_path):
@@ -171,11 +173,11 @@ def test_the_statistics_of_vec_normalize_are_applied(views, form):
     saved = load("model.zip:allow_pickle=true,vec_normalize=stats.pkl")
     for agent in load(model), saved, copy.deepcopy(copy.deepcopy(saved)):
         assert list(map(agent.act, views)) == moves
-        value = checked_value(agent, ViewBatch.of(views))[0]
+        value = agent.value(ViewBatch.of(views))[0]
         assert value == pytest.approx(critic * model.env.ret_rms.var**0.5, rel=1e-3)
     duels = [duel(each, "greedy", deals=4, chunk=4, workers=1) for each in (model, saved)]
     assert duels[0].points_ci95 == duels[1].points_ci95
-    assert list(file_hashes(saved, Rules.load())) == ["model.zip", "stats.pkl"]
+    assert list(hashes_of(saved.files(Rules.load()))) == ["model.zip", "stats.pkl"]
     for without in "model.zip:allow_pickle=true", type(model).load("model.zip"):
         with pytest.raises(KoiKoiError, match="vec_normalize=FILE"):
             load(without)

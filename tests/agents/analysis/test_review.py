@@ -9,7 +9,6 @@ from koikoi_agents import load
 from koikoi_agents.analysis.advice import advise, paired_loss
 from koikoi_agents.analysis.agreement import agreement, clustered_rate
 from koikoi_agents.analysis.review import review
-from koikoi_agents.policy import WithSampling
 from koikoi_agents.search.look_ahead import Samples
 from koikoi_app.cli import main
 from koikoi_env import CARDS, STOP, Deal, Game, RecordWriter
@@ -119,7 +118,7 @@ def test_a_uniform_policy_reviews_by_looking_ahead(records):
             masks = views.action_masks()
             return masks / masks.sum(1, keepdims=True)
 
-    verdicts = list(review(WithSampling(Uniform()), records[0], worlds=100))
+    verdicts = list(review(load(Uniform()), records[0], worlds=100))
     assert np.mean([verdict.loss.value for verdict in verdicts]) > 0.1
     assert any(verdict.loss.clear for verdict in verdicts)
 
@@ -131,7 +130,7 @@ def test_agreement_counts_choices_and_chance(records):
 
     steps = [(game.legal_actions(), move) for record in records for game, move in record.steps()]
     free = [(legal, move) for legal, move in steps if len(legal) > 1]
-    kinds = agreement(Lowest(), records)
+    kinds = agreement(load(Lowest()), records)
     every = kinds.pop("all")
     assert every.decisions == len(free) == sum(row.decisions for row in kinds.values())
     assert every.rate.value == pytest.approx(np.mean([legal[0] == move for legal, move in free]))
@@ -141,7 +140,7 @@ def test_agreement_counts_choices_and_chance(records):
         return CARDS[action].name if action < STOP else action
 
     alike = [name(legal[0]) == name(move) for legal, move in free if len(set(map(name, legal))) > 1]
-    merged = agreement(Lowest(), records, merge_chaff=True)["all"]
+    merged = agreement(load(Lowest()), records, merge_chaff=True)["all"]
     assert (merged.decisions, merged.rate.value) == (len(alike), pytest.approx(np.mean(alike)))
 
 

@@ -99,17 +99,17 @@ class OnlyAlone(BatchAgent):
 
 
 class Gated(First):
-    """While the file `gate` exists, its 20th instance starts programs, says so there and spins."""
+    """While the file `gate` exists, its 10th instance in a seat starts programs and spins."""
 
     made = 0
 
     def __init__(self):
         Gated.made += 1
-        if Gated.made == 1 and Path("gate").exists():  # once in each process, the caller's too
+        if Gated.made == 1 and Path("gate").exists():  # in the caller's process too
             subprocess.Popen(SLEEPER, start_new_session=True)
 
     def act(self, view):
-        if Gated.made >= 20 and Path("gate").exists():
+        if Gated.made >= 10 and Path("gate").exists():
             for apart in (False, True):
                 subprocess.Popen(SLEEPER, start_new_session=apart)
             Path("gate").write_text("waiting")

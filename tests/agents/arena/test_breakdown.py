@@ -14,6 +14,8 @@ from koikoi_agents.arena.matches.chunks import Chunk
 from koikoi_agents.arena.matches.entrants import enter
 from koikoi_agents.arena.matches.move_log import MoveLog
 from koikoi_agents.arena.matches.plan import Plan
+from koikoi_agents.arena.matches.seats import Seats
+from koikoi_agents.kind import Host
 from koikoi_env import Rules
 from koikoi_env.records import read_records
 
@@ -55,7 +57,7 @@ def test_intervals_cover_the_truth():
     plan, rng = Plan(rules=UNEVEN, deals=5000, chunk=500), np.random.default_rng(0)
     sides = enter("greedy:stop=5", UNEVEN), enter("random", UNEVEN)
     chunks = [Chunk(plan, sides, plan.deals_from(first)) for first in plan.chunks()]
-    played = [chunk.play(MoveLog(*chunk.log_shape)) for chunk in chunks]
+    played = [chunk.play(MoveLog(*chunk.log_shape), Seats(Host())) for chunk in chunks]
     pairs = np.concatenate([each.pairs for each in played])
     details = np.concatenate([each.details for each in played])
 

@@ -119,18 +119,18 @@ def test_an_exception_is_still_a_failure(user):
         duel(user("Faulty:fault=raise"), "random", on_illegal="random", **QUICK)
 
 
-def test_one_process_of_a_bot_plays_a_whole_run_as_its_class_does(user, bot, capsys):
+def test_a_process_for_each_seat_plays_a_whole_duel_as_the_bots_class_does(user, bot, capsys):
     in_python = duel(user("Faulty:fault=nothing"), "random", on_illegal="random", **QUICK)
     here = duel(f"{bot} chat", "random", on_illegal="random", **QUICK)
     assert numbers(here) == numbers(in_python)
     assert positions(here) == positions(in_python)
     assert "'pardon?'" in here.bad_answers[0].problem
-    assert Path("starts").read_text() == "+"
+    assert Path("starts").read_text() == "++"
 
     words = "--deals 20 --chunk 10 --workers 1 --on-illegal random --json"
     assert main(["duel", f"{bot} chat", "random", *words.split()]) == 0
     assert json.loads(capsys.readouterr().out) == here.to_dict()
-    assert Path("starts").read_text() == "++"
+    assert Path("starts").read_text() == "++++"
 
 
 def test_a_hung_bot_fails_whatever_illegal_answers_mean(bot):

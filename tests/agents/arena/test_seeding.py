@@ -6,9 +6,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from koikoi_agents import load
 from koikoi_agents.arena.matches import seeding
 from koikoi_agents.arena.matches.seeding import keeping_globals, seed_globals, seeded_generators
-from koikoi_agents.specs.wrapping import wrapped
+from koikoi_agents.wrapping import wrapped
 
 
 def test_an_agents_own_generators_are_seeded_behind_a_wrapper_and_put_back():
@@ -18,7 +19,7 @@ def test_an_agents_own_generators_are_seeded_behind_a_wrapper_and_put_back():
         own = SimpleNamespace(act=id, a=random.Random(), b=[np.random.default_rng()])
         own.c = torch.Generator().manual_seed(random.getrandbits(32))
         before = own.a.getstate(), own.c.initial_seed()
-        with seeded_generators(wrapped(own, {"stop": "3"}, 0), 5):
+        with seeded_generators(wrapped(load(own), {"stop": "3"}, 0, ""), 5):
             found = own.a.random(), own.b[0].random(), torch.rand(1, generator=own.c).item()
         assert (own.a.getstate(), own.c.initial_seed()) == before
         return found

@@ -12,6 +12,7 @@ from koikoi_agents.arena.matches.chunks import PAIR, Chunk
 from koikoi_agents.arena.matches.entrants import enter
 from koikoi_agents.arena.matches.move_log import MoveLog
 from koikoi_agents.arena.matches.plan import Plan
+from koikoi_agents.arena.matches.seats import Seats
 from koikoi_agents.arena.statistics import estimates
 from koikoi_agents.arena.statistics.estimates import (
     Moments,
@@ -20,6 +21,7 @@ from koikoi_agents.arena.statistics.estimates import (
     rate_estimate,
 )
 from koikoi_agents.arena.statistics.ratings import rate
+from koikoi_agents.kind import Host
 from koikoi_env import Rules
 
 PLAN = Plan(rules=Rules.load(), deals=10_000, chunk=2000)
@@ -32,7 +34,9 @@ SIDES = [enter(spec, PLAN.rules) for spec in SPECS]
 def populations():
     def play(sides):
         chunks = [Chunk(PLAN, sides, PLAN.deals_from(first)) for first in PLAN.chunks()]
-        return np.concatenate([chunk.play(MoveLog(*chunk.log_shape)).pairs for chunk in chunks])
+        return np.concatenate(
+            [chunk.play(MoveLog(*chunk.log_shape), Seats(Host())).pairs for chunk in chunks]
+        )
 
     return [play(sides) for sides in itertools.combinations(SIDES, 2)]
 

@@ -36,7 +36,7 @@ def ask_in_an_environment(agent):
 
 
 def ask_about_a_record(agent):
-    return agreement(agent, [played_out(Game(seed=0)).record()])
+    return agreement(load(agent), [played_out(Game(seed=0)).record()])
 
 
 @pytest.mark.parametrize("ask", [ask_for_a_view, ask_in_an_environment, ask_about_a_record])

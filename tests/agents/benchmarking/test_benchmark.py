@@ -8,7 +8,7 @@ from scipy import stats
 
 from koikoi_agents import benchmark, duel, exact_exploitability, load, search_exploitability
 from koikoi_agents.network.champion import FIRST_FOLDER
-from koikoi_agents.specs.run_sets import RunSet
+from koikoi_agents.run_sets import RunSet
 from koikoi_env import KoiKoiError
 from support import random_weights
 
@@ -94,7 +94,8 @@ def test_warnings_stay_with_their_entry_even_when_resumed(kind, request):
         assert all("out of my depth" in form for form in (str(result), result.to_latex()))
 
 
-def test_an_interrupted_benchmark_resumes_to_the_same_result(quick):
+def test_an_interrupted_benchmark_resumes_to_the_same_result(quick, monkeypatch):
+    monkeypatch.setattr("koikoi_agents.arena.tournaments.playing._DEALS_REPLAYED", 1)
     whole = benchmark("mine.py:Gated", **quick).to_dict()
     all_moves = Path("moves").stat().st_size
     Path("gate").touch()
@@ -111,9 +112,7 @@ def test_an_interrupted_benchmark_resumes_to_the_same_result(quick):
 def test_a_folder_gains_agents_and_refuses_one_that_has_changed(kind, request, mine):
     options = request.getfixturevalue(kind) | {"out": "out"}
     first = only(benchmark("mine.py:Gated", **options))
-    Path("moves").unlink()
     assert benchmark(["greedy", "mine.py:Gated"], **options).entries[1].to_dict() == first.to_dict()
-    assert not Path("moves").exists()
 
     mine.write_text(mine.read_text() + "# better now\n")
     before = sorted(Path("out").rglob("*"))
@@ -138,17 +137,16 @@ def test_a_folder_serves_one_suite_and_nothing_else(quick, exact):
         benchmark("greedy", out="out", **exact)
 
 
-def test_search_is_added_on_request_and_kept(quick):
+def test_search_is_added_on_request_and_kept(quick, monkeypatch):
     quick["suite"] |= {"rules": "tiny", "search_deals": 2}
     assert only(benchmark("mine.py:Gated", out="out", **quick)).search is None
     found = search_exploitability("mine.py:Gated", rules="tiny", deals=2, seed=5, workers=1)
     for _ in range(2):
-        Path("moves").unlink()
         result = benchmark("mine.py:Gated", search=True, out="out", **quick)
         assert only(result).search == pytest.approx((found.points, *found.points_ci95))
         assert set(found.warnings) <= set(result.warnings)
         assert "search gains" in result.to_markdown()
-    assert not Path("moves").exists()
+        monkeypatch.setattr("koikoi_agents.benchmarking.running.search_exploitability", None)
 
 
 def save_run(folder, seed):

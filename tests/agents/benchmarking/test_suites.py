@@ -10,8 +10,10 @@ import pytest
 from koikoi_agents import benchmark
 from koikoi_agents.arena.matches.entrants import enter
 from koikoi_agents.arena.matches.move_log import MoveLog
+from koikoi_agents.arena.matches.seats import Seats
 from koikoi_agents.benchmarking.duels import enter_opponents, pairings_of
 from koikoi_agents.benchmarking.suite import load_suite
+from koikoi_agents.kind import Host
 from koikoi_env import Rules
 from koikoi_env.config import toml_files
 from koikoi_env.game.rules import stored_rules
@@ -58,7 +60,7 @@ def test_its_duels_begin_as_they_did(name):
     for pairing, (points, wins) in zip(pairings, figures, strict=True):
         assert pairing.plan.chunk == suite.chunk
         start = dataclasses.replace(pairing.chunk(0), deals=range(deals))
-        pairs = start.run(MoveLog(*start.log_shape)).result.pairs
+        pairs = start.run(MoveLog(*start.log_shape), Seats(Host())).result.pairs
         assert pairs["points"].mean() == pytest.approx(points, abs=0.002)
         assert pairs["wins"].sum() == wins
 

@@ -66,8 +66,8 @@ def test_the_command_prints_each_form_and_names_failures(command, mine):
     assert "not scored: mine.py:Faulty:fault=raise raised RuntimeError" in notes
 
     for flag, file in (("--markdown", "results.md"), ("--latex", "results.tex")):
-        status, printed, _ = command(f"random {flag}")
-        assert (status, printed) == (0, (mine.parent / "out" / file).read_text("utf-8"))
+        status, printed, _ = command(f"{agents} {flag}")
+        assert (status, printed) == (1, (mine.parent / "out" / file).read_text("utf-8"))
         assert "0.9452" in printed
 
 

@@ -58,7 +58,9 @@ def test_the_known_values_of_small(monkeypatch):
     monkeypatch.setattr(cfr, "GameTree", lambda *_, **__: tree)  # It takes seconds to build.
     responder = BestResponder(tree.rules)
     responder._trees[True] = tree
-    assert responder.measure("random").points == pytest.approx(1.018212, abs=1e-6)
+    assert responder.measure(load("random"), "random", 0).points == pytest.approx(
+        1.018212, abs=1e-6
+    )
     solved = solve("small", exploitability=0.003)
     assert solved.to_dict()["information_sets"] == 329_286
     assert solved.dealer_value == pytest.approx(0.102639, abs=2 * solved.exploitability)

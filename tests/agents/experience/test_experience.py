@@ -15,7 +15,7 @@ import pytest
 import koikoi_env
 from koikoi_agents import Trajectories, collect, load
 from koikoi_agents.experience import collecting
-from koikoi_agents.policy import sampled_actions
+from koikoi_agents.probabilities import sampled_actions
 from koikoi_env import Game, IllegalMoveError, KoiKoiError, Rules, ViewBatch, read_decisions
 from koikoi_env.config.seeds import spawn_seeds
 

@@ -4,17 +4,17 @@ import numpy as np
 import pytest
 
 from koikoi_agents import duel, load
-from koikoi_agents.network.beliefs import likely_worlds
 from koikoi_agents.network.champion import Champion
 from koikoi_agents.network.weights import Weights
-from koikoi_agents.policy import checked_value
 from koikoi_agents.search import SearchAgent
+from koikoi_agents.search.worlds import Unseen
 from koikoi_env import Game, KoiKoiError, Rules
 from koikoi_env.core import state as at
 from koikoi_env.core.cardsets import unpack
 from koikoi_env.game.batch import GameBatch
 from koikoi_env.game.view import view_of
 from koikoi_training.launch.configs import load_config
+from support import sampled_values
 
 FILES = [path for folder in Champion.folders for path in sorted(folder.glob("*.safetensors"))]
 SPECS = dict(zip(Champion.folders, ["champion-v1", "champion-v2", "champion"], strict=True))
@@ -71,8 +71,8 @@ def test_a_single_round_champion_plays_each_round_of_a_match_as_it_would_alone()
 
 def test_another_number_of_single_rounds_is_what_it_was_trained_for():
     champion = load("champion")
-    assert champion.trained_for(Rules.load(rounds=3, first_month=4))
-    assert not champion.trained_for(Rules.load(rounds=3, starting_points=10))
+    assert champion.is_trained_for(Rules.load(rounds=3, first_month=4))
+    assert not champion.is_trained_for(Rules.load(rounds=3, starting_points=10))
 
 
 def test_search_gains_where_it_leaves_the_policy_and_repeats_from_its_seed():
@@ -86,7 +86,7 @@ def test_search_gains_where_it_leaves_the_policy_and_repeats_from_its_seed():
             action, own = first.act(view), plain.act(view)
             assert seed or second.act(view) == action
             if action != own:  # Judged in other worlds than chose it.
-                gains.append(np.subtract(*plain.sampled_values(view, [action, own], 512).mean(1)))
+                gains.append(np.subtract(*sampled_values(plain, view, [action, own], 512).mean(1)))
             game.play(action)
     assert 5 < len(gains) < 0.25 * moves
     assert np.mean(gains) > 0.1
@@ -96,10 +96,10 @@ def test_search_gains_where_it_leaves_the_policy_and_repeats_from_its_seed():
 def test_the_value_of_a_view_is_near_that_of_the_move_played():
     champion, games = load("champion"), GameBatch(Rules.load(), np.arange(12))
     views = games.views(np.arange(12))
-    ahead = [champion.sampled_values(view, [champion.act(view)], 128).mean() for view in views]
-    values = checked_value(champion, views)
+    ahead = [sampled_values(champion, view, [champion.act(view)], 128).mean() for view in views]
+    values = champion.value(views)
     assert np.abs(values - ahead).mean() < 0.3 * np.std(ahead)
-    assert checked_value(champion, games.views(np.array([5]))) == pytest.approx(values[5], abs=1e-4)
+    assert champion.value(games.views(np.array([5]))) == pytest.approx(values[5], abs=1e-4)
 
 
 def test_likely_worlds_agree_with_the_view_and_avoid_months_that_the_opponent_declined():
@@ -110,7 +110,10 @@ def test_likely_worlds_agree_with_the_view_and_avoid_months_that_the_opponent_de
         while not game.over:
             view = game.view(game.player)
             months = {card // 4 for card in unpack(view.packed.item(at.DECLINED + 1 - view.seat))}
-            for world in likely_worlds(champion.weights(rules), view, 8, seed):
+            unseen = Unseen(view, np.random.default_rng(seed))
+            for world in unseen.worlds(
+                unseen.hands(8, champion.game_critic(rules).hand_odds(view))
+            ):
                 assert view_of(world, rules, view.seat) == view
                 hand = unpack(world.item(at.HAND + 1 - view.seat))
                 assert sorted([*hand, *world[-view.stock_size :]]) == list(view.unseen)

@@ -14,11 +14,12 @@ from koikoi_agents import load
 from koikoi_agents.network.agent import TrainedAgent
 from koikoi_agents.network.evaluate import policy_logits
 from koikoi_agents.network.weights import Weights
-from koikoi_agents.policy import has_value
+from koikoi_agents.search import SearchAgent
+from koikoi_agents.search.critic import Critic
 from koikoi_env import KOIKOI, STOP, BatchEnv, Game, KoiKoiError, Rules
 from koikoi_env.inputs.features import Inputs
 from koikoi_env.kernels import at
-from support import game_in_phase, random_weights
+from support import game_in_phase, random_weights, sampled_values
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 
@@ -132,7 +133,7 @@ def test_the_value_of_stopping_is_the_payment(rounds):
         while not game.over:
             view = game.view(game.player)
             if view.phase == "decide":
-                values = agent.action_values(view, worlds=8)
+                values = SearchAgent(agent, 1).action_values(view, worlds=8)
                 assert list(values) == [STOP, KOIKOI]
                 assert values[STOP] == view.stakes[view.seat]
                 checked += 1
@@ -144,13 +145,13 @@ def test_the_value_of_stopping_is_the_payment(rounds):
 def test_weights_that_win_single_rounds_judge_each_round_of_a_match_by_itself():
     agent = TrainedAgent(dataclasses.replace(random_weights(), objective="win"))
     alone = game_in_phase("decide")
-    expected = agent.action_values(alone.view(alone.player), 16)
+    expected = SearchAgent(agent, 1).action_values(alone.view(alone.player), 16)
     assert expected[STOP] == 1
     for score in (-50, 50):
         view = alone.view(alone.player)
         view.rules, view.packed[at.SCORE : at.SCORE + 2] = Rules.load(rounds=5), (score, -score)
-        assert agent.action_values(view, 16) == expected
-        assert agent.search_critic(view.rules).unit == "round_win"
+        assert SearchAgent(agent, 1).action_values(view, 16) == expected
+        assert Critic(agent, view.rules).unit == "round_win"
 
 
 def test_a_critic_that_was_trained_without_the_other_hand_is_not_shown_it():
@@ -161,7 +162,7 @@ def test_a_critic_that_was_trained_without_the_other_hand_is_not_shown_it():
             weights = dataclasses.replace(random_weights(), critic_sees_hands=sees)
             for name in ("critic_secret_weight", "critic_secret_bias"):
                 weights.arrays[name] *= factor
-            values.append(TrainedAgent(weights).action_values(view, 4))
+            values.append(SearchAgent(TrainedAgent(weights), 1).action_values(view, 4))
     assert values[0] == values[1] == values[3] != values[2]
 
 
@@ -186,8 +187,8 @@ def test_an_older_critic_that_was_trained_both_ways_is_not_used(tmp_path):
     path = tmp_path / "w.safetensors"
     safetensors.numpy.save_file(older.arrays, path, {"koikoi": json.dumps(about)})
     agent, view = load(path), Game(seed=0, dealer=0).view(0)
-    assert not has_value(agent)
-    values = agent.sampled_values(view, view.legal_actions(), 8)
+    assert not agent.has_value
+    values = sampled_values(agent, view, view.legal_actions(), 8)
     assert values.any()
     assert (values == values.round()).all()  # real payments
 

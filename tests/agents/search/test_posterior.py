@@ -7,7 +7,6 @@ import pytest
 from koikoi_agents import load
 from koikoi_agents.analysis.advice import advise
 from koikoi_agents.network.agent import TrainedAgent
-from koikoi_agents.policy import WithSampling
 from koikoi_agents.search import posterior as posterior_module
 from koikoi_agents.search.look_ahead import LookAhead
 from koikoi_agents.search.posterior import Hands, Posterior
@@ -76,10 +75,10 @@ def shares(hands):
 @pytest.mark.parametrize(
     ("agent", "access"),
     [
-        (WithSampling(Rising()), Access.POLICY),
+        (load(Rising()), Access.POLICY),
         (load("heuristic"), Access.POLICY),
         (load("heuristic"), Access.FIXED_MOVES),
-        (WithSampling(Rising()), Access.RANDOM_MOVES),
+        (load(Rising()), Access.RANDOM_MOVES),
     ],
 )
 @pytest.mark.parametrize("is_listed", [True, False])
@@ -100,7 +99,7 @@ def test_it_is_the_posterior_that_whole_games_give(agent, access, is_listed, mon
 
 def test_the_real_hand_among_a_few_others_has_no_bias(monkeypatch):
     monkeypatch.setattr(posterior_module, "_MOST_LISTED", 0)
-    agent, rng = WithSampling(Rising()), np.random.default_rng(0)
+    agent, rng = load(Rising()), np.random.default_rng(0)
     game, actions = third_turn(agent, 1)
     truth = by_playing_every_deal(agent, game, actions)
     hands = sorted(truth, key=truth.get)
@@ -141,7 +140,7 @@ def test_moves_that_fit_no_hand_leave_it_something_to_search():
 
     played, rng = game.view(0).turns[1].played, np.random.default_rng(0)
     for access in Access.FIXED_MOVES, Access.RANDOM_MOVES:
-        posterior = Posterior(game.view(0), SeatModel(Contrary(), access), rng)
+        posterior = Posterior(game.view(0), SeatModel(load(Contrary()), access), rng)
         assert len(posterior.likely_hands(10).cards) >= 8
 
 
@@ -159,7 +158,7 @@ def test_rare_evidence_is_heeded_however_few_hands_are_wanted():
             is_moved = as_set(view.hand) & needed == needed and played in view.hand
             return played if is_moved else max(view.legal_actions())
 
-    hands = Posterior(view, SeatModel(Telling(), Access.FIXED_MOVES), rng).likely_hands(1)
+    hands = Posterior(view, SeatModel(load(Telling()), Access.FIXED_MOVES), rng).likely_hands(1)
     assert (hands.cards & needed == needed).all()
 
 
@@ -198,7 +197,9 @@ def test_in_a_typed_position_a_network_guesses_the_hand(monkeypatch):
     view = view_from_table(table | {"rules": "small"})
     search, dealt = LookAhead.of(TrainedAgent(random_weights(rules=view.rules)), view.rules), []
     odds = np.where(np.arange(len(view.unseen)), 1e-9, 1)
-    monkeypatch.setattr("koikoi_agents.network.critic.hand_odds", lambda weights, view: odds)
+    monkeypatch.setattr(
+        "koikoi_agents.network.critic.NetworkCritic.hand_odds", lambda critic, view: odds
+    )
     search.values = lambda view, actions, worlds: dealt.extend(worlds[:, at.HAND + 1 - view.seat])
     search.samples(view, view.legal_actions(), 20)
     assert [hand >> view.unseen[0] & 1 for hand in dealt] == [1] * 20

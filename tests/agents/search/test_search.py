@@ -3,10 +3,10 @@ import pytest
 
 from koikoi_agents import advise, duel, load
 from koikoi_agents.search import SearchAgent
-from koikoi_agents.search.critic import critic_of
+from koikoi_agents.search.critic import Critic
 from koikoi_agents.search.look_ahead import LookAhead
 from koikoi_agents.search.race import race
-from koikoi_agents.specs.stopping import WithStopPolicy
+from koikoi_agents.wrappers import StopRule
 from koikoi_env import KOIKOI, STOP, Deal, Game, KoiKoiError, Rules
 from koikoi_env.game.batch import GameBatch
 from support import game_in_phase
@@ -47,7 +47,7 @@ def test_search_turns_a_uniform_policy_into_a_player():
 def test_with_act_alone_it_plays_to_the_end_of_the_round():
     game = game_in_phase("decide", Rules.load(rounds=3))
     view, agent = game.view(game.player), Lowest()
-    assert critic_of(agent, game.rules).unit == "round_points"
+    assert Critic(load(agent), game.rules).unit == "round_points"
     assert SearchAgent(agent, 1).action_values(view, 8)[STOP] == view.stakes[view.seat]
     assert {seen.round for seen in agent.seen} == {view.round}
 
@@ -72,8 +72,8 @@ def test_a_value_counts_for_the_rounds_to_come(rounds, objective):
 def test_a_value_for_one_round_leaves_out_the_rounds_to_come(objective):
     game, agent = game_in_phase("decide", Rules.load(rounds=9)), Optimist(0.5, objective)
     agent.value_spans_rounds = lambda rules: False
-    view, searching = game.view(game.player), SearchAgent(WithStopPolicy(agent, 3), 1)
-    assert critic_of(searching.agent, game.rules).unit == f"round_{objective}"
+    view, searching = game.view(game.player), SearchAgent(StopRule(load(agent), 3), 1)
+    assert Critic(searching.agent, game.rules).unit == f"round_{objective}"
     stop = searching.action_values(view, 8)[STOP]
     assert stop == (1 if objective == "win" else view.stakes[view.seat])
 
@@ -139,7 +139,10 @@ def test_search_overrules_a_policy_that_throws_a_payment_away():
         game = Game(seed=seed)
         while not game.over:
             view = game.view(game.player)
-            if view.phase == "decide" and champion.action_values(view, 64)[KOIKOI] < -2:
+            if (
+                view.phase == "decide"
+                and SearchAgent(champion, 1).action_values(view, 64)[KOIKOI] < -2
+            ):
                 assert search.best_move(view, KOIKOI, 64, np.random.default_rng(seed)) == STOP
                 overruled += 1
             game.play(agent.act(view))
@@ -168,13 +171,6 @@ def test_search_over_a_network_does_not_sample():
     assert (plain.act_batch(views, np.arange(8)) == sampling.act_batch(views, np.arange(8))).all()
 
 
-def test_the_hook_that_search_no_longer_calls_brings_a_warning():
-    agent = Uniform()
-    agent.search_evaluator = lambda rules: None
-    with pytest.warns(UserWarning, match="Uniform has a search_evaluator"):
-        SearchAgent(agent, 1).act(Game(seed=0, dealer=0).view(0))
-
-
 def test_a_move_does_not_depend_on_the_rest_of_its_batch():
     agent = SearchAgent(Uniform(), 16)
     views = GameBatch(Rules.load(), np.arange(6)).views(np.arange(6))
@@ -199,6 +195,6 @@ def test_bad_requests_are_refused():
     with pytest.raises(KoiKoiError, match="seat 1 has no move"):
         SearchAgent(Lowest(), 1).action_values(game.view(1))
     with pytest.raises(KoiKoiError, match=r"stop. is not legal now"):
-        LookAhead.of(Lowest(), game.rules).samples(game.view(0), [STOP], 4)
-    with pytest.raises(KoiKoiError, match=r"mine: value.*nan"):
-        SearchAgent(Optimist(np.nan), 2, name="mine").act(game.view(0))
+        LookAhead.of(load(Lowest()), game.rules).samples(game.view(0), [STOP], 4)
+    with pytest.raises(KoiKoiError, match=r"Optimist: value.*nan"):
+        SearchAgent(Optimist(np.nan), 2).act(game.view(0))

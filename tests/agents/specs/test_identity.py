@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from koikoi_agents import duel, from_policy, identity, load
-from koikoi_agents.identity import changed_file, file_hashes, fingerprint
+from koikoi_agents.arena.matches.entrants import enter
+from koikoi_agents.identity import change_in_play, fingerprint, hashes_of
 from koikoi_env import Rules
 from support import random_weights
 
@@ -55,6 +56,12 @@ def files(folder, write):
     write(FILES)
 
 
+def changed_file(before, agent, rules, in_play=False):
+    if in_play:
+        return change_in_play(before, agent.files(rules))
+    return enter(agent, rules).change_since(before)
+
+
 def sha256(path):
     return hashlib.sha256(Path(path).read_bytes()).hexdigest()
 
@@ -72,7 +79,7 @@ def sha256(path):
         ("a/agent.py:A:later=model", "model/part.bin", "model/part.bin"),
         ("a/agent.py:A:plugin=plugin", "a/plugin.py", "plugin.py"),
         ("a.agent:A:path=w.pt", "w.pt", "w.pt"),
-        ("a.agent:A", "a/tables.py", "tables.py"),
+        ("a.agent:A:plugin=a.tables", "a/tables.py", "tables.py"),
         (f"cmd:'{sys.executable}' a/agent.py", "a/agent.py", "a/agent.py"),
         (f"cmd:'{sys.executable}' a/agent.py", "a/deeper.py", "deeper.py"),
         (f"cmd:'{sys.executable}' a/agent.py --weights=w.pt", "w.pt", "w.pt"),
@@ -80,17 +87,17 @@ def sha256(path):
 )
 def test_a_changed_file_is_named(spec, file, name):
     first = load(spec)
-    before, whole = file_hashes(first, RULES), fingerprint(first, RULES)
+    before, whole = hashes_of(first.files(RULES)), fingerprint(first.files(RULES))
     Path("a/unused.py").write_text("# edited")
     assert changed_file(before, load(spec), RULES) is None
     Path(file).write_text(FILES[file] + "\n# edited")
     assert changed_file(before, load(spec), RULES) == f"{name} has changed"
-    assert fingerprint(load(spec), RULES) != whole == fingerprint(first, RULES)
+    assert fingerprint(load(spec).files(RULES)) != whole == fingerprint(first.files(RULES))
 
 
 def test_a_bots_script_is_watched_in_play_and_its_output_is_not():
     spec = f"cmd:'{sys.executable}' -u a/agent.py notes.txt"
-    before = file_hashes(load(spec), RULES)
+    before = hashes_of(load(spec).files(RULES))
     Path("notes.txt").write_text("a move")
     with pytest.warns(UserWarning, match="notes.txt is not as it was"):
         assert changed_file(before, load(spec), RULES, in_play=True) is None
@@ -99,20 +106,18 @@ def test_a_bots_script_is_watched_in_play_and_its_output_is_not():
 
 
 def test_weights_that_the_code_has_cached_are_read_again():
-    before = file_hashes(load("a/agent.py:A:path=w.pt"), RULES)
+    before = hashes_of(load("a/agent.py:A:path=w.pt").files(RULES))
     Path("w.pt").write_text("\0\2")
     agent = load("a/agent.py:A:path=w.pt")
     assert agent.weights == "\0\2"
     assert changed_file(before, agent, RULES, in_play=True) == "w.pt has changed"
 
 
-def test_a_checkpoint_that_comes_or_goes_is_named():
+def test_a_checkpoint_that_goes_during_play_is_named():
     spec = "a/agent.py:A:later=model"
-    before = file_hashes(load(spec), RULES)
-    Path("model/newest.pt").write_bytes(b"\0")
-    assert changed_file(before, load(spec), RULES) == "model/newest.pt is new"
+    before = hashes_of(load(spec).files(RULES))
     Path("model/part.bin").unlink()
-    assert changed_file(before, load(spec), RULES) == "model/part.bin is gone"
+    assert changed_file(before, load(spec), RULES, in_play=True) == "model/part.bin is gone"
 
 
 @pytest.mark.parametrize(
@@ -121,7 +126,7 @@ def test_a_checkpoint_that_comes_or_goes_is_named():
 def test_a_log_or_a_new_text_does_not_make_it_another(option, file):
     Path("old.log").touch()
     spec = f"a/agent.py:A:{option}"
-    before = file_hashes(load(spec), RULES)
+    before = hashes_of(load(spec).files(RULES))
     Path(file).write_text("a move")
     assert changed_file(before, load(spec), RULES) is None
 
@@ -139,19 +144,6 @@ class A:
     assert any("notes.txt is not as it was" in warning for warning in result.warnings)
 
 
-@pytest.mark.parametrize(
-    ("name", "file"), [("w.pt", "w.pt"), ("beside.txt", "a/beside.txt"), ("../w.pt", "w.pt")]
-)
-def test_a_file_that_an_earlier_release_listed_is_hashed_again(name, file):
-    agent = load("a/agent.py:A")
-    before = file_hashes(agent, RULES) | {name: sha256(file)}
-    assert changed_file(before, agent, RULES) is None
-    Path(file).write_text("other")
-    assert changed_file(before, agent, RULES) == f"{name} has changed"
-    Path(file).unlink()
-    assert changed_file(before, agent, RULES) == f"{name} is gone"
-
-
 def test_a_program_that_cannot_be_opened_is_left_out(monkeypatch):
     def opened(path, *arguments, real=Path.open):
         if path == Path(sys.executable):  # as Windows answers for a program from its Store
@@ -160,14 +152,14 @@ def test_a_program_that_cannot_be_opened_is_left_out(monkeypatch):
 
     identity._read_once.cache_clear()
     monkeypatch.setattr(Path, "open", opened)
-    assert list(file_hashes(load(f"cmd:'{sys.executable}' w.pt"), RULES)) == ["w.pt"]
+    assert list(hashes_of(load(f"cmd:'{sys.executable}' w.pt").files(RULES))) == ["w.pt"]
 
 
 def test_a_huge_folder_is_left_out_with_a_warning(monkeypatch):
     monkeypatch.setattr(identity, "FOLDER_LIMIT", 2)
     with pytest.warns(UserWarning, match="a holds over 2 files"):
         agent = load("a/agent.py:A:later=a,slash=/")
-    assert list(file_hashes(agent, RULES)) == ["agent.py", "deeper.py", "tables.py"]
+    assert list(hashes_of(agent.files(RULES))) == ["agent.py", "deeper.py", "tables.py"]
 
 
 def test_simple_agents_have_the_fingerprints_that_results_hold():
@@ -184,12 +176,4 @@ def test_simple_agents_have_the_fingerprints_that_results_hold():
         "greedy:stop=3": None,
         from_policy(lambda observation, mask: 0): None,
     }
-    assert {spec: fingerprint(load(spec), RULES) for spec in expected} == expected
-
-
-def test_an_agent_may_report_its_own_weights():
-    agent = load("a/agent.py:A")
-    before = fingerprint(agent, RULES)
-    agent.weights_sha256 = lambda rules: rules.name
-    assert file_hashes(agent, RULES)["the weights file"] == "standard"
-    assert fingerprint(agent, RULES) != before
+    assert {spec: fingerprint(load(spec).files(RULES)) for spec in expected} == expected

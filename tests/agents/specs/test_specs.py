@@ -153,8 +153,8 @@ def test_a_path_is_a_path_and_its_name_loads_it_again(name):
     weights = random_weights()
     weights.save(Path(name, "weights.safetensors"))
     for spec in Path(name), spec_of(Path(name)):
-        assert fingerprint(load(spec), Rules.load()) == weights.sha256
-    assert fingerprint(load("greedy"), Rules.load()) is None
+        assert fingerprint(load(spec).files(Rules.load())) == weights.sha256
+    assert fingerprint(load("greedy").files(Rules.load())) is None
 
 
 def test_a_path_may_end_in_a_class_and_options():
@@ -166,7 +166,7 @@ def test_a_path_may_end_in_a_class_and_options():
     [
         *[
             (spec, True)
-            for spec in ("trap.py:A", "trap:A", " CMD：x", "cmd:'", "m.zip:allow_code=1")
+            for spec in ("trap.py:A", "trap:A", " CMD：x", "cmd:'", "m.zip:allow_pickle=1")
         ],
         *[(spec, False) for spec in ("greedy:stop=3", "m.zip", ".", "none", Path("cmd:ls"))],
     ],

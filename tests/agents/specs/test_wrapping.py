@@ -7,7 +7,6 @@ import pytest
 
 from koikoi_agents import load
 from koikoi_agents.identity import fingerprint
-from koikoi_agents.policy import checked_policy, checked_value, has_policy, has_value, objective_of
 from koikoi_env import KOIKOI, KoiKoiError, Rules
 from koikoi_env.game.view import ViewBatch
 
@@ -54,7 +53,7 @@ def test_a_class_with_only_a_policy_samples_from_it(views):
     def moves(spec, seed=0):
         return list(map(load(spec, seed).act, views))
 
-    assert moves("mine.py:Leaning") == moves(load("mine.py:Leaning").agent)
+    assert moves("mine.py:Leaning") == moves(layers(load("mine.py:Leaning"))[-1])
     assert moves("mine.py:Leaning") != moves("mine.py:Leaning", seed=1)
     assert moves("mine.py:Leaning:sample=false") == moves("mine.py:Plain")
 
@@ -63,8 +62,18 @@ def test_a_class_with_only_a_policy_samples_from_it(views):
 def test_the_wrappers_have_one_order_and_pass_on_close(options):
     agent = load(f"mine.py:Leaning:{options}")
     names = [type(layer).__name__ for layer in layers(agent)]
-    assert names == ["WithStopPolicy", "SearchAgent", "WithSampling", "Leaning"]
-    assert fingerprint(agent, Rules.load()) == fingerprint(load("mine.py:Leaning"), Rules.load())
+    assert names == [
+        "StopRule",
+        "SearchAgent",
+        "Sampling",
+        "InScope",
+        "Sampling",
+        "UserPlayer",
+        "Leaning",
+    ]
+    assert fingerprint(agent.files(Rules.load())) == fingerprint(
+        load("mine.py:Leaning").files(Rules.load())
+    )
     agent.close()
     assert layers(agent)[-1].closed
 
@@ -81,18 +90,18 @@ def test_any_spec_can_search(target, views):
 
 def test_a_constructor_that_takes_any_keyword_gets_search_and_a_warning():
     with pytest.warns(UserWarning, match="search goes to it and wraps nothing"):
-        assert type(load("mine.py:Careless:search=2")).__name__ == "Careless"
+        assert load("mine.py:Careless:search=2").name == "Careless"
 
 
 def test_a_stop_rule_shows_in_the_policy(views):
     batch, agent = ViewBatch.of(views), load("mine.py:Leaning:stop=never")
-    expected = checked_policy(agent.agent, batch)
+    expected = agent.agent.policy(batch)
     expected[[view.phase == "decide" for view in views]] = np.eye(50)[KOIKOI]
-    assert np.allclose(checked_policy(agent, batch), expected)
-    assert (set(checked_value(agent, batch)), objective_of(agent)) == ({0.25}, "win")
+    assert np.allclose(agent.policy(batch), expected)
+    assert (set(agent.value(batch)), agent.objective) == ({0.25}, "win")
     plain = load("mine.py:Plain:stop=never")
-    assert not has_policy(plain)
-    assert not has_value(plain)
+    assert not plain.has_policy
+    assert not plain.has_value
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from koikoi_agents.specs.run_sets import RUN_CONFIG, is_run_set
+from koikoi_agents.run_sets import RUN_CONFIG, is_run_set
 from koikoi_env import KoiKoiError
 from koikoi_env.config import settings, toml_files
 from koikoi_env.config.files import PathLike, check_version

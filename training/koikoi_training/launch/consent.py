@@ -4,10 +4,11 @@ import logging
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
+from koikoi_agents.run_sets import RUN_MODULE
 from koikoi_agents.specs import runs_code, runs_foreign_code
 from koikoi_env import KoiKoiError
 from koikoi_training.own_network.code import Code
-from koikoi_training.own_network.stored import RUN_MODULE, StoredModule
+from koikoi_training.own_network.stored import StoredModule
 
 Spec = tuple[str, str]  # a setting's key, and what it names
 

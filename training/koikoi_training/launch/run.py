@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 import koikoi_agents
 from koikoi_agents.arena.results.duel import DuelResult
-from koikoi_agents.hosting.closing import close_agent
+from koikoi_agents.run_sets import RUN_CONFIG, RUN_MODULE
 from koikoi_agents.specs import spec_of
-from koikoi_agents.specs.run_sets import RUN_CONFIG
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import PathLike
 from koikoi_env.config.toml_files import read_toml
@@ -26,7 +25,6 @@ from koikoi_training.learner.threads import threads_an_operation
 from koikoi_training.learner.trainer import Trainer
 from koikoi_training.own_network.code import RUN_CODE
 from koikoi_training.own_network.learner import OwnNetwork
-from koikoi_training.own_network.stored import RUN_MODULE
 from koikoi_training.runs.checkpoints import Checkpoint, ResumableWriter
 from koikoi_training.runs.evaluator import Evaluator
 from koikoi_training.runs.folder import RunFolder
@@ -98,7 +96,7 @@ def run_in(
 def _try_loading(specs: Iterable[str]) -> None:
     """A misspelt spec should fail before anything is written."""
     for spec in specs:
-        close_agent(koikoi_agents.load(spec))
+        koikoi_agents.load(spec).close()
 
 
 def _open(stack: ExitStack, out: PathLike | None, recipe: Recipe, resume: bool) -> ResumableWriter:

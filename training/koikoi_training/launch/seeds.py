@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from typing import Any
 
-from koikoi_agents.specs.run_sets import RunSet, is_run_set, read_metrics
+from koikoi_agents.run_sets import RunSet, is_run_set, read_metrics
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import PathLike, atomic_write
 from koikoi_env.config.settings import normal_keys, whole_number

@@ -5,10 +5,10 @@ import torch
 from torch import Tensor
 
 import koikoi_agents
-from koikoi_agents.hosting.closing import close_agent
 from koikoi_agents.network.agent import NetworkAgent
 from koikoi_agents.network.model import reads_yaku
 from koikoi_agents.network.weights import Weights
+from koikoi_agents.run_sets import RUN_MODULE
 from koikoi_agents.spec_text import split
 from koikoi_env import BatchEnv, KoiKoiError, Rules
 from koikoi_env.config.files import user_path
@@ -20,7 +20,7 @@ from koikoi_training.learner.settings import LearnerConfig
 from koikoi_training.own_network.code import Code
 from koikoi_training.own_network.learner import OwnNetwork
 from koikoi_training.own_network.module import Blueprint
-from koikoi_training.own_network.stored import RUN_MODULE, StoredModule
+from koikoi_training.own_network.stored import StoredModule
 
 
 def starting_network(config: LearnerConfig, code: Code | None, device: torch.device) -> Learner:
@@ -78,7 +78,7 @@ def _loaded(init: str, rules: Rules) -> Weights:
         raise KoiKoiError(f"{init} trained a network of its own: name that as network too")
     agent = koikoi_agents.load(init)
     if not isinstance(agent, NetworkAgent):
-        close_agent(agent)
+        agent.close()
         raise KoiKoiError(f"init must be champion, a run folder or a weights file, not {init}")
     return agent.weights(rules)
 

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from koikoi_agents.network.agent import TrainedAgent
 from koikoi_agents.network.model import Model, weight_shapes
-from koikoi_agents.network.weights import RUN_WEIGHTS
+from koikoi_agents.run_sets import RUN_WEIGHTS
 from koikoi_env import Agent, Rules, ViewBatch
 from koikoi_env.arrays import Floats
 from koikoi_env.game.actions import NUM_ACTIONS

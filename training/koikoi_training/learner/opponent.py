@@ -1,7 +1,6 @@
 """The frozen agent that a run learns against, which may be a user's code."""
 
 import koikoi_agents
-from koikoi_agents.hosting.closing import close_agent
 from koikoi_agents.hosting.faults import naming_faults
 from koikoi_env.arrays import Ints
 from koikoi_env.game.agent import BatchAgent, act_on_batch
@@ -21,4 +20,4 @@ class Opponent(BatchAgent):
 
     def close(self) -> None:
         with naming_faults(f"the opponent {self._spec}"):
-            close_agent(self._agent)
+            self._agent.close()

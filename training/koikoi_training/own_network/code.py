@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from koikoi_agents.adapters.python.neighbours import SOURCE_LIMIT
-from koikoi_agents.adapters.python.user_code import class_from_file, source_files
+from koikoi_agents.adapters.python.user_code import class_from_file
 from koikoi_env.config.files import atomic_write, read_bytes, user_path
 from koikoi_training.learner.settings import file_and_class
 
@@ -25,9 +25,7 @@ class Code:
     def named(cls, network: str) -> "Code":
         """Run the file of `file.py:Class`, and read it with the neighbours that it imports."""
         file, class_name = file_and_class(network)
-        path = user_path(file).resolve()
-        class_from_file(user_path(file), class_name)
-        paths = source_files(path)
+        paths = class_from_file(user_path(file), class_name)[1]
         root = Path(os.path.commonpath([each.parent for each in paths]))
         return cls.read(root, [each.relative_to(root).as_posix() for each in paths], class_name)
 
@@ -43,4 +41,4 @@ class Code:
         return replace(self, root=root)
 
     def network_class(self) -> Any:
-        return class_from_file(self.root / next(iter(self.files)), self.class_name)
+        return class_from_file(self.root / next(iter(self.files)), self.class_name)[0]

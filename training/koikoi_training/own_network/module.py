@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from koikoi_agents.adapters.scores import trial_views
 from koikoi_agents.hosting.faults import naming_faults
-from koikoi_agents.policy import signature
+from koikoi_agents.logits import trial_views
+from koikoi_agents.user_player import signature
 from koikoi_env import BatchEnv, KoiKoiError, Rules, ViewBatch
 from koikoi_env.errors import shown
 from koikoi_env.game.actions import NUM_ACTIONS

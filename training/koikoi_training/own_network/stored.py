@@ -11,6 +11,7 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
+from koikoi_agents.run_sets import RUN_MODULE
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import atomic_write, check_version
 from koikoi_env.game.rules import stored_rules
@@ -19,7 +20,6 @@ from koikoi_training.own_network.code import RUN_CODE, Code
 from koikoi_training.own_network.module import Blueprint
 
 VERSION = 2  # of a network with perfect recall; any other is still written as 1
-RUN_MODULE = "module.safetensors"
 
 
 @dataclass(frozen=True, eq=False)

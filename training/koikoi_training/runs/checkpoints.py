@@ -10,8 +10,8 @@ from typing import Any
 import torch
 
 from koikoi_agents.arena.results.duel import DuelResult
+from koikoi_agents.run_sets import RUN_CONFIG, RUN_STATUS, RunStatus
 from koikoi_agents.specs import spec_of
-from koikoi_agents.specs.run_sets import RUN_CONFIG, RUN_STATUS, RunStatus
 from koikoi_env import Agent, KoiKoiError
 from koikoi_env.config.files import PathLike, atomic_write, check_version
 from koikoi_training.learner.learner import Learner

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 import filelock
 
-from koikoi_agents.specs.run_sets import (
+from koikoi_agents.run_sets import (
     METRICS_VERSION,
     RUN_CONFIG,
     RUN_METRICS,

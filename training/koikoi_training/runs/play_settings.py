@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 from torch import nn
 
-from koikoi_training.portable.module_agent import TorchAgent, weights_sha256
+from koikoi_training.portable.module_agent import ModulePlayer, weights_sha256
 
 
 class PlaySettings(NamedTuple):
@@ -23,12 +23,12 @@ class EvaluatedModules:
         self._by_module: WeakKeyDictionary[nn.Module, PlaySettings] = WeakKeyDictionary()
         self._by_weights: dict[str, PlaySettings] = {}
 
-    def add(self, agent: TorchAgent) -> bool:
+    def add(self, player: ModulePlayer) -> bool:
         """Returns whether the module's settings have changed."""
-        before = self.settings_of(agent.module)
-        observation = "perfect_recall" if agent.recalls else "standard"
-        played = PlaySettings(agent.sample, agent.epsilon, observation)
-        self._by_module[agent.module] = self._by_weights[weights_sha256(agent.module)] = played
+        module = player.agent.module
+        before = self.settings_of(module)
+        played = PlaySettings(player.sample, player.epsilon, player.agent.observation.name)
+        self._by_module[module] = self._by_weights[weights_sha256(module)] = played
         return played != before
 
     def settings_of(self, module: nn.Module) -> PlaySettings:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from koikoi_agents.specs.run_sets import RunSet, RunStatus, is_run, is_run_set, read_metrics
+from koikoi_agents.run_sets import RunSet, RunStatus, is_run, is_run_set, read_metrics
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import PathLike, atomic_write, user_path
 from koikoi_training.runs.learning_curve import Series, compared_curves

@@ -1,9 +1,7 @@
 """`RunWriter`: the one way in which a run is written, by `koikoi train` or by a user's own loop."""
 
 import math
-import os
 import time
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -11,17 +9,16 @@ from typing import Any, Self
 
 from torch import nn
 
-from koikoi_agents.adapters.onnx import RUN_MODEL
 from koikoi_agents.arena.results.duel import DuelResult
-from koikoi_agents.policy import agent_name, has_policy
-from koikoi_agents.specs import spec_of
-from koikoi_agents.specs.run_sets import RunStatus
+from koikoi_agents.run_sets import RUN_MODEL, RunStatus
+from koikoi_agents.specs import is_spec, label_of
+from koikoi_agents.user_player import can_play
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config.files import PathLike, atomic_write
 from koikoi_env.config.settings import whole_number
 from koikoi_env.errors import shown
 from koikoi_env.game.rules import RulesLike
-from koikoi_training.portable.module_agent import TorchAgent, from_module, weights_sha256
+from koikoi_training.portable.module_agent import ModulePlayer, from_module, weights_sha256
 from koikoi_training.portable.onnx_file import save_onnx
 from koikoi_training.runs.board import Board
 from koikoi_training.runs.evaluation import Evaluation, duel_seed, short_duel
@@ -119,18 +116,18 @@ class RunWriter:
         """
         self._check_open()
         seed, results = duel_seed(0, whole_number("steps", steps)), {}
-        if isinstance(agent, nn.Module) and not (has_policy(agent) or hasattr(agent, "act")):
+        if isinstance(agent, nn.Module) and not can_play(agent):
             agent = from_module(agent, sample)
         elif sample:
             raise KoiKoiError("sample is for a torch module; an agent plays as it was made to")
-        is_one = _is_spec(against) or not isinstance(against, Iterable)
+        is_one = is_spec(against) or not isinstance(against, Iterable)
         opponents: Iterable[Any] = [against] if is_one else against
         for opponent in opponents:
-            name = spec_of(opponent) if _is_spec(opponent) else agent_name(opponent)
+            name = label_of(opponent)
             if name in results:
-                raise KoiKoiError(f"two opponents are named {name}: give one another __name__")
+                raise KoiKoiError(f"two opponents are named {name}: load one, and set its name")
             results[name] = short_duel(agent, opponent, self.rules, deals, seed)
-        if isinstance(agent, TorchAgent):
+        if isinstance(agent, ModulePlayer):
             self._note_settings(agent)
         return self._record(steps, results, self._exact.measure(agent))
 
@@ -142,26 +139,25 @@ class RunWriter:
         By default it plays as the module does in its latest evaluation, before this call or after.
         """
         self._check_open()
-        is_module, played = isinstance(module, nn.Module), PlaySettings()
-        if is_module:
+        path, saved_weights = self.folder / RUN_MODEL, None
+        if isinstance(module, nn.Module) and not hasattr(module, "predict"):
             played = self._evaluated.settings_of(module)
-        if played.epsilon and sample is None:
-            message = "the module is saved without the random moves of its epsilon"
-            warnings.warn(f"{message}, so evaluate it without them too", stacklevel=2)
-        save_onnx(
-            module,
-            self.folder / RUN_MODEL,
-            played.sample if sample is None else sample,
-            rules=self.rules,
-            observation=observation or played.observation,
-        )
-        follows = is_module and sample is None and observation is None
-        self._saved_weights = weights_sha256(module) if follows else None
+            if sample is not None:
+                played = PlaySettings(sample, 0, played.observation)
+            elif observation is None:
+                saved_weights = weights_sha256(module)
+            observation = observation or played.observation
+            module = from_module(
+                module, played.sample, epsilon=played.epsilon, observation=observation
+            )
+        save_onnx(module, path, sample or False, rules=self.rules, observation=observation)
+        self._saved_weights = saved_weights
 
-    def _note_settings(self, agent: TorchAgent) -> None:
+    def _note_settings(self, player: ModulePlayer) -> None:
         """If these weights were saved by default, the file follows this evaluation."""
-        if self._evaluated.add(agent) and self._saved_weights == weights_sha256(agent.module):
-            self.save(agent.module)
+        module = player.agent.module
+        if self._evaluated.add(player) and self._saved_weights == weights_sha256(module):
+            self.save(module)
 
     def _record(
         self, steps: int, results: dict[str, DuelResult], exploitability: float | None
@@ -200,10 +196,6 @@ class RunWriter:
         if self._board is None:
             raise KoiKoiError("a run is written inside its block: with RunWriter(...) as run:")
         return self._board
-
-
-def _is_spec(agent: object) -> bool:
-    return isinstance(agent, str | os.PathLike)
 
 
 def _is_scalar(value: object) -> bool:

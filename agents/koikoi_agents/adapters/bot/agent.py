@@ -1,127 +1,81 @@
 """`cmd:` agents: a program in any language that reads a line of JSON and writes an action."""
 
 import dataclasses
-import threading
-import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from koikoi_agents.adapters.bot.command import command_files, find_program, words
+from koikoi_agents.adapters.bot.command import PREFIX, command_files, find_program, words
 from koikoi_agents.adapters.bot.conversation import Conversation, Limits
 from koikoi_agents.adapters.bot.process import BotProcess
-from koikoi_agents.hosting.answering import AnsweringAgent
-from koikoi_agents.identity import Files, note_files
-from koikoi_env import IllegalMoveError
+from koikoi_agents.identity import Files
+from koikoi_agents.kind import Factory, Host, Spec
+from koikoi_agents.player import Answer, ReplyingPlayer
+from koikoi_env import Rules, ViewBatch
 from koikoi_env.arrays import Ints
 from koikoi_env.config.settings import Settings, setting
-from koikoi_env.game.view import ViewBatch
 
-TIME_LIMIT = 60.0
-_REHASH_SECONDS = 0.25
-
-_pool_in_use: ContextVar["BotPool | None"] = ContextVar("pool_in_use", default=None)
+_GRACE_SECONDS = 10.0
 
 
 @dataclasses.dataclass(frozen=True)
 class BotOptions(Settings):
-    time_limit: float = setting(0.0, high=10**6)  # 0: the arena's, or else TIME_LIMIT
+    time_limit: float = setting(0.0, high=10**6)  # 0: the arena's
     start_limit: float = setting(60.0, high=10**6)  # on top of that, until its first legal answer
 
 
-@dataclasses.dataclass(frozen=True)
-class _Program:
-    command: tuple[str, ...]
-    folder: Path
+def load_bot(spec: Spec) -> Factory:
+    program = Program(spec)
+    return Factory(lambda seed: Bot(program, seed), program.close)
 
 
-class BotPool:
-    """Keeps the processes of closed bots for the next ones, since the arena makes many."""
+class Program:
+    """A command and its process, which starts at the first move, and again after it has ended."""
 
-    def __init__(
-        self, time_limit: float | None = None, environment: Mapping[str, str] | None = None
-    ) -> None:
-        self.time_limit, self._environment = time_limit or TIME_LIMIT, environment
-        self._idle: list[tuple[_Program, Conversation]] = []
-        self._found: dict[str, tuple[float, _Program, Files]] = {}
-        self._lock = threading.Lock()
-        self._is_closed = False
+    def __init__(self, spec: Spec) -> None:
+        self.spec, self.host, self._folder = spec, spec.host or Host(), Path.cwd()
+        self._typed = words(PREFIX.sub("", spec.target, 1))
+        self._command = [find_program(self._typed[0]), *self._typed[1:]]
+        self._conversation: Conversation | None = None
 
-    @contextmanager
-    def in_use(self) -> Iterator[None]:
-        """Bots that start to play in this thread meanwhile borrow their processes from here."""
-        token = _pool_in_use.set(self)
-        try:
-            yield
-        finally:
-            _pool_in_use.reset(token)
+    def files(self) -> Files:
+        return command_files(self._typed, Path(self._command[0]))
 
-    def find(self, command: str) -> tuple[_Program, Files]:
-        """Not done anew for every chunk, which would take longer than a quick bot's moves."""
-        if command in self._found and time.monotonic() < self._found[command][0]:
-            return self._found[command][1:]
-        typed = words(command)
-        program = _Program((find_program(typed[0]), *typed[1:]), Path.cwd())
-        files = command_files(typed, Path(program.command[0]))
-        if not self._is_closed:
-            self._found[command] = time.monotonic() + _REHASH_SECONDS, program, files
-        return program, files
-
-    def borrow(self, program: _Program) -> Conversation:
-        with self._lock:
-            for place, (idle_program, talk) in enumerate(self._idle):
-                if idle_program == program and talk.process.is_usable:
-                    return self._idle.pop(place)[1]
-        return Conversation(BotProcess(program.command, program.folder, self._environment))
-
-    def give_back(self, program: _Program, talk: Conversation) -> None:
-        with self._lock:
-            if talk.process.is_usable and not self._is_closed:
-                self._idle.append((program, talk))
-                return
-        talk.process.close()
+    def conversation(self) -> Conversation:
+        last = self._conversation
+        if last and last.process.is_usable and not last.open_moves:
+            return last
+        self.close()
+        process = BotProcess(self._command, self._folder, self.host.environment)
+        self._conversation = Conversation(process)
+        return self._conversation
 
     def close(self) -> None:
-        with self._lock:
-            idle, self._idle, self._is_closed = self._idle, [], True
-        for _, talk in idle:
-            talk.process.close()
-
-
-_NO_POOL = BotPool()
-_NO_POOL.close()  # It keeps nothing.
-
-
-class Bot(AnsweringAgent):
-    """Starts its program at its first move, and again after `close()` or a failure."""
-
-    _talk: Conversation | None = None
-    _pool = _NO_POOL
-
-    def __init__(self, command: str, options: BotOptions, seed: int = 0) -> None:
-        super().__init__(seed)
-        self._program, files = (_pool_in_use.get() or _NO_POOL).find(command)
-        self.options = options
-        self.__name__ = f"cmd:{command.strip()}"
-        note_files(self, files)
-
-    def answers(self, views: ViewBatch, streams: Ints) -> Iterator[int | IllegalMoveError]:
-        """For each view in turn, a legal action or what is wrong with the bot's answer."""
-        if not (self._talk and self._talk.process.is_usable) or self._talk.open_moves:
-            self.close()
-            self._pool = _pool_in_use.get() or _NO_POOL
-            self._talk = self._pool.borrow(self._program)
-        limits = Limits(self.options.time_limit or self._pool.time_limit, self.options.start_limit)
-        return self._talk.answers(views, streams, limits)
-
-    def close(self) -> None:
-        talk, self._talk = self._talk, None
-        if talk:
-            if talk.open_moves:
-                talk.process.kill()  # Its answers would be to moves that nobody has now.
-            self._pool.give_back(self._program, talk)
+        last, self._conversation = self._conversation, None
+        if last:
+            if last.open_moves:
+                last.process.kill()  # Its answers would be to moves that nobody has now.
+            last.process.close()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key not in ("_talk", "_pool")}
+        return vars(self) | {"_conversation": None}
+
+
+class Bot(ReplyingPlayer):
+    def __init__(self, program: Program, seed: int) -> None:
+        super().__init__(seed, program.spec.target)
+        options, host = program.spec.options, program.host
+        self._program, self._files = program, program.files()
+        self._limits = Limits(options.time_limit or host.time_limit, options.start_limit)
+        # It may wait a second time, for a line that should not come.
+        self.extra_seconds = options.start_limit + 2 * options.time_limit + _GRACE_SECONDS
+
+    def answers(self, views: ViewBatch, streams: Ints, singly: bool = False) -> Iterator[Answer]:
+        return self._program.conversation().answers(views, streams, self._limits)
+
+    def close(self) -> None:
+        if self._program.spec.host is None:  # The arena keeps the process for the next chunk.
+            self._program.close()
+
+    def files(self, rules: Rules) -> Files:
+        return self._files

@@ -78,7 +78,7 @@ def command_files(typed: list[str], program: Path) -> Files:
     files = named_files(texts)
     scripts = [program]
     for name, hashed in files.items():
-        if hashed.path and name == hashed.option and hashed.path.suffix.lower() in _SCRIPT_SUFFIXES:
+        if hashed.path and name in texts and hashed.path.suffix.lower() in _SCRIPT_SUFFIXES:
             files[name] = hashed._replace(may_differ=False)
             scripts.append(hashed.path)
     for flag, module in itertools.pairwise(typed):

@@ -14,16 +14,17 @@ from typing import NamedTuple
 
 import orjson
 
-from koikoi_agents.adapters.bot.lines import json_lines
 from koikoi_agents.adapters.bot.process import BotProcess
-from koikoi_agents.hosting.faults import BotError
+from koikoi_agents.hosting.faults import BotError, BotLostError
 from koikoi_env import IllegalMoveError
 from koikoi_env.arrays import Ints
 from koikoi_env.errors import shown
 from koikoi_env.game.actions import NUM_ACTIONS
 from koikoi_env.game.answers import parsed_action
 from koikoi_env.game.view import ViewBatch
+from koikoi_env.kernels import random_below
 
+SEED_LIMIT = 2**31  # It fits an integer of any language.
 QUIET_SECONDS = 1.0  # the first wait for a further line; later ones are shorter
 _LOOK_AGAIN = 0.02  # seconds
 _QUICK_SECONDS, _PROBATION = 0.002, 50  # So many answers so fast, and it is sent lines ahead.
@@ -60,9 +61,9 @@ class Conversation:
         self, views: ViewBatch, streams: Ints, limits: Limits
     ) -> Iterator[int | IllegalMoveError]:
         """For each view in turn, a legal action or what is wrong with the bot's answer."""
-        lines, legal_sets = json_lines(views, streams)
+        lines = json_lines(views, streams)
         try:
-            for row, legal in enumerate(legal_sets):
+            for row, legal in enumerate(views.legal().tolist()):
                 if not self.open_moves:
                     self._send(lines, min(len(views) - row, _LINES_AHEAD) if self._is_quick else 1)
                 if not (self._lines and self._lines[0]):
@@ -146,7 +147,8 @@ class Conversation:
             if not self._receive(left):
                 several = f"; it had been sent {self._sent_at_once} lines at once"
                 ending = self.process.how_it_ended()
-                raise BotError(f"the bot {ending}{several * (self._sent_at_once > 1)}")
+                kind = BotLostError if self.process.was_killed else BotError
+                raise kind(f"the bot {ending}{several * (self._sent_at_once > 1)}")
             if not left and len(self._lines) < count:
                 raise self._too_slow(limits)
             now = time.monotonic()
@@ -178,6 +180,13 @@ class Conversation:
         hint = "end each answer with a newline" if self.process.is_in_a_line else "does it flush?"
         start = f", after its start_limit of {limits.start:g} s" if self._started else ""
         return BotError(f"the bot ran past the time limit of {limits.move:g} s{start} ({hint})")
+
+
+def json_lines(views: ViewBatch, streams: Ints) -> Iterator[bytes]:
+    """What a bot is sent: `view.to_dict()`, and a seed that is drawn from the view's stream."""
+    for row, view in enumerate(views):
+        line = view.to_dict() | {"seed": random_below(streams, row, SEED_LIMIT)}
+        yield orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE)
 
 
 def _action_in(line: bytes, legal: int, twins: Twins) -> int | IllegalMoveError:

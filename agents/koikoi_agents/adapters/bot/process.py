@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from koikoi_agents.hosting import guard
-from koikoi_agents.hosting.faults import BotError
+from koikoi_agents.hosting.faults import SIGNALS_FROM_OUTSIDE, BotError, BotLostError
 
 if sys.platform == "linux":
     import fcntl
@@ -42,7 +42,7 @@ class BotProcess:
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
         except OSError as error:
-            raise BotError(f"the bot could not be started: {error.strerror}") from None
+            raise BotLostError(f"the bot could not be started: {error.strerror}") from None
         assert self._guard.stdin
         assert self._guard.stdout
         self._input, self._output = self._guard.stdin.fileno(), _Output(self._guard.stdout.fileno())
@@ -75,6 +75,12 @@ class BotProcess:
     @property
     def is_in_a_line(self) -> bool:
         return bool(self._unfinished)
+
+    @property
+    def was_killed(self) -> bool:
+        """By a signal from outside: to the guard, or to the bot, whose status is as a shell's."""
+        status = self._guard.returncode or 0
+        return -status in SIGNALS_FROM_OUTSIDE or status - 128 in SIGNALS_FROM_OUTSIDE
 
     def write(self, data: bytes) -> None:
         """What the pipe has no room for is written by later calls of `read_lines`."""

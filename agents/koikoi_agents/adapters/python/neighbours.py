@@ -12,9 +12,8 @@ from functools import lru_cache
 from importlib.machinery import EXTENSION_SUFFIXES, PathFinder
 from pathlib import Path
 
-from koikoi_agents.hosting.faults import is_library
+from koikoi_agents.hosting.faults import OUR_PACKAGES, is_library
 from koikoi_agents.identity import file_sha256
-from koikoi_agents.policy import OUR_PACKAGES
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import read_text
 

@@ -1,104 +1,118 @@
 """Users' own agents, from `file.py:Class` or `module:Class`."""
 
+import functools
 import importlib
 import inspect
+import re
 import sys
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from koikoi_agents.adapters.python.arguments import Constructor
-from koikoi_agents.adapters.python.enclosing import enclose_methods, tied
+from koikoi_agents.adapters.python.in_scope import InScope
 from koikoi_agents.adapters.python.neighbours import SOURCE_LIMIT, Neighbourhood
-from koikoi_agents.adapters.python.scopes import Scope, run_file
-from koikoi_agents.identity import Files, code_files, joined, named_files, note_files
-from koikoi_agents.policy import has_policy, layers
-from koikoi_agents.spec_text import Option
+from koikoi_agents.adapters.python.scopes import Scope
+from koikoi_agents.hosting.faults import is_library
+from koikoi_agents.identity import code_files, joined, named_files
+from koikoi_agents.kind import Factory, Spec
+from koikoi_agents.player import Player
+from koikoi_agents.spec_text import by_normal_key
+from koikoi_agents.user_player import can_play, player_of
+from koikoi_agents.wrapping import wrapped
 from koikoi_env import KoiKoiError
-from koikoi_env.config.files import read_bytes
+from koikoi_env.config.files import read_bytes, user_path
 from koikoi_env.errors import unknown
 
-Made = tuple[Any, list[Option]]  # an object with `act` or `policy`, and the options left to wrap it
+_CLASS = re.compile(r"(.+?)\s*[:：]\s*([^\W\d]\w*)")
 
 
-def from_file(path: Path, name: str, options: Sequence[Option], seed: int) -> Made:
-    file = _readable(path)
-    named = _named_by(options, file)
-
-    def make(scope: Scope) -> tuple[Made, Scope]:
-        agent, left = _make(scope.module, str(path), name, options, seed)
-        return (tied(agent, scope), left), scope
-
-    with _one_line(f"cannot import {path}", str(file)):
-        made, scope = run_file(file, make)
-    scope.inputs |= {hashed.path: hashed.sha256 for hashed in named.values() if hashed.path}
-    note_files(next(layers(made[0])), joined(code_files(scope.sources), named))
-    return made
+def is_python(target: str) -> bool:
+    return class_in(target)[0].lower().endswith(".py") or is_module(target)
 
 
-def from_module(module_name: str, name: str, options: Sequence[Option], seed: int) -> Made:
-    """By an ordinary import, which the whole process shares."""
-    if module_name.partition(".")[0] in sys.stdlib_module_names:  # as in os:system:command=
-        raise KoiKoiError(
-            f"{module_name} is in Python's standard library, which has no agents: "
-            f"name a file of yours as {module_name}.py:{name}"
-        )
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))  # Last, so that a stray random.py shadows nothing.
-    with _one_line(f"cannot import {module_name}", module_name.rpartition(".")[2] + ".py"):
-        module = importlib.import_module(module_name)
-    file = Path(getattr(module, "__file__", None) or "").resolve()
-    files = joined(code_files(Neighbourhood.of(file).hashes(file)), _named_by(options, file))
-    made = _make(module, module_name, name, options, seed)
-    note_files(next(layers(made[0])), files)
-    return made
+def class_in(target: str) -> tuple[str, str]:
+    """The file or module in a target, and the class, if one is named."""
+    named = _CLASS.fullmatch(target)
+    return (named[1], named[2]) if named else (target, "")
 
 
-def class_from_file(path: Path, name: str) -> Any:
-    """A network's class in a user's file, which is run as an agent's is."""
-
-    def find(scope: Scope) -> Any:
-        if not hasattr(scope.module, name):
-            raise _FinalError(f"{path}: {unknown('class', name, _own_classes(scope.module))}")
-        if inspect.isclass(kind := getattr(scope.module, name)):
-            enclose_methods(kind, ("__init__", "forward"), scope)
-        return kind
-
-    file = _readable(path)
-    with _one_line(f"cannot import {path}", str(file)):
-        return run_file(file, find)
+def is_module(target: str) -> bool:
+    source, name = class_in(target)
+    is_dotted = all(part.isidentifier() for part in source.split("."))
+    return bool(name) and is_dotted and not source.lower().endswith(".py")
 
 
-def source_files(path: Path) -> list[Path]:
-    """A file that `class_from_file` has run, and then the neighbours that it imports."""
-    return run_file(path.resolve(), lambda scope: list(scope.sources))
-
-
-def _readable(path: Path) -> Path:
-    read_bytes(path, SOURCE_LIMIT)  # for its message, which has the path as typed
-    return path.resolve()
-
-
-def _named_by(options: Sequence[Option], file: Path) -> Files:
-    return named_files([option.text for option in sorted(options)], beside=file.parent)
-
-
-def _make(module: ModuleType, origin: str, name: str, options: Sequence[Option], seed: int) -> Made:
-    make, label = _member(module, origin, name), f"{origin}:{name}"
+def load_python(spec: Spec) -> Factory:
+    """Run the code once, afresh. Each player is then a call of its constructor."""
+    source, name = class_in(spec.target)
+    scope = _module_scope(source, name) if is_module(spec.target) else _run(user_path(source))
+    file, label = scope.file, f"{source}:{name}"
+    make = _member(scope.module, source, name)
     constructor = Constructor(make, label)
-    own = [option for option in options if constructor.takes(option.key)]
-    try:
-        arguments = constructor.arguments(own, seed)
-    except KoiKoiError as error:
-        raise _FinalError(f"{label}: {error}") from None
-    with _one_line(f"cannot make {label}", getattr(module, "__file__", None) or ""):
-        agent = make(**arguments)
-    if not (callable(getattr(agent, "act", None)) or has_policy(agent)):
-        raise _FinalError(f"{label} has no act(view) or policy(views) method")
-    return agent, [option for option in options if option not in own]
+    own = [option for option in spec.options if constructor.takes(option.key)]
+    wrappers = by_normal_key(spec.target, (each for each in spec.options if each not in own))
+
+    def make_player(seed: int) -> Player:
+        named = named_files([option.text for option in sorted(spec.options)], beside=file.parent)
+        try:
+            arguments = constructor.arguments(own, seed)
+        except KoiKoiError as error:
+            raise KoiKoiError(f"{label}: {error}") from None
+        with _one_line(f"cannot make {label}", str(file)), scope:
+            if not can_play(agent := make(**arguments)):
+                raise _FinalError(f"{label} has no act(view) or policy(views) method")
+            player = player_of(agent, seed, spec.target, files={})
+        files = joined(code_files(scope.sources), named)
+        takes_seed = constructor.takes_seed and all(option.key != "seed" for option in own)
+        return wrapped(InScope(player, scope, files, takes_seed), wrappers, seed, spec.target)
+
+    return Factory(make_player)
+
+
+def class_from_file(path: Path, name: str) -> tuple[Any, list[Path]]:
+    """A network's class in a user's file, and that file with the neighbours that it imports."""
+    scope = _run(path)
+    if not hasattr(scope.module, name):
+        raise KoiKoiError(f"{path}: {unknown('class', name, _own_classes(scope.module))}")
+    if inspect.isclass(kind := getattr(scope.module, name)) and scope.defines(kind):
+        for method in vars(kind).keys() & {"__init__", "forward"}:
+            setattr(kind, method, _called_in(scope, vars(kind)[method]))
+    return kind, list(scope.sources)
+
+
+def _called_in(scope: Scope, method: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(method)
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        with scope:
+            return method(*arguments, **keywords)
+
+    return call
+
+
+def _run(path: Path) -> Scope:
+    read_bytes(path, SOURCE_LIMIT)  # for its message, which has the path as typed
+    with _one_line(f"cannot import {path}", str(path.resolve())):
+        return Scope(Neighbourhood.of(path.resolve()), path.resolve())
+
+
+def _module_scope(module: str, name: str) -> Scope:
+    """A user's own module is run afresh, as a file is. An installed one is imported as usual."""
+    top = module.partition(".")[0]
+    if top in sys.stdlib_module_names:  # as in os:system:command=
+        raise KoiKoiError(
+            f"{module} is in Python's standard library, which has no agents: "
+            f"name a file of yours as {module}.py:{name}"
+        )
+    importlib.invalidate_caches()
+    homes = [home for home in (*sys.path, ".") if PathFinder.find_spec(top, [home])]
+    own = tuple(Path(home).resolve() for home in homes[:1] if not is_library(home))
+    with _one_line(f"cannot import {module}", module.rpartition(".")[2] + ".py"):
+        return Scope(Neighbourhood(own, own), module)
 
 
 def _member(module: ModuleType, origin: str, name: str) -> Any:

@@ -15,6 +15,7 @@ from koikoi_agents.arena.matches.jobs import Done, Job
 from koikoi_agents.arena.matches.luck import LuckBatch
 from koikoi_agents.arena.matches.move_log import NOBODY, MoveLog
 from koikoi_agents.arena.matches.referee import Referee
+from koikoi_agents.arena.matches.seats import Seats
 from koikoi_agents.arena.statistics import style
 from koikoi_agents.hosting.services import Usage
 from koikoi_agents.network.champion import FirstChampion, champion_weights
@@ -64,20 +65,20 @@ class Chunk(Job[Played]):
     with_style: bool = False
     with_actions: bool = False
 
-    def play(self, log: MoveLog) -> Played:
+    def play(self, log: MoveLog, seats: Seats) -> Played:
         rules = self.plan.rules
         if self.plan.correct_luck:
             games: GameBatch = LuckBatch(rules, self.seeds, _critic(rules))
         else:
             games = GameBatch(rules, self.seeds)
         referee = Referee(self, games, log)
-        referee.play()
+        referee.play(seats)
 
-        seats = np.repeat([0, 1], len(self.deals))  # side 0's
+        own_seats = np.repeat([0, 1], len(self.deals))  # side 0's
         finished = referee.forfeited_by == NOBODY
         # Nothing that could have followed is worse than a forfeit, so it is never a way out.
         forfeits = np.where(referee.forfeited_by == 0, -1, 1) * self.plan.max_points
-        scores = np.where(finished, games.scores(seats), forfeits).reshape(2, -1)
+        scores = np.where(finished, games.scores(own_seats), forfeits).reshape(2, -1)
         pairs = np.empty(len(self.deals), PAIR)
         pairs["points"] = scores.mean(axis=0)
         pairs["wins"] = (scores > 0).sum(axis=0)
@@ -92,7 +93,7 @@ class Chunk(Job[Played]):
 
         luck = None
         if isinstance(games, LuckBatch):
-            by_leg = (games.luck * (1 - 2 * seats)).reshape(2, -1)
+            by_leg = (games.luck * (1 - 2 * own_seats)).reshape(2, -1)
             # Rounded, so that two matches that went alike cancel exactly.
             measured = by_leg.mean(axis=0).round(3)
             if _critic(rules).rules == rules:
@@ -104,8 +105,8 @@ class Chunk(Job[Played]):
 
         if self.with_style:
             moves = log.actions[finished]
-            style.count(rules, self.seeds[finished], moves, seats[finished], referee.tallies)
-        actions = tuple(map(log.actions_of, range(len(seats)))) if self.with_actions else ()
+            style.count(rules, self.seeds[finished], moves, own_seats[finished], referee.tallies)
+        actions = tuple(map(log.actions_of, range(len(own_seats)))) if self.with_actions else ()
         return Played.of(referee, pairs, luck=luck, actions=actions, details=details)
 
 

@@ -1,80 +1,89 @@
-"""`Entrant`: an agent in a form that can be sent to a worker and made afresh for each chunk."""
+"""`Entrant`: an agent in a form that can be sent to a worker, and loaded there."""
 
 import dataclasses
 import itertools
 import math
-import os
 import pickle
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
-from functools import partial
+import uuid
+from collections.abc import Iterable, Mapping
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import cloudpickle
 
 from koikoi_agents import identity, specs
-from koikoi_agents.adapters.bot.agent import Bot, BotOptions
-from koikoi_agents.adapters.chat import without_delivery
 from koikoi_agents.arena.matches.plan import Plan
 from koikoi_agents.arena.matches.sharing import borrowing_the_process, printing_to_stderr
-from koikoi_agents.hosting.closing import close_agent, guarding_new_processes
-from koikoi_agents.hosting.services import served
-from koikoi_agents.policy import layers
-from koikoi_env import Agent, KoiKoiError, Rules
+from koikoi_agents.hosting.closing import guarding_new_processes
+from koikoi_agents.kind import Factory, Host
+from koikoi_agents.player import Player
+from koikoi_env import KoiKoiError, Rules
 
-_BOT_GRACE = 10.0  # seconds
 _DEALS_FOR_A_SERVER = 32  # whatever its concurrency, which may change before a run resumes
 
 
 @dataclasses.dataclass(frozen=True)
 class Entrant:
-    """Exactly one of `spec`, `pickled` and `uncopyable` is set."""
+    """Exactly one of `spec`, `pickled` and `uncopyable` is set. The rest is as `Player` says."""
 
     name: str
     fingerprint: str | None
     files: dict[str, str]  # the hash of each file that makes the agent what it is
+    extra_seconds: float
+    concurrency: int
     spec: str | None = None
     pickled: bytes = b""
-    uncopyable: Agent | None = None
-    bot: BotOptions | None = None  # if it is a `cmd:` bot
-    concurrency: int = 0  # its requests at once, if it asks a server
+    uncopyable: Player | None = None
+    note: str = ""  # what results must say of it
+    # New each time that it enters, so that a worker never takes one run's agent for another's.
+    ticket: uuid.UUID = dataclasses.field(default_factory=uuid.uuid4, compare=False)
 
-    def make(self, seed: int) -> Agent:
-        """An instance that remembers nothing, unless the agent cannot be copied."""
+    @property
+    def is_known_by_its_files(self) -> bool:
+        """False for a user's code or object, which may read anything."""
+        return self.spec is not None and not specs.runs_code(self.spec)
+
+    def load(self, host: Host) -> Factory:
+        """Its players remember nothing, unless the agent cannot be copied."""
         if self.spec is not None:
-            return specs.load(self.spec, seed)
-        if self.uncopyable is not None:
-            return self.uncopyable
-        try:
-            agent: Agent = pickle.loads(self.pickled)
-        except ImportError as error:
-            raise KoiKoiError(f"{error}: make it importable, or pass workers=1") from error
-        return agent
+            return specs.factory_of(self.spec, host)
+        latest: list[Player] = []  # It keeps the modules of a user's file alive for the next.
 
-    def check(self, agent: Agent, rules: Rules) -> None:
-        """Refuse an instance whose files have changed, as those of a run in training do."""
-        if not (self.spec and self.files):
-            return
-        if change := identity.changed_file(self.files, agent, rules, True):
+        def copy(_seed: int) -> Player:
+            try:
+                latest[:] = [self.uncopyable or pickle.loads(self.pickled)]
+            except ImportError as error:
+                raise KoiKoiError(f"{error}: make it importable, or pass workers=1") from error
+            return latest[0]
+
+        return Factory(copy)
+
+    def check(self, player: Player, rules: Rules) -> None:
+        """Refuse a player whose files have changed, as those of a run in training do."""
+        if self.spec and (change := identity.change_in_play(self.files, player.files(rules))):
             raise KoiKoiError(f"its files are not those that play started with: {change}")
 
-    def change_since(self, files: dict[str, str], rules: Rules) -> str | None:
-        """Words for a file that is no longer as an earlier run found it."""
-        if files == self.files:
-            return None
-        with _trying(self.spec or self.make(0)) as agent:
-            change = identity.changed_file(files, agent, rules)
-            if self.pickled:
-                close_quietly(agent)
-            return change
+    def change_since(self, files: Mapping[str, str]) -> str | None:
+        """Words for a file of its own that is no longer as an earlier run found it."""
+        changed = (name for name in files if self.files.get(name, files[name]) != files[name])
+        return next((f"{name} has changed" for name in changed), None)
+
+    def as_begun(self, fingerprint: object, rules: Rules) -> "Entrant":
+        """For `champion`, the numbered one that had this fingerprint when stored work began."""
+        if self.spec is None or fingerprint in (None, self.fingerprint):
+            return self
+        for spec in specs.numbered(self.spec):
+            with suppress(KoiKoiError):  # It may lack the weights that an option asks for.
+                if (earlier := enter(spec, rules, self.name)).fingerprint == fingerprint:
+                    note = f"{self.name} is {spec} here, which is what this folder began with."
+                    return dataclasses.replace(earlier, note=note)
+        return self
 
     def allowance(self, limit: float) -> float:
-        """Seconds to wait for a move. A bot keeps its own time, and may wait for a second line."""
+        """Seconds to wait for a move."""
         if self.concurrency:  # Each request has its own limit, and a slow server is no failure.
             return math.inf
-        if self.bot is None:
-            return limit
-        return self.bot.start_limit + 2 * max(limit, self.bot.time_limit) + _BOT_GRACE
+        return 2 * limit + self.extra_seconds if self.extra_seconds else limit
 
     def is_twin_of(self, other: "Entrant") -> bool:
         return dataclasses.replace(self, name=other.name) == other
@@ -89,7 +98,7 @@ class Entrant:
     def to_dict(self) -> dict[str, Any]:
         return {
             "name": self.name,
-            "spec": self.spec and without_delivery(self.spec),
+            "spec": self.spec and specs.for_results(self.spec),
             "fingerprint": self.fingerprint,
             "files": self.files,
         }
@@ -99,21 +108,25 @@ def enter(source: Any, rules: Rules, name: str | None = None) -> Entrant:
     """Load a spec or an object once, so that a mistake in it shows before play starts."""
     if isinstance(source, Entrant):
         return source
-    with _trying(source) as agent:
-        hashes = identity.fingerprint(agent, rules), identity.file_hashes(agent, rules)
-        bot = next((layer.options for layer in layers(agent) if isinstance(layer, Bot)), None)
-        concurrency = asker.concurrency if (asker := served(agent)) else 0
-        entrant = partial(Entrant, bot=bot, concurrency=concurrency)
-        if isinstance(source, str | os.PathLike):
-            spec = specs.spec_of(source)
-            return entrant(name or without_delivery(spec), *hashes, spec=spec)
-        name = name or getattr(source, "__name__", type(source).__name__)
+    spec = specs.spec_of(source) if specs.is_spec(source) else None
+    guarding = guarding_new_processes if spec and specs.runs_code(spec) else nullcontext
+    with borrowing_the_process(), printing_to_stderr(), guarding():
+        player = specs.load(source)
         try:
-            pickled = cloudpickle.dumps(agent)
-            close_quietly(pickle.loads(pickled))
+            files = player.files(rules)
+        finally:
+            if spec:
+                close_quietly(player)
+        name = name or (specs.for_results(spec) if spec else specs.label_of(source))
+        hashes = identity.fingerprint(files), identity.hashes_of(files)
+        entrant = Entrant(name, *hashes, player.extra_seconds, player.concurrency, spec)
+        if spec:
+            return entrant
+        try:
+            close_quietly(pickle.loads(pickled := cloudpickle.dumps(player)))
         except Exception:  # Pickling runs the object's own code, which may raise anything.
-            return Entrant(name, *hashes, uncopyable=agent)
-        return entrant(name, *hashes, pickled=pickled)
+            return dataclasses.replace(entrant, uncopyable=player)
+        return dataclasses.replace(entrant, pickled=pickled)
 
 
 def with_room_for_requests(plan: Plan, entrants: Iterable[Entrant]) -> Plan:
@@ -123,21 +136,7 @@ def with_room_for_requests(plan: Plan, entrants: Iterable[Entrant]) -> Plan:
     return dataclasses.replace(plan, chunk=max(plan.chunk, _DEALS_FOR_A_SERVER))
 
 
-@contextmanager
-def _trying(source: Any) -> Iterator[Agent]:
-    """An instance that will not play. It is closed afterwards, unless it is the caller's."""
-    is_spec = isinstance(source, str | os.PathLike)
-    guarding = guarding_new_processes if is_spec and specs.runs_code(source) else nullcontext
-    with borrowing_the_process(), printing_to_stderr(), guarding():
-        agent = specs.load(source)
-        try:
-            yield agent
-        finally:
-            if is_spec:
-                close_quietly(agent)
-
-
-def close_quietly(agent: Agent) -> None:
+def close_quietly(player: Player) -> None:
     """For where a fault in `close` is not the one to report."""
     with suppress(Exception, SystemExit):
-        close_agent(agent)
+        player.close()

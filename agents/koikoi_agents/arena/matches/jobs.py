@@ -21,11 +21,12 @@ from koikoi_agents.arena.matches.entrants import Entrant, close_quietly
 from koikoi_agents.arena.matches.failures import Failure
 from koikoi_agents.arena.matches.move_log import ANSWERING, CLOSING, LOADING, NOBODY, MoveLog
 from koikoi_agents.arena.matches.plan import Plan
+from koikoi_agents.arena.matches.seats import Seats
 from koikoi_agents.arena.matches.sharing import borrowing_the_process, hearing_warnings
-from koikoi_agents.hosting.closing import close_agent
-from koikoi_agents.hosting.faults import what_it_did
+from koikoi_agents.hosting.faults import may_be_the_machines, what_it_did
 from koikoi_agents.hosting.services import OutageError
-from koikoi_env import Agent
+from koikoi_agents.kind import Factory
+from koikoi_agents.player import Player
 from koikoi_env.arrays import Ints
 
 Result = TypeVar("Result")
@@ -53,10 +54,10 @@ class Job(ABC, Generic[Result]):
     singly: bool = False  # ask for one move at a time, to find the one that fails
 
     @abstractmethod
-    def play(self, log: MoveLog) -> Result:
+    def play(self, log: MoveLog, seats: Seats) -> Result:
         """Do the work, telling `log` whose code is running. The same job must go the same way."""
 
-    def run(self, log: MoveLog) -> Done[Result] | Failure:
+    def run(self, log: MoveLog, seats: Seats) -> Done[Result] | Failure:
         """`play`, with an agent's exception as its failure. Any other exception is raised."""
         heard: dict[str, None] = {}
         with (
@@ -65,11 +66,13 @@ class Job(ABC, Generic[Result]):
             event.install_listener(_COMPILER, _CompilerWatch(log)),
         ):
             try:
-                return Done(self.play(log), tuple(heard))
+                return Done(self.play(log, seats), tuple(heard))
             except BaseException as error:  # such as SystemExit, or asyncio's CancelledError
                 if log.side == NOBODY or isinstance(error, KeyboardInterrupt | OutageError):
                     raise
-                return self.failure(log, what_it_did(error), traceback.format_exc())
+                seats.close()  # The job may be played again, and must then go the same way.
+                failure = self.failure(log, what_it_did(error), traceback.format_exc())
+                return dataclasses.replace(failure, doubtful=may_be_the_machines(error))
 
     @cached_property
     def seeds(self) -> Ints:
@@ -96,35 +99,35 @@ class Job(ABC, Generic[Result]):
         return Failure(agent, opponent, problem, rules, *position, trace)
 
     @contextmanager
-    def fresh_agents(self, log: MoveLog, leg: int) -> Iterator[list[Agent]]:
-        """A new instance of each side, which has seen no other leg's cards."""
+    def fresh_players(self, log: MoveLog, seats: Seats, leg: int) -> Iterator[list[Player]]:
+        """A new player for each side, which has seen no other leg's cards."""
         seeds = seeding.instance_seeds(self.plan.seed, self.deals.start, leg, 5)
-        to_close: list[tuple[int, Agent]] = []
+        to_close: list[tuple[int, Player]] = []
 
-        def make(side: int, seed: int) -> Agent:
-            agent = self.sides[side].make(seed)
-            if agent is not self.sides[side].uncopyable:  # That one is the caller's own.
-                to_close.append((side, agent))
-            return agent
+        def make(side: int, factory: Factory) -> Player:
+            player = factory.make(seeds[side])
+            if player is not self.sides[side].uncopyable:  # That one is the caller's own.
+                to_close.append((side, player))
+            return player
 
-        agents = []
+        players = []
         try:
             with ExitStack() as stack:
                 for side, entrant in enumerate(self.sides):
                     with log.asking(side, LOADING):
-                        agents.append(seeding.seeded_make(partial(make, side), seeds[side]))
-                        entrant.check(agents[side], self.plan.rules)
-                        stack.enter_context(
-                            seeding.seeded_generators(agents[side], seeds[2 + side])
-                        )
+                        factory = seats.factory(self.sides, side, leg, self.plan.seed)
+                        player = seeding.seeded(partial(make, side, factory), seeds[side])
+                        entrant.check(player, self.plan.rules)
+                        stack.enter_context(seeding.seeded_generators(player, seeds[2 + side]))
+                        players.append(player)
                 seeding.seed_globals(seeds[4])
-                yield agents
+                yield players
             while to_close:
                 with log.asking(to_close[-1][0], CLOSING):
-                    close_agent(to_close.pop()[1])
+                    to_close.pop()[1].close()
         finally:
-            for _, agent in to_close:
-                close_quietly(agent)
+            for _, player in to_close:
+                close_quietly(player)
 
     def _note_warning(self, log: MoveLog, heard: dict[str, None], message: str) -> bool:
         if log.side == NOBODY:

@@ -2,20 +2,21 @@
 
 import random
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from enum import IntEnum
-from functools import lru_cache
-from typing import Any
+from functools import lru_cache, partial
+from typing import Any, TypeVar
 
 import numpy as np
 
-from koikoi_agents.policy import is_ours
-from koikoi_env import Agent
+from koikoi_agents.player import Player
+from koikoi_agents.specs import loaded
 from koikoi_env.arrays import Ints
 from koikoi_env.config.seeds import spawn_seeds
 from koikoi_env.kernels import derive, kernel
 
+Made = TypeVar("Made")
 _LONGEST_LIST = 16  # that is looked into for generators: a longer one is data
 
 
@@ -90,20 +91,38 @@ def seed_globals(seed: int) -> None:
             getattr(gpus, "manual_seed_all", gpus.manual_seed)(seed ^ 2)
 
 
-def seeded_make(make: Callable[[int], Agent], seed: int) -> Agent:
-    """`make(seed)`, alike in every process even if it draws on the global generators."""
+def seeded(make: Callable[[], Made], seed: int) -> Made:
+    """`make()`, alike in every process even if it draws on the global generators."""
     had_torch = "torch" in sys.modules
     seed_globals(seed)
-    agent = make(seed)
+    made = make()
     # If making it was what imported PyTorch, that came too late to be seeded.
-    return agent if had_torch or "torch" not in sys.modules else seeded_make(make, seed)
+    return made if had_torch or "torch" not in sys.modules else seeded(make, seed)
 
 
 @contextmanager
-def seeded_generators(agent: object, seed: int) -> Iterator[None]:
-    """Seed the generators among an agent's attributes, and then put them back."""
+def seeded_players(
+    sources: Sequence[Any], seeds: Sequence[int], shared_seed: int
+) -> Iterator[list[Player]]:
+    """Specs or objects as players for a while, whose random draws follow the seeds."""
+    with keeping_globals(), ExitStack() as stack:
+
+        def make(source: Any, seed: int) -> Player:
+            return stack.enter_context(loaded(source, seed))
+
+        players = []
+        for source, seed in zip(sources, seeds, strict=True):
+            players.append(player := seeded(partial(make, source, seed), seed % 2**32))
+            stack.enter_context(seeded_generators(player, seed % 2**32))
+        seed_globals(shared_seed % 2**32)  # Only now, since loading may be what imports torch.
+        yield players
+
+
+@contextmanager
+def seeded_generators(player: Player, seed: int) -> Iterator[None]:
+    """Seed the generators that a player holds, and then put them back."""
     with ExitStack() as restore:
-        for number, generator in enumerate(_generators(agent)):
+        for number, generator in enumerate(_generators(player)):
             own_seed = derive(seed, number) % 2**32
             if isinstance(generator, np.random.Generator):
                 bits = generator.bit_generator
@@ -121,24 +140,26 @@ def seeded_generators(agent: object, seed: int) -> Iterator[None]:
         yield
 
 
-def _generators(agent: object) -> list[Any]:
-    """The agent's attributes that are generators, also in a list or a dict, or behind a wrapper."""
+def _generators(player: Player) -> list[Any]:
+    """Its `random_sources` that are generators, and their attributes, also in a list or a dict."""
     kinds = random.Random, np.random.RandomState, np.random.Generator
     of_torch = getattr(sys.modules.get("torch"), "Generator", ())
     found, seen = [], set()
-    waiting = [(agent, True)]  # each with whether it may be an agent
+    waiting = [(source, True) for source in reversed(player.random_sources())]
     while waiting:
-        thing, is_agent = waiting.pop()
+        thing, is_source = waiting.pop()
         if id(thing) in seen or isinstance(thing, random.SystemRandom):
             continue
-        seen.add(id(thing))
         if isinstance(thing, (kinds, of_torch)):
             found.append(thing)
         elif isinstance(thing, dict | list | tuple) and len(thing) <= _LONGEST_LIST:
             parts = list(thing.values() if isinstance(thing, dict) else thing)
-            waiting += [(part, is_agent) for part in reversed(parts)]
-        elif hasattr(thing, "__dict__") and is_agent:
-            held = dict(vars(thing)) if is_ours(type(thing)) else vars(type(thing)) | vars(thing)
+            waiting += [(part, is_source) for part in reversed(parts)]
+        elif is_source and hasattr(thing, "__dict__"):
+            held = vars(type(thing)) | vars(thing)
             # In the order of their names, since pickling may reorder them.
-            waiting += [(held[name], is_ours(type(thing))) for name in sorted(held, reverse=True)]
+            waiting += [(held[name], False) for name in sorted(held, reverse=True)]
+        else:
+            continue  # It may yet come up as a source.
+        seen.add(id(thing))
     return found

@@ -27,8 +27,8 @@ class DuelResult:
     replies of each agent that asks a server, by name.
     """
 
-    def __init__(self, plan: Plan, sides: tuple[Entrant, Entrant], stop_early: bool = False):
-        self.a, self.b = (side.name for side in sides)
+    def __init__(self, plan: Plan, sides: tuple[Entrant, ...], stop_early: bool = False):
+        self.a, self.b = sides[0].name, sides[-1].name
         self._plan, self._sides, self._stop_early = plan, sides, stop_early
         self._points = self._wins = self._draws = Moments()
         self._luck_weight = LuckWeight()
@@ -36,7 +36,7 @@ class DuelResult:
         self.illegal_a = self.illegal_b = 0
         self.bad_answers: list[Failure] = []
         self.usage: dict[str, Usage] = {}
-        self.agents_warnings: list[str] = []
+        self.agents_warnings = [side.note for side in sides if side.note]
         self.other_warnings: list[str] = []
 
     def take(self, chunk: Done[Played]) -> NDArray[np.void]:

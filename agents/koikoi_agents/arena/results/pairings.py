@@ -1,6 +1,7 @@
 """`Pairing`: what two agents of a tournament have played so far."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from koikoi_agents.arena.matches.chunks import PAIR, Chunk, Outcome
 from koikoi_agents.arena.matches.entrants import Entrant
@@ -9,13 +10,15 @@ from koikoi_agents.arena.matches.plan import Plan
 from koikoi_agents.arena.results.duel import DuelResult
 from koikoi_agents.arena.statistics.style import Tally
 
+_MOST_LUCK = 10_000  # points a round, far beyond what any critic sees in the cards
+
 
 class Pairing:
     """`result` is the duel so far, and `pairs` has each of its deals."""
 
     unit = "deal"  # what messages call one
 
-    def __init__(self, plan: Plan, sides: tuple[Entrant, Entrant]) -> None:
+    def __init__(self, plan: Plan, sides: tuple[Entrant, ...]) -> None:
         self.plan, self.sides = plan, sides
         self.result = DuelResult(plan, sides)
         self.pairs = np.zeros(plan.deals, PAIR)
@@ -24,7 +27,7 @@ class Pairing:
 
     @property
     def names(self) -> tuple[str, str]:
-        return self.sides[0].name, self.sides[1].name
+        return self.result.a, self.result.b
 
     @property
     def played(self) -> int:
@@ -41,6 +44,18 @@ class Pairing:
 
     def chunk(self, first: int) -> Chunk:
         return Chunk(self.plan, self.sides, self.plan.deals_from(first), with_style=True)
+
+    def can_score(self, pairs: NDArray[np.void]) -> bool:
+        """Whether these are possible results: all that can be checked without a checksum."""
+        plan, points = self.plan, pairs["points"]
+        wins, draws = pairs["wins"].astype(int), pairs["draws"].astype(int)
+        losses = 2 - wins - draws
+        bound = plan.max_points + plan.correct_luck * _MOST_LUCK * plan.rules.rounds
+        if not ((abs(points) <= bound) & (wins >= 0) & (draws >= 0) & (losses >= 0)).all():
+            return False
+        mixed = (wins > 0) & (losses > 0)
+        as_played = (points % 0.5 == 0) & (mixed | (np.sign(points) == np.sign(wins - losses)))
+        return plan.correct_luck or bool(as_played.all())
 
     def add(self, outcome: Outcome) -> None:
         """Take the outcome of the next chunk."""

@@ -16,7 +16,8 @@ from koikoi_agents.arena.matches.entrants import Entrant
 from koikoi_agents.arena.matches.failures import Failure
 from koikoi_agents.arena.results.pairings import Pairing
 from koikoi_agents.arena.tournaments.journal_lines import DamageError, Pairings, line_of, read_entry
-from koikoi_env import KoiKoiError, Rules
+from koikoi_agents.specs import numbered
+from koikoi_env import KoiKoiError
 from koikoi_env.config.files import atomic_write, check_version
 from koikoi_env.errors import shown
 from koikoi_env.game.rules import stored_rules
@@ -38,7 +39,6 @@ class Journal:
         self.path, self._settings = folder / FILE_NAME, settings
         self.retries: list[Failure] = []  # failures that may have been the machine's
         self.other_release = False
-        self.unverified: set[str] = set()  # agents that it cannot show to be the same as before
         self._cut_at: int | None = None
         self._ends_line = True
         if self.path.exists():
@@ -62,12 +62,6 @@ class Journal:
     def note(self, pairing: Pairing, outcome: Outcome) -> None:
         """Keep the outcome of a pairing's next chunk."""
         self._append(line_of(pairing, outcome))
-
-    def refusal(self, difference: str) -> KoiKoiError:
-        return KoiKoiError(
-            f"{self.path.parent} holds a tournament with other settings ({difference}): "
-            "resume it with those, or choose a new folder"
-        )
 
     def _append(self, line: str) -> None:
         try:
@@ -96,29 +90,20 @@ class Journal:
         stored = _UNSTATED | stored
         with suppress(KoiKoiError, LookupError, TypeError):  # These show as a difference.
             stored["rules"] = json.loads(json.dumps(stored_rules(stored["rules"]).to_dict()))
+        with suppress(LookupError, TypeError):
+            _bring_up_to_date(stored, now)
         if difference := _difference("settings", stored, now):
-            raise self.refusal(difference)
-        sides = {side.name: (side, each.plan) for each in pairings.values() for side in each.sides}
+            raise KoiKoiError(
+                f"{self.path.parent} holds a tournament with other settings ({difference}): "
+                "resume it with those, or choose a new folder"
+            )
+        sides = {side.name: side for each in pairings.values() for side in each.sides}
         for before in stored["agents"]:
-            entrant, plan = sides[before["name"]]
-            if change := self._change(entrant, before, plan.rules):
+            if change := _change(entrant := sides[before["name"]], before):
                 raise KoiKoiError(
                     f"{entrant.name} is not the agent that played in {self.path.parent} "
                     f"({change}): put it back as it was, or choose a new folder"
                 )
-
-    def _change(self, entrant: Entrant, before: dict[str, Any], rules: Rules) -> str | None:
-        # A journal without "files" has the hash of the agent's own file alone.
-        has_files = isinstance(before.get("files"), dict)
-        if entrant.spec is None or (len(entrant.files) > 1 and not has_files):
-            self.unverified.add(entrant.name)
-        if entrant.spec is entrant.fingerprint is None:  # a function in the caller's script
-            return None
-        if has_files:
-            return entrant.change_since(before["files"], rules)
-        if before.get("fingerprint") in (entrant.fingerprint, *entrant.files.values()):
-            return None
-        return f"{next(iter(entrant.files), 'its fingerprint')} has changed"
 
     def _restore(
         self, lines: Iterable[bytes], offset: int, pairings: Pairings, checksums: bool
@@ -150,6 +135,35 @@ class Journal:
             f"{self.path}, line {line}, is damaged ({how}): "
             "delete that line, and its deals are played again"
         )
+
+
+def stored_fingerprints(folder: Path) -> dict[str, object]:
+    """By name, of the agents in a folder's journal. `Journal` reports one that cannot be read."""
+    with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
+        with (folder / FILE_NAME).open("rb") as file:
+            agents = json.loads(file.readline())["settings"]["agents"]
+        return {agent["name"]: agent["fingerprint"] for agent in agents}
+    return {}
+
+
+def _bring_up_to_date(stored: dict[str, Any], now: dict[str, Any]) -> None:
+    """Write stored settings as the same ones are written today."""
+    if len(now["agents"]) == 1:  # A suite of positions once listed an opponent that never moved.
+        stored |= {"agents": stored["agents"][:1], "correct_luck": now["correct_luck"]}
+    for before, agent in zip(stored["agents"], now["agents"], strict=False):
+        if agent["spec"] in numbered(str(before["spec"])):
+            before["spec"] = agent["spec"]
+
+
+def _change(entrant: Entrant, before: dict[str, Any]) -> str | None:
+    if entrant.spec is entrant.fingerprint is None:  # a function in the caller's script
+        return None
+    if isinstance(before.get("files"), dict) and not entrant.is_known_by_its_files:
+        return entrant.change_since(before["files"])
+    # A journal without "files" has the hash of the agent's own file alone.
+    if before.get("fingerprint") in (entrant.fingerprint, *entrant.files.values()):
+        return None
+    return f"{next(iter(entrant.files), 'its fingerprint')} has changed"
 
 
 def _difference(key: str, old: Any, new: Any) -> str | None:

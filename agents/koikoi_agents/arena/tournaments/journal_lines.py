@@ -3,6 +3,7 @@
 import base64
 import json
 import math
+import re
 import zlib
 from collections.abc import Mapping
 from typing import Any
@@ -13,13 +14,17 @@ from numpy.typing import NDArray
 from koikoi_agents.arena.matches.chunks import DETAIL, LUCK, PAIR, Outcome, Played
 from koikoi_agents.arena.matches.failures import Failure
 from koikoi_agents.arena.matches.jobs import Done
-from koikoi_agents.arena.matches.plan import Plan
 from koikoi_agents.arena.results.pairings import Pairing
 from koikoi_agents.arena.statistics.style import Tally
 from koikoi_agents.hosting.services import Usage
 
 Pairings = Mapping[tuple[str, str], Pairing]
-_MOST_LUCK = 10_000  # points a round, far beyond what any critic sees in the cards
+# How a doubtful failure was worded, in the journals that do not say whether one is.
+_DOUBTFUL = re.compile(
+    r"killed its worker \((Killed|Terminated|Hangup|Interrupt|Bus error)|raised \w*MemoryError"
+    r"|^ended \(exit status (129|137|143|-1|-9|-15)\)|^could not be started"
+    r"|raised OSError .*\[Errno (12|23|24|28)\]|in load_overload"
+)
 
 
 class DamageError(ValueError):
@@ -69,6 +74,9 @@ def read_entry(
 
 def _failure(fields: dict[str, Any], pairing: Pairing) -> Failure:
     fields = fields | {"actions": tuple(fields["actions"])}
+    if "doubtful" not in fields:
+        fields["doubtful"] = bool(_DOUBTFUL.search(f"{fields['problem']} {fields['traceback']}"))
+        fields["killed_worker"] = "killed its worker" in fields["problem"]
     failure = Failure(rules=pairing.plan.rules, **fields)
     _require({failure.agent, failure.opponent} == set(pairing.names), "it names other agents")
     _require(type(failure.problem) is type(failure.traceback) is str, "its problem is no text")
@@ -80,7 +88,7 @@ def _failure(fields: dict[str, Any], pairing: Pairing) -> Failure:
 def _done(entry: dict[str, Any], pairing: Pairing) -> Done[Played]:
     pairs = _decoded(entry["pairs"], PAIR)
     _require(len(pairs) == len(pairing.plan.deals_from(entry["first"])), "it is no whole chunk")
-    _require(_are_possible(pairs, pairing.plan), "it holds a score that no deal can have")
+    _require(pairing.can_score(pairs), "it holds a score that no deal can have")
     first, second = map(Tally, entry["style"])
     sums = [each for above, below in [*first.values(), *second.values()] for each in (above, below)]
     _require(all(map(math.isfinite, sums)), "its style is no number")
@@ -91,18 +99,6 @@ def _done(entry: dict[str, Any], pairing: Pairing) -> Done[Played]:
     usage = tuple(Usage(dict(side)) for side in entry.get("usage", ()))
     played = Played(pairs, (first, second), (by_a, by_b), luck, (), details, bad_answers, usage)
     return Done(played, tuple(entry.get("warnings", ())))
-
-
-def _are_possible(pairs: NDArray[np.void], plan: Plan) -> bool:
-    """All that can be checked of a line that has no checksum."""
-    points, wins, draws = pairs["points"], pairs["wins"].astype(int), pairs["draws"].astype(int)
-    losses = 2 - wins - draws
-    bound = plan.max_points + plan.correct_luck * _MOST_LUCK * plan.rules.rounds
-    if not ((abs(points) <= bound) & (wins >= 0) & (draws >= 0) & (losses >= 0)).all():
-        return False
-    mixed = (wins > 0) & (losses > 0)
-    as_played = (points % 0.5 == 0) & (mixed | (np.sign(points) == np.sign(wins - losses)))
-    return plan.correct_luck or bool(as_played.all())
 
 
 def _require(condition: bool, otherwise: str) -> None:

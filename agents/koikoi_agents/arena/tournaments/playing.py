@@ -4,6 +4,8 @@ import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from koikoi_agents.arena.duels import progress_bar, raise_warnings
 from koikoi_agents.arena.matches.chunks import Chunk
 from koikoi_agents.arena.results.pairings import Pairing
@@ -12,7 +14,11 @@ from koikoi_agents.arena.tournaments.journal import Journal
 from koikoi_agents.arena.tournaments.journal_lines import Pairings
 from koikoi_agents.arena.workers.pool import Pool, checked_time_limit, open_pool
 from koikoi_agents.hosting.services import OutageError
+from koikoi_env import KoiKoiError
 from koikoi_env.config.files import PathLike, user_path
+
+_DEALS_REPLAYED = 100  # at least, since a small change to an agent shows in few games
+_ROUNDING = 0.005  # of a deal's luck, between processors
 
 
 def play_pairings(
@@ -75,18 +81,28 @@ def _play(pairings: Pairings, pool: Pool, journal: Journal | None, progress: boo
 
 
 def _verify(pairings: Pairings, pool: Pool, journal: Journal) -> None:
-    """Where no hash shows that an agent is the same, it must play its first chunks as it did."""
+    """Where no hash shows that both agents are the same, they must play again as they did."""
+    again = {
+        names: Pairing(pairing.plan, pairing.sides)
+        for names, pairing in pairings.items()
+        if journal.other_release or not all(side.is_known_by_its_files for side in pairing.sides)
+        if not any(side.concurrency for side in pairing.sides)  # A server need not repeat itself.
+    }
     chunks = (
-        pairing.chunk(0)
-        for pairing in pairings.values()
-        if pairing.played and (journal.other_release or journal.unverified & set(pairing.names))
+        pairing.chunk(first)
+        for pairing in map(pairings.__getitem__, again)
+        for first in range(0, min(pairing.played, _DEALS_REPLAYED), pairing.plan.chunk)
     )
     for chunk, outcome in pool.play(chunks):
-        before = pairings[chunk.names]
-        again = Pairing(before.plan, before.sides)
-        again.add(outcome)
+        (now := again[chunk.names]).add(outcome)
+        old, new = (each.pairs[: chunk.deals.stop] for each in (pairings[chunk.names], now))
         # Releases may measure luck differently, and each is unbiased.
-        keys = ["wins", "draws"] if chunk.plan.correct_luck else ["wins", "draws", "points"]
-        same = again.pairs[keys][: len(chunk.deals)] == before.pairs[keys][: len(chunk.deals)]
-        if again.failure or not same.all():
-            raise journal.refusal(f"{' against '.join(chunk.names)} now goes differently")
+        keys = ["wins", "draws"] + ["points"] * (
+            not (chunk.plan.correct_luck and journal.other_release)
+        )
+        if now.failure or not all(np.allclose(old[key], new[key], atol=_ROUNDING) for key in keys):
+            raise KoiKoiError(
+                f"{' against '.join(chunk.names)} now goes differently than in "
+                f"{journal.path.parent}, so an agent has changed or draws at random without its "
+                "seed: put it back as it was, or choose a new folder"
+            )

@@ -10,6 +10,7 @@ from koikoi_agents.arena.matches.plan import Plan
 from koikoi_agents.arena.reports.tournament_files import write_report
 from koikoi_agents.arena.results.pairings import Pairing
 from koikoi_agents.arena.results.standings import TournamentResult
+from koikoi_agents.arena.tournaments.journal import stored_fingerprints
 from koikoi_agents.arena.tournaments.lineup import enter_all, lineup_of, options_of
 from koikoi_agents.arena.tournaments.playing import play_pairings
 from koikoi_agents.arena.workers.pool import checked_time_limit
@@ -49,7 +50,11 @@ def tournament(
     options |= {key: value for key, value in given.items() if value is not None}
     lineup, time_limit = lineup_of(options.pop("agents")), options.pop("time_limit", None)
     plan = Plan(rules=Rules.load(options.pop("rules", "standard")), **options)
-    entrants = enter_all(lineup, plan.rules)
+    stored = {} if out is None else stored_fingerprints(user_path(out))
+    entrants = [
+        entrant.as_begun(stored.get(entrant.name), plan.rules)
+        for entrant in enter_all(lineup, plan.rules)
+    ]
     plan = plan if options.get("chunk") else with_room_for_requests(plan, entrants)
     settings = plan.to_dict() | {
         "time_limit": checked_time_limit(time_limit),

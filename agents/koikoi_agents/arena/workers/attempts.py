@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from koikoi_agents.arena.matches.failures import Failure
 from koikoi_agents.arena.matches.jobs import Done, Job
-from koikoi_agents.arena.matches.move_log import NOBODY, MoveLog
+from koikoi_agents.arena.matches.move_log import MoveLog
 from koikoi_env import KoiKoiError
 
 Submit = Callable[[Job[Any]], Future[Done[Any] | Failure]]
@@ -24,9 +24,9 @@ class Attempt(NamedTuple):
 class WorkerLostError(Exception):
     """A worker ended in a way that its agents need not have caused."""
 
-    def __init__(self, status: str, log: MoveLog) -> None:
+    def __init__(self, status: str, log: MoveLog, suspect: Failure | None = None) -> None:
         super().__init__(status)
-        self.status, self.log = status, log
+        self.status, self.log, self.suspect = status, log, suspect
 
 
 def settled(attempt: Callable[[Job[Any]], Attempt], job: Job[Any]) -> Done[Any] | Failure:
@@ -46,8 +46,7 @@ def _survived(attempt: Callable[[Job[Any]], Attempt], job: Job[Any]) -> Attempt:
         try:
             return attempt(job)
         except WorkerLostError as lost:
-            status, log = lost.status, lost.log
-        suspect = None if log.side == NOBODY else job.failure(log, f"killed its worker ({status})")
+            status, log, suspect = lost.status, lost.log, lost.suspect
         if suspect and suspect in suspects:
             return Attempt(suspect, log)
         suspects.append(suspect)

@@ -7,12 +7,13 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from koikoi_agents.adapters.bot.agent import BotPool
 from koikoi_agents.arena.matches.failures import Failure
 from koikoi_agents.arena.matches.jobs import Done, Job
 from koikoi_agents.arena.matches.move_log import Interrupt, MoveLog
+from koikoi_agents.arena.matches.seats import Seats
 from koikoi_agents.arena.workers.attempts import Attempt, Submit, settled
 from koikoi_agents.arena.workers.supervisor import Worker
+from koikoi_agents.kind import Host
 
 
 @contextmanager
@@ -21,15 +22,14 @@ def this_process(interrupt: Interrupt) -> Iterator[tuple[Submit, int]]:
 
     def attempt(job: Job[Any]) -> Attempt:
         log = MoveLog(*job.log_shape, interrupt=interrupt)
-        with bots.in_use():
-            return Attempt(job.run(log), log)
+        return Attempt(job.run(log, seats), log)
 
     def play_now(job: Job[Any]) -> Future[Done[Any] | Failure]:
         future: Future[Done[Any] | Failure] = Future()
         future.set_result(settled(attempt, job))
         return future
 
-    with closing(BotPool(None)) as bots:
+    with closing(Seats(Host())) as seats:
         yield play_now, 1
 
 

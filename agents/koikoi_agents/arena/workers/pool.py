@@ -7,13 +7,13 @@ from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
-from koikoi_agents.adapters.bot.agent import TIME_LIMIT
 from koikoi_agents.arena.matches.entrants import Entrant
 from koikoi_agents.arena.matches.failures import Failure
 from koikoi_agents.arena.matches.jobs import Done, Job
 from koikoi_agents.arena.matches.move_log import Interrupt, never
 from koikoi_agents.arena.workers.attempts import Submit
 from koikoi_agents.arena.workers.local import local_workers, this_process
+from koikoi_agents.kind import TIME_LIMIT
 from koikoi_env import KoiKoiError
 from koikoi_env.config.settings import number, whole_number
 from koikoi_env.envs.batch import available_cores

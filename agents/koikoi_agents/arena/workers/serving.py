@@ -10,11 +10,12 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import IO, Any, NoReturn
 
-from koikoi_agents.adapters.bot.agent import BotPool
 from koikoi_agents.arena.matches.jobs import Job
 from koikoi_agents.arena.matches.move_log import MoveLog
 from koikoi_agents.arena.matches.plan import MOST_ROUNDS_A_CHUNK
+from koikoi_agents.arena.matches.seats import Seats
 from koikoi_agents.hosting import guard
+from koikoi_agents.kind import Host
 from koikoi_env import KoiKoiError
 
 # The shared memory holds the largest log, and then a byte by which the supervisor ends a job.
@@ -42,8 +43,8 @@ def serve(memory_file: str, time_limit: float, users: dict[str, str | None]) -> 
     try:
         with Path(memory_file).open("r+b") as file:
             memory = mmap.mmap(file.fileno(), 0)
-        with closing(BotPool(time_limit, for_bots)) as bots, bots.in_use():
-            _answer(requests, replies, memory)
+        with closing(Seats(Host(time_limit, for_bots))) as seats:
+            _answer(requests, replies, memory, seats)
     except BaseException:
         traceback.print_exc()
         status = 1
@@ -52,7 +53,7 @@ def serve(memory_file: str, time_limit: float, users: dict[str, str | None]) -> 
         os._exit(status)  # An agent's threads must not keep it alive.
 
 
-def _answer(requests: IO[bytes], replies: IO[bytes], memory: mmap.mmap) -> None:
+def _answer(requests: IO[bytes], replies: IO[bytes], memory: mmap.mmap, seats: Seats) -> None:
     """Until the supervisor closes the pipes, or dies."""
     while True:
         try:
@@ -60,7 +61,8 @@ def _answer(requests: IO[bytes], replies: IO[bytes], memory: mmap.mmap) -> None:
         except (EOFError, OSError, pickle.UnpicklingError):
             return
         try:
-            reply: object = job.run(MoveLog(*job.log_shape, memory, lambda: memory[GIVE_UP] != 0))
+            log = MoveLog(*job.log_shape, memory, lambda: memory[GIVE_UP] != 0)
+            reply: object = job.run(log, seats)
         except (KoiKoiError, OSError) as error:  # No agent's doing, so the caller raises it.
             reply = error
         except MemoryError as error:

@@ -4,6 +4,7 @@ It is a plain subprocess: `multiprocessing` would run the caller's script again,
 cannot end one member.
 """
 
+import dataclasses
 import mmap
 import os
 import pickle
@@ -24,6 +25,7 @@ from koikoi_agents.arena.matches.move_log import CLOSING, LOADING, NOBODY, MoveL
 from koikoi_agents.arena.workers import serving
 from koikoi_agents.arena.workers.attempts import Attempt, WorkerLostError, settled
 from koikoi_agents.hosting import guard
+from koikoi_agents.hosting.faults import SIGNALS_FROM_OUTSIDE
 from koikoi_env import KoiKoiError
 
 LOADING_LIMIT = 300.0
@@ -98,10 +100,16 @@ class Worker:
         self._stop(_SECONDS_TO_LEAVE)
         code = process.exit_status
         status = f"exit status {code}" if code >= 0 else str(signal.strsignal(-code))
-        failure = job.failure(log, f"killed its worker ({status})") if log.side != NOBODY else None
-        # Windows has no signals: a process that is ended from outside just has an exit status.
-        if failure is None or failure.doubtful or log.compiling or _on_windows():
+        if log.side == NOBODY:
             raise WorkerLostError(status, log)
+        failure = dataclasses.replace(
+            job.failure(log, f"killed its worker ({status})"),
+            doubtful=-code in SIGNALS_FROM_OUTSIDE,
+            killed_worker=True,
+        )
+        # Windows has no signals: a process that is ended from outside just has an exit status.
+        if failure.doubtful or log.compiling or _on_windows():
+            raise WorkerLostError(status, log, failure)
         return Attempt(failure, log)
 
     def _stop(self, patience: float = 0.0) -> None:

@@ -16,7 +16,9 @@ from open_spiel.python import rl_agent, rl_agent_policy
 from open_spiel.python.algorithms import ismcts
 from open_spiel.python.bots.policy import PolicyBot
 
-from koikoi_agents.policy import Doubles, WithSampling, agent_name
+from koikoi_agents.player import Player, ViewByViewPlayer
+from koikoi_agents.probabilities import Doubles
+from koikoi_agents.user_player import name_of, player_of
 from koikoi_env import KoiKoiError, Rules, View, ViewBatch
 from koikoi_env.game.actions import NUM_ACTIONS
 from koikoi_env.game.agent import checked_views
@@ -33,9 +35,9 @@ def is_openspiel(thing: object) -> bool:
     return bool(parts) and all(isinstance(part, (*_POLICIES, pyspiel.Bot)) for part in parts)
 
 
-def from_openspiel(thing: Any, seed: int) -> Any:
+def from_openspiel(thing: Any, seed: int) -> Player:
     parts = _parts(thing)
-    name = agent_name(parts[0])
+    name = name_of(parts[0])
     if isinstance(thing, rl_agent.AbstractAgent) or (parts[0] is not thing and len(parts) != 2):
         raise KoiKoiError(
             f"{name}: an agent plays both sides, so pass one for each: [first, second]"
@@ -44,7 +46,7 @@ def from_openspiel(thing: Any, seed: int) -> Any:
         return _BotAgent(parts, name, seed)
     if any(isinstance(part, pyspiel.Bot) for part in parts):
         raise KoiKoiError(f"{name}: pass two bots or two policies, not one of each")
-    return WithSampling(_PolicyAgent(parts, name), True, seed, name)
+    return player_of(_PolicyAgent(parts, name), seed, files={})
 
 
 class _Guest:
@@ -122,19 +124,21 @@ class _PolicyAgent(_Guest):
             return policy.action_probabilities(state)
 
 
-class _BotAgent(_Guest):
+class _BotAgent(_Guest, ViewByViewPlayer):
     def __init__(self, players: list[Any], name: str, seed: int) -> None:
         if any(isinstance(bot, pyspiel.ISMCTSBot) for bot in players):
             raise KoiKoiError(
                 "pyspiel.ISMCTSBot cannot resample a game that is written in Python: "
                 "use open_spiel.python.algorithms.ismcts.ISMCTSBot"
             )
-        super().__init__(players, name)
-        # The arena seeds the generators among an agent's attributes, and among theirs.
+        _Guest.__init__(self, players, name)
+        Player.__init__(self, seed, name)
         self.random = np.random.default_rng(seed)
-        self._evaluators = [
-            getattr(bot, key, None) for bot in players for key in ("evaluator", "_evaluator")
-        ]
+
+    def random_sources(self) -> list[object]:
+        keys = "evaluator", "_evaluator"
+        evaluators = [getattr(bot, key, None) for bot in self._players for key in keys]
+        return [*evaluators, *self._players, self.random]
 
     def act(self, view: View) -> int:
         game = self._game(view.rules)

@@ -20,6 +20,9 @@ MARKER = "seeds.json"
 RUN_STATUS = "run.json"
 RUN_CONFIG = "config.toml"  # only in a run of `koikoi train`
 RUN_METRICS = "metrics.jsonl"
+# A run's agent is one of these: our network's weights, a user's network's, or an ONNX model.
+RUN_WEIGHTS, RUN_MODULE, RUN_MODEL = "weights.safetensors", "module.safetensors", "model.onnx"
+AGENT_FILES = RUN_WEIGHTS, RUN_MODULE, RUN_MODEL
 _MARKER_LIMIT = 16 * 2**20
 _METRICS_LIMIT = 2**30
 

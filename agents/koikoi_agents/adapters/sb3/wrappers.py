@@ -13,9 +13,10 @@ import gymnasium
 import numpy as np
 
 from koikoi_agents.identity import Files, Hashed
-from koikoi_env import KoiKoiError
+from koikoi_env import MOVES_LAYOUT, KoiKoiError
 from koikoi_env.config.files import read_bytes
 from koikoi_env.errors import shown
+from koikoi_env.game.observations import MOVES, ObservationKind
 from koikoi_env.kernels import obs
 
 _STATISTICS_LIMIT = 256 * 2**20
@@ -38,9 +39,10 @@ def read_statistics(path: str, model: Any) -> tuple[Any, Files]:
     return statistics, {path: Hashed(hashlib.sha256(data).hexdigest())}
 
 
-def check_training(model: Any, statistics: Any) -> None:
+def check_training(model: Any, kind: ObservationKind, statistics: Any) -> None:
     """Refuse a model that was shown changed observations, and warn of one that may have been."""
-    is_normalised, changed = bool(statistics and statistics.norm_obs), _saw_changed_cards(model)
+    is_normalised = bool(statistics and statistics.norm_obs)
+    changed = _saw_changed_inputs(model, kind)
     if changed and not is_normalised:
         raise KoiKoiError(f"the model was trained on observations that a wrapper changed. {_CURE}")
     if changed is False and is_normalised:
@@ -56,12 +58,13 @@ def check_training(model: Any, statistics: Any) -> None:
         warnings.warn(message, stacklevel=1)
 
 
-def _saw_changed_cards(model: Any) -> bool | None:
-    """A model keeps its last input, in which a card is 0 or 1 unless something changed it."""
+def _saw_changed_inputs(model: Any, kind: ObservationKind) -> bool | None:
+    """A model keeps its last input, in which flags are 0 or 1 unless something changed them."""
     if (last := getattr(model, "_last_obs", None)) is None:
         return None
     parts = last.values() if isinstance(last, dict) else [last]
-    return not all(np.isin(part[..., : obs.PHASE], (0, 1)).all() for part in parts)
+    flags = MOVES_LAYOUT["hand_size"] if kind is MOVES else slice(obs.PHASE)
+    return not all(np.isin(part[..., flags], (0, 1)).all() for part in parts)
 
 
 def _wrappers(model: Any) -> Iterator[Any]:

@@ -12,11 +12,12 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
 
-from koikoi_agents.adapters.chat_server import SHORTEST_SECRET, ChatServer, is_openai
-from koikoi_agents.hosting.services import OutageError, ServedAgent, Usage
-from koikoi_agents.identity import named_files, note_files
+from koikoi_agents.adapters.chat.server import SHORTEST_SECRET, ChatServer, is_openai
+from koikoi_agents.hosting.services import OutageError, Usage
+from koikoi_agents.identity import Files, named_files
+from koikoi_agents.player import Answer, ReplyingPlayer
 from koikoi_agents.spec_text import split
-from koikoi_env import IllegalMoveError, KoiKoiError, View, ViewBatch
+from koikoi_env import IllegalMoveError, KoiKoiError, Rules, View, ViewBatch
 from koikoi_env.arrays import Ints
 from koikoi_env.config.files import read_text, user_path
 from koikoi_env.config.settings import Settings, normal, number, setting
@@ -103,27 +104,32 @@ def without_delivery(spec: str) -> str:
     return f"{target}:{','.join(kept)}" if normal(target) == NAME else spec
 
 
-class ChatAgent(ServedAgent):
+class ChatAgent(ReplyingPlayer):
     """Asks about each view afresh, so the model remembers nothing between moves."""
 
+    usage: Usage
+
     def __init__(self, options: ChatOptions) -> None:
-        super().__init__(options.concurrency)
+        super().__init__(name=f"{NAME}:model={options.model}")
+        self.concurrency, self.usage = options.concurrency, Usage()
         if importlib.util.find_spec("openai") is None:
             raise KoiKoiError("chat: needs the openai package: pip install 'koikoi[chat]'")
-        self.__name__ = f"{NAME}:model={options.model}"
+        self._files = named_files(filter(None, [options.prompt]))
         self._options, self._instructions = options, ""
         self._server: ChatServer | None = None
         self._lock = threading.Lock()
         if options.prompt:
             self._instructions = read_text(user_path(options.prompt), _PROMPT_LIMIT)
-            note_files(self, named_files([options.prompt]))
         self._transcript = user_path(options.transcript).absolute() if options.transcript else None
         self._add_to_transcript("")  # A path that cannot be written shows before any request.
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ChatAgent, (self._options,)
 
-    def answers(self, views: ViewBatch, streams: Ints) -> Iterator[int | IllegalMoveError]:
+    def files(self, rules: Rules) -> Files:
+        return self._files
+
+    def answers(self, views: ViewBatch, streams: Ints, singly: bool = False) -> Iterator[Answer]:
         futures: list[Future[int | IllegalMoveError]] = [Future() for _ in range(len(views))]
         waiting = list(zip(views, futures, strict=True))
         shared = iter(waiting)
