@@ -1,71 +1,85 @@
-"""Masked DQN against a random player with Tianshou: `pip install tianshou`, then run this."""
+"""Masked DQN on the list of moves with Tianshou: `pip install tianshou`, then run this."""
 
-import logging
-
+import gymnasium
 import numpy as np
 import torch
 from tianshou.algorithm import DQN
 from tianshou.algorithm.modelfree.dqn import DiscreteQLearningPolicy
-from tianshou.algorithm.multiagent.marl import MultiAgentOffPolicyAlgorithm
 from tianshou.algorithm.optim import AdamOptimizerFactory
-from tianshou.algorithm.random import MARLRandomDiscreteMaskedOffPolicyAlgorithm
 from tianshou.data import Collector, VectorReplayBuffer
-from tianshou.env import DummyVectorEnv, PettingZooEnv
+from tianshou.env import DummyVectorEnv
 from tianshou.trainer import OffPolicyTrainerParams
-from tianshou.utils.net.common import Net
+from torch import nn
 
-import koikoi_env
+from koikoi_agents import duel
+from koikoi_env import MOVES_LAYOUT, View
 
-ENVS = 32
-STEPS = 4000  # enough to show the wiring; learning to play takes far more
-LONGEST_ROUND = 64  # decisions: at most four in each of 16 turns
+ENVS = 64
+STEPS = 120_000
+MOVES = MOVES_LAYOUT["moves"]
 
 
-def make_env() -> PettingZooEnv:
-    return PettingZooEnv(koikoi_env.env())
+class MoveValues(nn.Module):
+    """A move's value is the position's, plus what one small network makes of the move's row."""
+
+    def __init__(self, width: int = 64) -> None:
+        super().__init__()
+        self.summary = nn.Sequential(nn.Linear(MOVES.start, width), nn.ReLU())
+        self.row = nn.Linear((MOVES.stop - MOVES.start) // 8, width)
+        self.value, self.advantage = nn.Linear(width, 1), nn.Linear(width, 1)
+
+    def forward(self, observations, state=None, info=None):
+        observations = torch.as_tensor(observations)
+        context = self.summary(observations[:, : MOVES.start])
+        rows = self.row(observations[:, MOVES].unflatten(1, (8, -1))) + context[:, None]
+        return self.value(context) + self.advantage(rows.relu())[..., 0], state
+
+
+class Learned:
+    def __init__(self, net: MoveValues) -> None:
+        self.net = net
+
+    def act(self, view: View) -> int:
+        legal, (observation, _) = view.legal_actions(), view.observe("moves")
+        return legal[self.net(observation[None])[0][0, : len(legal)].argmax()]
+
+
+def make_env() -> gymnasium.Env:
+    """Tianshou looks for the keys "obs" and "mask"."""
+    return gymnasium.wrappers.TransformObservation(
+        gymnasium.make("KoiKoi-v0", opponent="greedy", observation="moves"),
+        lambda seen: {"obs": seen["observation"], "mask": seen["action_mask"] == 1},
+        observation_space=None,
+    )
 
 
 def main() -> None:
-    logging.getLogger("tianshou").setLevel(logging.ERROR)  # It warns of two-seat returns.
     np.random.seed(0)
     torch.manual_seed(0)
-    env = make_env()
-    net = Net(
-        state_shape=env.observation_space["observation"].shape,
-        action_shape=env.action_space.n,
-        hidden_sizes=[128],
-    )
-    learner = DQN(
-        policy=DiscreteQLearningPolicy(model=net, action_space=env.action_space, eps_training=0.2),
-        optim=AdamOptimizerFactory(lr=3e-4, weight_decay=1e-3),
-        gamma=1.0,
-        # Tianshou bootstraps from the next observation even when it is the opponent's, which
-        # would count the opponent's prospects as ours. So look ahead to the end of the round.
-        n_step_return_horizon=LONGEST_ROUND,
-    )
-    opponent = MARLRandomDiscreteMaskedOffPolicyAlgorithm(env.action_space)
-    both = MultiAgentOffPolicyAlgorithm(algorithms=[learner, opponent], env=env)
-
-    envs = DummyVectorEnv([make_env] * ENVS)
+    envs, net = DummyVectorEnv([make_env] * ENVS), MoveValues()
     envs.seed(0)
-    collector = Collector(both, envs, VectorReplayBuffer(100_000, ENVS), exploration_noise=True)
-    both.run_training(
+    policy = DiscreteQLearningPolicy(model=net, action_space=envs.action_space[0], eps_training=0.2)
+    dqn = DQN(
+        policy=policy,
+        optim=AdamOptimizerFactory(lr=1e-3),
+        gamma=1.0,
+        n_step_return_horizon=2,
+        target_update_freq=100,
+    )
+    # Tianshou checks the whole buffer after each collection, so it is small and they are long.
+    buffer = VectorReplayBuffer(20_000, ENVS, ignore_obs_next=True)
+    dqn.run_training(
         OffPolicyTrainerParams(
-            training_collector=collector,
+            training_collector=Collector(dqn, envs, buffer, exploration_noise=True),
             max_epochs=1,
             epoch_num_steps=STEPS,
-            collection_step_num_env_steps=None,
-            collection_step_num_episodes=2 * ENVS,
-            update_step_num_gradient_steps_per_sample=0.006,
-            batch_size=512,
-            show_progress=False,
+            collection_step_num_env_steps=64 * ENVS,
+            update_step_num_gradient_steps_per_sample=1 / 64,
+            batch_size=256,
         )
     )
 
-    envs.seed(10**6)
-    points = Collector(both, envs).collect(n_episode=200, reset_before_collect=True).returns[:, 0]
-    margin = 1.96 * points.std() / len(points) ** 0.5
-    print(f"Points a round against random: {points.mean():+.2f} ± {margin:.2f}")
+    print(duel(Learned(net), "greedy", deals=2000, workers=1))
 
 
 if __name__ == "__main__":
