@@ -16,7 +16,7 @@ class ActionSpace(spaces.Discrete):
 
     def sample(self, mask: Any = None, probability: Any = None) -> Any:
         mask = _as_int8(mask)
-        usual = type(mask) is np.ndarray and mask.dtype == np.int8 and mask.shape == (self.n,)
+        usual = type(mask) is np.ndarray and mask.dtype == np.int8 and mask.shape == (int(self.n),)
         if usual and probability is None:
             legal = mask.nonzero()[0]
             if 0 < len(legal) == mask.tobytes().count(1):
