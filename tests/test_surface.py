@@ -25,8 +25,8 @@ SURFACE = {
     "koikoi_agents.arena": """
         AgentFailedError DuelResult Estimate Failure Standing TournamentResult duel tournament""",
     "koikoi_training": """
-        CardScoringPolicy Evaluation Exploit KoiKoiVecEnv Run RunWriter exploit from_module
-        plot_curves save_onnx train train_seeds""",
+        CardScoringNetwork CardScoringPolicy Evaluation Exploit KoiKoiVecEnv Run RunWriter exploit
+        from_module plot_curves save_onnx train train_seeds""",
 }
 FOR_USERS = [
     path.relative_to(ROOT).as_posix()

@@ -10,7 +10,7 @@ from koikoi_agents.network.weights import Weights
 from koikoi_env import KoiKoiError
 from koikoi_training import train
 from koikoi_training.learner import hardware
-from koikoi_training.learner.network import Network
+from koikoi_training.learner.card_scoring import TorchModel
 from koikoi_training.learner.processes import Processes
 from tiny_runs import TINY, after_iteration, tiny_run
 
@@ -76,7 +76,7 @@ def test_a_run_has_the_precision_that_the_processor_has(tmp_path, monkeypatch, h
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": has_bfloat16})
     monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
     types = set()
-    monkeypatch.setattr(Network, "_dots", lambda _, a, b: types.add(b.dtype) or (a * b).sum(-1))
+    monkeypatch.setattr(TorchModel, "_dots", lambda _, a, b: types.add(b.dtype) or (a * b).sum(-1))
     assert tiny_run("selfplay", tmp_path, steps=256).steps == 256
     assert types == {torch.bfloat16 if has_bfloat16 else torch.float32}
 

@@ -73,8 +73,8 @@ def test_numpy_and_torch_agree_on_the_policy_the_critic_and_the_belief(env, spec
     assert network.width == max(widen_to, width)
     with torch.no_grad():
         logits, values = (part.numpy() for part in network.evaluate(network.encode(positions)))
-        by_action = network(positions.observations)[0].numpy()
-        beliefs = network.belief(torch.tensor(positions.observations)).numpy()
+        by_action = network.by_action(positions.observations)[0].numpy()
+        beliefs = network.model.belief(torch.tensor(positions.observations)).numpy()
     for got, expected in (
         (logits[logits > -1e7], by_action[legal]),
         (by_action[legal], policy_logits(weights, env.views())[legal]),

@@ -12,6 +12,7 @@ from koikoi_training import CardScoringPolicy, KoiKoiVecEnv
     [
         (lambda: gymnasium.make("KoiKoi-v0"), None),
         (lambda: KoiKoiVecEnv(2), "standard"),
+        (lambda: KoiKoiVecEnv(2, observation="moves"), None),
         (lambda: KoiKoiVecEnv(2, rules="small"), Rules.load("small").to_dict()),
     ],
 )
@@ -26,7 +27,8 @@ def test_the_policy_works_in_a_users_own_code(tmp_path, make, rules):
     )
     model.learn(64).save(tmp_path / "model.zip")
     model.policy.save(tmp_path / "policy.pt")
-    observations = KoiKoiVecEnv(50, seed=0).reset()
+    kind = "moves" if model.action_space.n == 8 else "standard"
+    observations = KoiKoiVecEnv(50, seed=0, observation=kind).reset()
     actions, _ = model.predict(observations, deterministic=True)
     assert observations["action_mask"][np.arange(50), actions].all()
     for loaded in (

@@ -112,7 +112,7 @@ def test_a_stable_baselines_model_plays_alike_from_its_file(
 def test_the_card_scoring_policy_is_refused_by_name(saved):
     model = MaskablePPO(CardScoringPolicy, gymnasium.make("KoiKoi-v0"))
     for source in model, model.policy:
-        with pytest.raises(KoiKoiError, match=r"CardScoringPolicy .* NumPy.*weights\.safetensors"):
+        with pytest.raises(KoiKoiError, match=r"CardScoringPolicy .* NumPy.*moves"):
             saved(source)
 
 

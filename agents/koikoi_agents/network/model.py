@@ -55,7 +55,7 @@ def reads_yaku(weights: Mapping[str, Array]) -> bool:
 
 
 class Model:
-    """The network on NumPy arrays. Training overrides the four primitives at the end."""
+    """The network on NumPy arrays. `TorchModel` overrides the four primitives at the end."""
 
     weights: Mapping[str, Array]
 
@@ -87,10 +87,10 @@ class Model:
         if secrets is not None:
             hidden = hidden + self._linear("critic_secret", secrets)
         hidden = self._relu(self._linear("critic_2", self._relu(hidden)))
-        return self._linear("critic_out", hidden)[:, 0]
+        return self._linear("critic_out", hidden)[..., 0]
 
     def belief(self, observations: Array) -> Array:
-        """For each card, the log of its chance of being in the opponent's hand, up to a constant.
+        """Each card's log-probability of being in the opponent's hand, up to a constant.
 
         Each month is judged from its own cards in every plane.
         """

@@ -4,8 +4,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-import koikoi_agents
-from koikoi_agents.network.agent import NetworkAgent
 from koikoi_agents.network.model import reads_yaku
 from koikoi_agents.network.weights import Weights
 from koikoi_agents.run_sets import RUN_MODULE
@@ -14,6 +12,7 @@ from koikoi_env import BatchEnv, KoiKoiError, Rules
 from koikoi_env.config.files import user_path
 from koikoi_env.inputs.features import opponent_hands
 from koikoi_training.imitation.lessons import Lessons
+from koikoi_training.learner.card_scoring import trained_weights
 from koikoi_training.learner.learner import Learner
 from koikoi_training.learner.network import Network
 from koikoi_training.learner.settings import LearnerConfig
@@ -76,11 +75,7 @@ def _card_scoring(config: LearnerConfig) -> Learner:
 def _loaded(init: str, rules: Rules) -> Weights:
     if (user_path(init) / RUN_MODULE).is_file():
         raise KoiKoiError(f"{init} trained a network of its own: name that as network too")
-    agent = koikoi_agents.load(init)
-    if not isinstance(agent, NetworkAgent):
-        agent.close()
-        raise KoiKoiError(f"init must be champion, a run folder or a weights file, not {init}")
-    return agent.weights(rules)
+    return trained_weights(init, rules, "init")
 
 
 @torch.no_grad()
@@ -93,7 +88,7 @@ def _stop_expecting_hands(network: Network, rules: Rules, seed: int, expects_the
         for _ in range(4 * rules.hand_size):
             hands = opponent_hands(env.games.states)
             secrets.append(network.inputs(env.views()).secrets(hands))
-            step = env.step(network(step.observation)[0].argmax(1).numpy())
+            step = env.step(network.by_action(step.observation)[0].argmax(1).numpy())
         average = torch.from_numpy(np.concatenate(secrets).mean(0))
         network.weights["critic_context_bias"].add_(weight @ average + bias)
     weight.zero_()

@@ -9,8 +9,8 @@ from torch import Tensor
 
 from koikoi_env.arrays import Ints
 from koikoi_env.inputs.features import Inputs
+from koikoi_env.inputs.moves import MAX_MOVES
 
-MOST_MOVES = 8  # a full hand
 NO_ACTION = -1
 
 
@@ -38,7 +38,7 @@ class NetworkInputs(NamedTuple):
             summary, moves = inputs.summary(), np.empty(0, np.float32)
             owners = actions = np.empty(0, np.int64)
         first_moves = np.searchsorted(owners, np.arange(len(summary)))
-        legal = np.full((len(summary), MOST_MOVES), NO_ACTION)
+        legal = np.full((len(summary), MAX_MOVES), NO_ACTION)
         legal[owners, np.arange(len(owners)) - first_moves[owners]] = actions
         secrets = summary[:, :0] if hands is None else inputs.secrets(hands)
         tensors = [

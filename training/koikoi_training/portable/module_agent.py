@@ -17,6 +17,7 @@ from koikoi_env.arrays import Floats, Masks
 from koikoi_env.config.settings import number, switch
 from koikoi_env.errors import shown
 from koikoi_env.game.observations import KINDS, ObservationKind, observation_kind
+from koikoi_training.learner.card_scoring import CardScoringNetwork
 
 
 def from_module(
@@ -70,10 +71,13 @@ class TorchPlayer(ObservingPlayer):
         for kind in kinds:
             self.observation = kind
             try:
-                self.has_value = len(self.outputs(views)) > 1
-                return
+                _, *values = self.outputs(views)
             except Exception as error:  # The module is the user's, and may raise anything.
                 refusals[kind.size] = error
+            else:  # Search must not trust the zeros of a critic that `load` left behind.
+                is_ours = isinstance(self.module, CardScoringNetwork)
+                self.has_value = bool(values) and not (is_ours and not values[0].any())
+                return
         for refusal in refusals.values():
             if isinstance(refusal, KoiKoiError):  # It took that observation, and answered wrongly.
                 raise refusal

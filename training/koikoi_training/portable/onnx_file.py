@@ -18,6 +18,7 @@ from koikoi_env import KoiKoiError, Rules, ViewBatch
 from koikoi_env.arrays import Floats
 from koikoi_env.config.files import PathLike, atomic_write, user_path
 from koikoi_env.config.settings import switch
+from koikoi_env.game.observations import MOVES
 from koikoi_env.game.rules import RulesLike
 from koikoi_training.learner.network import Network
 from koikoi_training.portable.module_agent import (
@@ -94,10 +95,11 @@ def _player_of(source: Any, observation: str | None) -> TorchPlayer:
             f"the policy of {model.name} chooses its moves in a way of its own: "
             "pass a module that returns its logits"
         )
-    if any(isinstance(part, Network) for part in model.network.modules()):
+    scores_cards = any(isinstance(part, Network) for part in model.network.modules())
+    if scores_cards and model.observation is not MOVES:
         raise KoiKoiError(
-            "CardScoringPolicy computes its inputs in NumPy, which ONNX cannot hold: use the "
-            "weights.safetensors in the folder of `koikoi train sb3`, which plays without torch"
+            "on the standard observation, CardScoringPolicy computes its inputs in NumPy, which "
+            'ONNX cannot hold: train it with observation="moves"'
         )
     statistics = model.statistics
     if statistics and statistics.norm_obs:
@@ -144,20 +146,20 @@ def _alike(found: list[Floats], expected: list[Floats], tolerance: float) -> boo
 
 
 class _Float32Outputs(nn.Module):
-    def __init__(self, module: nn.Module) -> None:
+    def __init__(self, module: nn.Module, count: int) -> None:
         super().__init__()
-        self.module = module
+        self.module, self.count = module, count
 
     def forward(self, observation: Tensor) -> tuple[Tensor, ...]:
-        return tuple(part.float() for part in answers_of(self.module, observation))
+        return tuple(part.float() for part in answers_of(self.module, observation)[: self.count])
 
 
 def _exported(player: TorchPlayer, views: ViewBatch, dynamo: bool) -> Any:
     import onnx
 
-    module = _Float32Outputs(player.module)
     example = (player.tensor(views[:5].observe(player.observation.name)[0]),)
     outputs = ["logits", "value"][: 1 + player.has_value]
+    module = _Float32Outputs(player.module, len(outputs))
     options: dict[str, Any] = {"input_names": ["observation"], "output_names": outputs}
     with warnings.catch_warnings(action="ignore"), torch.no_grad(), evaluating(module):
         if dynamo:

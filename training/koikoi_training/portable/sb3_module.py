@@ -7,9 +7,9 @@ from gymnasium import spaces
 from stable_baselines3.common.policies import BaseModel
 from torch import Tensor, nn
 
-from koikoi_env import MOVES_LAYOUT, OBSERVATION_LAYOUT
+from koikoi_env import OBSERVATION_LAYOUT
 from koikoi_env.game.observations import MOVES
-from koikoi_env.inputs.moves import ROW_SIZE
+from koikoi_training.learner.card_scoring import is_listed, move_rows
 
 
 class Sb3Module(nn.Module):
@@ -42,8 +42,7 @@ class Sb3Module(nn.Module):
 def _action_mask(observation: Tensor) -> Tensor:
     """A file's only input is the observation, so a policy that reads the mask works it out."""
     if observation.shape[1] == MOVES.size:
-        rows = observation[:, MOVES_LAYOUT["moves"]].reshape(-1, MOVES.num_actions, ROW_SIZE)
-        return (rows.abs().sum(2) > 0).float()
+        return is_listed(move_rows(observation)).float()
     hand, field, pending, phase = (
         observation[:, OBSERVATION_LAYOUT[name]] for name in ("hand", "field", "pending", "phase")
     )

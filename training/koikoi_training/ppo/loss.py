@@ -82,5 +82,5 @@ def belief_loss(network: Network, positions: Positions) -> Tensor:
     inputs = network.tensor(positions.observations)
     seen = inputs[:, OBSERVATION_LAYOUT["unseen"]] == 0
     held = network.tensor(positions.opponent_hands[:, None] >> np.arange(seen.shape[1]) & 1)
-    logits: Tensor = network.belief(inputs).float().masked_fill(seen, ILLEGAL_LOGIT)
+    logits: Tensor = network.model.belief(inputs).float().masked_fill(seen, ILLEGAL_LOGIT)
     return -(logits.log_softmax(1) * held).sum() / held.sum().clamp(min=1)

@@ -8,19 +8,20 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from koikoi_env import OBSERVATION_LAYOUT, KoiKoiError, Rules
+from koikoi_env import KoiKoiError, Rules
 from koikoi_env.errors import shown
+from koikoi_env.game.observations import MOVES, STANDARD
 from koikoi_env.game.rules import stored_rules
+from koikoi_training.learner.card_scoring import TYPICAL_POINTS
 from koikoi_training.learner.network import Network
-
-_OBSERVATION_SIZE = max(part.stop for part in OBSERVATION_LAYOUT.values())
 
 
 class CardScoringPolicy(MaskableActorCriticPolicy):
     """Use as `MaskablePPO(CardScoringPolicy, env)`, on observations that are not normalised.
 
     `policy_kwargs` may set the trunk's `width`, and `reward_scale`, the size of a typical return.
-    With `rules`, a preset's name or `Rules.to_dict()`, the network reads their yaku table.
+    The list of moves holds the yaku table's inputs. The standard observation gains them with
+    `rules`, a preset's name or `Rules.to_dict()`.
     """
 
     def __init__(
@@ -28,14 +29,15 @@ class CardScoringPolicy(MaskableActorCriticPolicy):
         observation_space: spaces.Space[Any],
         *args: Any,
         width: int = 128,
-        reward_scale: float = 6.0,
+        reward_scale: float = TYPICAL_POINTS,
         rules: str | dict[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
-        is_dict = isinstance(observation_space, spaces.Dict)
-        inner = observation_space.get("observation") if is_dict else observation_space  # type: ignore[attr-defined]
-        if getattr(inner, "shape", None) != (_OBSERVATION_SIZE,):
-            raise KoiKoiError(f"CardScoringPolicy reads Koi-Koi observations, not {inner}")
+        if (shape := _inner(observation_space).shape) not in ((MOVES.size,), (STANDARD.size,)):
+            raise KoiKoiError(
+                "CardScoringPolicy reads Koi-Koi observations, the list of moves or the standard "
+                f"one, not {observation_space}"
+            )
         if "net_arch" in kwargs and kwargs["net_arch"] != []:
             raise KoiKoiError("CardScoringPolicy takes a width, not a net_arch")
         if not (rules is None or isinstance(rules, dict) or rules in Rules.presets()):
@@ -44,6 +46,8 @@ class CardScoringPolicy(MaskableActorCriticPolicy):
                 "CardScoringPolicy takes rules as a preset's name or as Rules.load(...).to_dict(), "
                 f"not {shown(rules)}"
             )
+        if shape == (MOVES.size,):
+            rules = rules or "standard"  # whichever, since the observation has read the table
         table = None if rules is None else Rules.load(rules).to_dict()
         self._settings = {"width": width, "reward_scale": reward_scale, "rules": table}
         kwargs |= {"features_extractor_class": _Observation, "net_arch": []}
@@ -63,9 +67,13 @@ class CardScoringPolicy(MaskableActorCriticPolicy):
         return super()._get_constructor_parameters() | self._settings
 
 
+def _inner(space: spaces.Space[Any]) -> spaces.Space[Any]:
+    return space.get("observation", space) if isinstance(space, spaces.Dict) else space
+
+
 class _Observation(BaseFeaturesExtractor):
     def __init__(self, observation_space: spaces.Space[Any]) -> None:
-        super().__init__(observation_space, _OBSERVATION_SIZE)
+        super().__init__(observation_space, spaces.flatdim(_inner(observation_space)))
 
     def forward(self, observations: dict[str, Tensor] | Tensor) -> Tensor:
         return observations["observation"] if isinstance(observations, dict) else observations
@@ -76,12 +84,14 @@ class _Heads(nn.Module):
 
     def __init__(self, width: int, reward_scale: float, rules: dict[str, Any] | None) -> None:
         super().__init__()
-        self.network = Network(width, None if rules is None else stored_rules(rules))
-        self._reward_scale = reward_scale
+        self.network = Network(width, None if rules is None else stored_rules(rules), reward_scale)
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        logits, values = self.network(observations.cpu().numpy())
-        return logits, values[:, None] * self._reward_scale
+        if observations.shape[1] == MOVES.size:
+            logits, values = self.network(observations)
+        else:
+            logits, values = self.network.by_action(observations.cpu().numpy())
+        return logits, values[:, None]
 
     def forward_actor(self, observations: Tensor) -> Tensor:
         return self.forward(observations)[0]

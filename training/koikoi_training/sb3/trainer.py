@@ -26,9 +26,17 @@ class SB3Trainer:
         self._snapshots = Snapshots(config.pool_size, config.aim.weights(start.arrays()))
         self._opponent = None if config.opponent == ITSELF else Opponent(config.opponent)
         opponent = self._opponent or self._snapshots
+        # A stopped run of release 0.1.0 lacks some of the inputs in the list of moves.
+        observation = "moves" if start.rules else "standard"
         self._model = MaskablePPO(
             CardScoringPolicy,
-            KoiKoiVecEnv(config.num_envs, opponent, config.rules, reward=config.objective),
+            KoiKoiVecEnv(
+                config.num_envs,
+                opponent,
+                config.rules,
+                reward=config.objective,
+                observation=observation,
+            ),
             n_steps=config.horizon,
             batch_size=config.batch_size,
             n_epochs=config.epochs,

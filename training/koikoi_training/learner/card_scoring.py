@@ -1,0 +1,134 @@
+"""`CardScoringNetwork`: the champions' network as a plain torch module over the list of moves."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import torch
+from torch import Tensor, nn
+
+import koikoi_agents
+from koikoi_agents.network.agent import NetworkAgent
+from koikoi_agents.network.model import TIE, Model, weight_shapes
+from koikoi_agents.network.weights import Weights
+from koikoi_env import KoiKoiError, Rules
+from koikoi_env.arrays import Floats
+from koikoi_env.config.files import PathLike
+from koikoi_env.config.settings import whole_number
+from koikoi_env.inputs.moves import MAX_MOVES, ROW_LAYOUT, ROW_SIZE, SIZE, SUMMARY_SIZE
+
+TYPICAL_POINTS = 6.0  # of a round's result
+_PADDING_LOGIT = -1e4  # finite in half precision too
+
+
+class CardScoringNetwork(nn.Module):
+    """From `observation="moves"`, (N, 1280), to logits (N, 8) and values (N,) in points.
+
+    A place beyond the end of the list has the logit -10,000. In eval mode, logits within 0.0001 of
+    the best are made equal to it, so that rounding never chooses between twin cards.
+
+    >>> from koikoi_env import Game
+    >>> observation, mask = Game(seed=0).view(0).observe("moves")
+    >>> logits, values = CardScoringNetwork()(torch.from_numpy(observation[None]))
+    >>> logits.shape, values.shape
+    (torch.Size([1, 8]), torch.Size([1]))
+    """
+
+    _value_scale = TYPICAL_POINTS
+
+    def __init__(self, width: int = 128) -> None:
+        super().__init__()
+        shapes = self._shapes(whole_number("width", width, 4))
+        self.weights = nn.ParameterDict({name: _initial(name, shapes[name]) for name in shapes})
+
+    @classmethod
+    def load(cls, spec: PathLike) -> Self:
+        """With the policy of a champion, of a run of `koikoi train`, or of a weights file.
+
+        A critic that was told the other hand, or trained to win, is left behind: the values are
+        then 0 until you train them. The module reads the observation as it is, so in a longer
+        match it does not play as a champion of single rounds does.
+        """
+        weights = trained_weights(spec, Rules.load(), "spec")
+        network, arrays = cls(len(weights.arrays["trunk_1_bias"])), weights.arrays
+        if weights.critic_sees_hands is False and weights.objective == "points":
+            factor = weights.reward_scale / cls._value_scale
+        else:
+            arrays, factor = {name: arrays[name] for name in arrays if "critic" not in name}, 0
+        network._grow_from({name: arrays[name] for name in arrays if name in network.weights})
+        for part in ("weight", "bias"):
+            network.weights[f"critic_out_{part}"].data *= factor
+        return network
+
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        if not torch.jit.is_tracing() and observations.shape[-1:] != (SIZE,):  # type: ignore[attr-defined, no-untyped-call]
+            raise KoiKoiError(
+                f'CardScoringNetwork reads observation="moves", of shape (N, {SIZE}), '
+                f"not {tuple(observations.shape)}"
+            )
+        model, rows = TorchModel(self.weights), move_rows(observations)
+        context = model.context(observations[..., :SUMMARY_SIZE])
+        logits = model.move_scores(context, rows, None).where(is_listed(rows), _PADDING_LOGIT)
+        if not self.training:
+            plain = logits.detach()
+            best = plain.amax(-1, keepdim=True)
+            logits = best.where(plain >= best - TIE, plain) + (logits - plain)  # Gradients stay.
+        return logits, self._value_scale * model.value(context)
+
+    def _shapes(self, width: int) -> dict[str, tuple[int, ...]]:
+        shapes = weight_shapes(width, reads_yaku=True)
+        return {n: shapes[n] for n in shapes if not n.startswith(("critic_secret", "belief"))}
+
+    @torch.no_grad()
+    def _grow_from(self, arrays: Mapping[str, Floats]) -> None:
+        """Play as the arrays do. Inputs and units that they lack are read at a weight of zero."""
+        for name in ("score_plain_weight", "score_deep_weight"):  # Their rows read units.
+            self.weights[name].zero_()
+        for name, array in arrays.items():
+            self.weights[name][: len(array)] = 0
+            self.weights[name][tuple(map(slice, array.shape))] = torch.tensor(array)
+
+
+class TorchModel(Model):
+    """The layers on tensors. Without owners, the moves are (N, 8, size): a list for each."""
+
+    def __init__(self, weights: Any) -> None:  # A `ParameterDict` is not typed as a mapping.
+        super().__init__(weights)
+
+    def _linear(self, layer: str, inputs: Tensor) -> Tensor:
+        weight, bias = self.weights[f"{layer}_weight"], self.weights[f"{layer}_bias"]
+        return nn.functional.linear(inputs, weight, bias)
+
+    def _relu(self, inputs: Tensor) -> Tensor:
+        return inputs.relu_()
+
+    def _rows(self, table: Tensor, rows: Tensor | None) -> Tensor:
+        return table.unsqueeze(-2) if rows is None else table.index_select(0, rows)
+
+    def _dots(self, first: Tensor, second: Tensor) -> Tensor:
+        return (first * second).sum(-1)
+
+
+def move_rows(observations: Tensor) -> Tensor:
+    rows = observations[..., SUMMARY_SIZE:]
+    return rows.reshape(*rows.shape[:-1], MAX_MOVES, ROW_SIZE)
+
+
+def is_listed(rows: Tensor) -> Tensor:
+    """Which rows hold a move: each names a decision or a card."""
+    return rows[..., : ROW_LAYOUT["card"].stop].abs().sum(-1) > 0
+
+
+def trained_weights(spec: PathLike, rules: Rules, setting: str) -> Weights:
+    agent = koikoi_agents.load(spec)
+    if not isinstance(agent, NetworkAgent):
+        agent.close()
+        raise KoiKoiError(f"{setting} must be champion, a run folder or a weights file, not {spec}")
+    return agent.weights(rules)
+
+
+def _initial(name: str, shape: tuple[int, ...]) -> nn.Parameter:
+    if name.endswith("bias"):
+        return nn.Parameter(torch.zeros(shape))
+    # Small last layers start the policy near uniform and the value near zero.
+    gain = 0.1 if name.startswith("score") or "_out_" in name else 1.0
+    return nn.Parameter(torch.randn(shape) * gain / shape[1] ** 0.5)
