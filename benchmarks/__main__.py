@@ -19,6 +19,7 @@ SECTIONS = {
     "speed": speed.one_game,
     "step": speed.steps_alone,
     "observations": speed.observations,
+    "search": speed.search_pieces,
     "batch": speed.batches,
     "vector": speed.vector_envs,
     "scaling": scaling.batch_sizes,

@@ -74,6 +74,16 @@ def observations(schedule: Schedule) -> str:
     )
 
 
+def search_pieces(schedule: Schedule) -> str:
+    steps = {
+        "`BatchEnv.step`": workloads.batch_steps(1024, threads=1),
+        "`GameBatch.play`, with observations": workloads.game_batch_steps(1024),
+        "`views.sample`": workloads.sampling(1024),
+    }
+    rates = replace(schedule, clock=time.process_time).step_rates(steps)
+    return _beside_the_first("Batches of 1,024 games, by one thread's processor time", rates)
+
+
 def vector_envs(schedule: Schedule) -> str:
     games = 1024
     theirs = {"`SyncVectorEnv` over `KoiKoi-v0`": workloads.gymnasium_vector(games, native=False)}

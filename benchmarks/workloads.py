@@ -111,6 +111,30 @@ def batch_steps(games: int, **settings: Any) -> Stepping:
     return lambda: partial(step, player.act(last.action_mask))
 
 
+def sampling(games: int) -> Stepping:
+    views = koikoi_agents.collect("random", matches=games, seed=0).views[:games]
+    return lambda: lambda: len(views.sample())
+
+
+def game_batch_steps(games: int) -> Stepping:
+    """`play`, and then the observations, as `BatchEnv.step` gives them."""
+    player, start = RandomPlayer(games), koikoi_env.GameBatch.of(Game(seed=n) for n in range(games))
+    batch = start[:]
+
+    def step(actions: NDArray[np.int64], live: int) -> int:
+        batch.play(actions)
+        batch.views().observe()
+        return live
+
+    def choose() -> Workload:
+        nonlocal batch
+        batch = start[:] if batch.over.all() else batch
+        actions = player.act(batch.views().observe()[1]).clip(0, NUM_ACTIONS - 1)
+        return partial(step, actions, int((~batch.over).sum()))
+
+    return choose
+
+
 def experience(matches: int) -> Workload:
     return lambda: len(koikoi_agents.collect("random", matches=matches, seed=None))
 

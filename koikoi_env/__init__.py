@@ -9,6 +9,7 @@ from koikoi_env.envs.batch import BatchEnv, BatchStep
 from koikoi_env.envs.registration import register_envs as _register_envs
 from koikoi_env.errors import IllegalMoveError, KoiKoiError
 from koikoi_env.game.agent import Agent, BatchAgent
+from koikoi_env.game.batch import GameBatch
 from koikoi_env.game.deal import Deal
 from koikoi_env.game.game import Game, Round
 from koikoi_env.game.rules import Rules, Score
@@ -38,6 +39,7 @@ __all__ = [
     "Card",
     "Deal",
     "Game",
+    "GameBatch",
     "IllegalMoveError",
     "Kind",
     "KoiKoiError",

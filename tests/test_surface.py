@@ -11,9 +11,9 @@ ROOT = Path(__file__).parents[1]
 SURFACE = {
     "koikoi_env": """
         CARDS KOIKOI MOVES_LAYOUT OBSERVATION_LAYOUT STOP Agent BatchAgent BatchEnv BatchStep Card
-        Deal Game IllegalMoveError Kind KoiKoiError Phase Record RecordError RecordWriter Round
-        Rules Score Turn View ViewBatch Yaku chat_messages env raw_env read_decisions read_position
-        read_records read_rounds""",
+        Deal Game GameBatch IllegalMoveError Kind KoiKoiError Phase Record RecordError RecordWriter
+        Round Rules Score Turn View ViewBatch Yaku chat_messages env raw_env read_decisions
+        read_position read_records read_rounds""",
     "koikoi_env.openspiel": "AgentPolicy KoiKoiGame KoiKoiState load_game",
     "koikoi_env.pictures": "card_back card_face deck_sheet draw_table save_gif",
     "koikoi_env.records": """
@@ -21,7 +21,7 @@ SURFACE = {
         read_rounds""",
     "koikoi_agents": """
         SearchAgent Trajectories advise benchmark collect duel exact_exploitability from_policy load
-        search_exploitability solve tournament""",
+        play_out sample_worlds search_exploitability solve tournament""",
     "koikoi_agents.arena": """
         AgentFailedError DuelResult Estimate Failure Standing TournamentResult duel tournament""",
     "koikoi_training": """

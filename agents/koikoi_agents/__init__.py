@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from koikoi_agents.benchmarking.running import benchmark
     from koikoi_agents.exact.cfr import solve
     from koikoi_agents.experience.collecting import collect
+    from koikoi_agents.experience.rollouts import play_out, sample_worlds
     from koikoi_agents.experience.trajectories import Trajectories
     from koikoi_agents.exploitability.exact import exact_exploitability
     from koikoi_agents.exploitability.search import search_exploitability
@@ -25,6 +26,8 @@ else:
         "benchmark": "benchmarking.running",
         "collect": "experience.collecting",
         "exact_exploitability": "exploitability.exact",
+        "play_out": "experience.rollouts",
+        "sample_worlds": "experience.rollouts",
         "search_exploitability": "exploitability.search",
         "solve": "exact.cfr",
     }
@@ -48,6 +51,8 @@ __all__ = [
     "exact_exploitability",
     "from_policy",
     "load",
+    "play_out",
+    "sample_worlds",
     "search_exploitability",
     "solve",
     "tournament",

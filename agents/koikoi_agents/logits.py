@@ -88,9 +88,9 @@ class ObservingPlayer(LogitsPlayer):
 
 def trial_views(rules: Rules, games: int, moves: int) -> ViewBatch:
     """Positions from the first `moves` of some random games, to try an agent on."""
-    batch, streams, seen = GameBatch(rules, np.arange(games)), np.arange(games), []
+    batch, streams, seen = GameBatch.dealt(rules, np.arange(games)), np.arange(games), []
     for _ in range(moves):
         rows = np.flatnonzero(~batch.over)
-        seen.append(batch.views(rows).packed)
+        seen.append(batch.views_in(rows).packed)
         batch.advance(rows, batch.ask(RandomAgent(), rows, streams))
     return ViewBatch(rules, np.concatenate(seen))

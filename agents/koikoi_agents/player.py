@@ -14,7 +14,7 @@ from koikoi_agents.identity import Files
 from koikoi_agents.probabilities import Doubles, one_hot
 from koikoi_env import BatchAgent, IllegalMoveError, KoiKoiError, Rules, View, ViewBatch
 from koikoi_env.arrays import Ints
-from koikoi_env.game.actions import checked_action, checked_actions
+from koikoi_env.game.actions import checked_actions
 from koikoi_env.game.agent import act_on_view, checked_views
 
 # The actions for all the views, or the action for the next one, or what is wrong with its reply.
@@ -141,12 +141,8 @@ class ViewByViewPlayer(Player):
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
         return checked_actions(list(map(self.act, views)), views.legal())
 
-    def answers(self, views: ViewBatch, streams: Ints, singly: bool = False) -> Iterator[Answer]:
-        for view, legal in zip(views, views.legal().tolist(), strict=True):
-            yield answer_of(self._checked_act, view, legal)
-
-    def _checked_act(self, view: View, legal: int) -> int:
-        return checked_action(self.act(view), legal)
+    def _act_alone(self, view: View, stream: Ints) -> Any:
+        return self.act(view)
 
 
 def answer_of(move: Callable[..., int], *arguments: Any) -> Answer:

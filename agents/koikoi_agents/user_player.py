@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from koikoi_agents.identity import Files, code_files, file_sha256
-from koikoi_agents.player import Answer, Player, ViewByViewPlayer, answer_of
+from koikoi_agents.player import Answer, Player, answer_of
 from koikoi_agents.probabilities import Doubles, checked_numbers, checked_probabilities
 from koikoi_agents.wrappers import Sampling
 from koikoi_env import BatchAgent, IllegalMoveError, Rules, View, ViewBatch
@@ -66,7 +66,7 @@ class Transparent:
         return "agent" in vars(self) and not (name.startswith("_") or name in vars(Player))
 
 
-class UserPlayer(Transparent, ViewByViewPlayer):
+class UserPlayer(Transparent, Player):
     def __init__(self, agent: Any, files: Files) -> None:
         super().__init__(name=name_of(agent))
         self.agent, self._files = agent, files
@@ -83,11 +83,9 @@ class UserPlayer(Transparent, ViewByViewPlayer):
         return checked_batch(self.agent, views, streams)
 
     def answers(self, views: ViewBatch, streams: Ints, singly: bool = False) -> Iterator[Answer]:
-        if not self.is_batched:
-            return super().answers(views, streams)
-        return Player.answers(self, views, streams, True) if singly else self._batch(views, streams)
-
-    def _batch(self, views: ViewBatch, streams: Ints) -> Iterator[Answer]:
+        if singly or not self.is_batched:
+            yield from super().answers(views, streams, singly)
+            return
         legal, actions = views.legal(), self.agent.act_batch(views, streams)
         try:
             yield checked_actions(actions, legal)
@@ -122,6 +120,9 @@ class UserPlayer(Transparent, ViewByViewPlayer):
 
     def random_sources(self) -> list[object]:
         return [self.agent]
+
+    def _act_alone(self, view: View, stream: Ints) -> Any:
+        return self.agent._act_alone(view, stream) if self.is_batched else self.agent.act(view)
 
     def _ask(self, method: str, views: ViewBatch) -> Doubles:
         if not len(checked_views(views)):

@@ -103,11 +103,11 @@ class BatchEnv(CopiedWhole):
             raise KoiKoiError(f"BatchEnv takes one deal, not {len(start.deals)}")
         source = self._seeds if seed is None else np.random.default_rng(spawn_seeds(seed, 1))
         seeds = source.integers(2**63, size=self.num_envs)
-        games = GameBatch(self.rules, seeds)
+        games = GameBatch.dealt(self.rules, seeds)
         if not start.is_plain:
             games.states[:] = [start.game(own).packed for own in seeds.tolist()]
             games.states[:, at.SEED] = seeds
-        self._seeds, self._games = source, ShownGames(games)
+        self._seeds, self._games = source, ShownGames(self.rules, games.states)
         self._reported = np.full(self.num_envs, start.score, np.int64)
         self._offered = np.zeros(self.num_envs, np.int64)
         return self._run(games, None)
@@ -119,7 +119,7 @@ class BatchEnv(CopiedWhole):
 
     def views(self) -> ViewBatch:
         """What the seat to move sees in each game, as a `BatchAgent` takes it."""
-        return self.games.views(np.arange(self.num_envs))
+        return self.games.views()
 
     def state(self) -> Floats:
         """The whole games, one a row, hidden cards included: for critics, never for policies."""

@@ -5,7 +5,7 @@ import numpy as np
 from koikoi_env.arrays import Ints, Masks
 from koikoi_env.core import state as at
 from koikoi_env.core.jit import kernel
-from koikoi_env.game.batch import GameBatch
+from koikoi_env.game.batch import GameBatch, blank_states
 from koikoi_env.game.game import Game
 from koikoi_env.game.rules import Rules
 
@@ -15,7 +15,8 @@ class LoggedBatch(GameBatch):
         self._actions = np.zeros((len(seeds), 32), np.int8)  # widened as matches grow long
         self._lengths = np.zeros(len(seeds), np.int64)
         self._followed: dict[int, Game] = {}
-        super().__init__(rules, seeds)
+        super().__init__(rules, blank_states(len(seeds)))
+        self.restart(np.arange(len(seeds)), seeds)
 
     def follow(self, row: int, game: Game) -> None:
         """Play this game in a row until it restarts. Only a `Game` knows of given deals."""

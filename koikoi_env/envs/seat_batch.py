@@ -145,7 +145,7 @@ class SeatBatch:
         games.advance(moving, kind.to_actions(legal, columns)[moving])
         self._let_opponent_play()
 
-        scores = games.scores(self.seats)
+        scores = games.scores_of(self.seats)
         ended = (games.over | forfeited) & ~self.done
         rewards = self.terms.reward(scores, self._reported, ended)
         if len(losers):
@@ -202,7 +202,7 @@ class SeatBatch:
         games, seats = self._games, 1 - self.seats
         while len(waiting := games.waiting(seats)):
             for rows in self._by_opponent(waiting):
-                games.play(rows, games.ask(self._opponents[rows[0]], rows, self._streams))
+                games.play_in(rows, games.ask(self._opponents[rows[0]], rows, self._streams))
         self._ready = True
 
     @cached_property

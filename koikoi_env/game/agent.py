@@ -10,7 +10,9 @@ import numpy as np
 from koikoi_env.arrays import Ints
 from koikoi_env.config.seeds import match_seed, spawn_seeds
 from koikoi_env.config.settings import whole_number
+from koikoi_env.core import state as at
 from koikoi_env.core.batch import random_actions
+from koikoi_env.core.jit import kernel
 from koikoi_env.core.worlds import seat_actions
 from koikoi_env.errors import KoiKoiError, shown
 from koikoi_env.game.actions import checked_action, checked_actions
@@ -43,9 +45,23 @@ def _checking_arguments(act_batch: Callable[..., Ints]) -> Any:
     @wraps(act_batch)
     def checking(agent: object, views: ViewBatch, streams: Ints) -> Ints:
         check_streams(checked_views(views), streams)
-        return act_batch(agent, views, streams)
+        if not _any_is_over(views.packed):
+            return act_batch(agent, views, streams)
+        # A game that is over ignores its action, and a kernel may never return from one.
+        live = views.legal() != 0
+        actions, own_streams = np.full(len(views), at.STOP), streams[live]
+        actions[live], streams[live] = act_batch(agent, views[live], own_streams), own_streams
+        return actions
 
     return checking
+
+
+@kernel
+def _any_is_over(views: Ints) -> bool:
+    latest = 0
+    for row in range(len(views)):
+        latest = max(latest, views[row, at.PHASE])
+    return latest >= at.ROUND_OVER
 
 
 class BatchAgent(ABC):
@@ -79,6 +95,11 @@ class BatchAgent(ABC):
         """Choose one of `view.legal_actions()`."""
         return act_on_view(self, view, self._stream)
 
+    def _act_alone(self, view: View, stream: Ints) -> Any:
+        """Its answer about one view, unchecked."""
+        answers = np.asarray(self.act_batch(ViewBatch(view.rules, view.packed[None]), stream))
+        return answers.item() if answers.shape == (1,) else answers
+
 
 class RandomAgent(BatchAgent):
     """Takes any legal action with equal chance."""
@@ -93,10 +114,8 @@ def act_on_view(agent: Agent, view: View, stream: Ints) -> int:
     """Any agent's action, checked. A `BatchAgent` takes its chance from `stream`."""
     if not (legal := seat_actions(view.packed, view.seat)):
         raise KoiKoiError(f"seat {view.seat} has no move to make")
-    if not isinstance(agent, BatchAgent):
-        return checked_action(agent.act(view), legal)
-    answers = np.asarray(agent.act_batch(ViewBatch(view.rules, view.packed[None]), stream))
-    return checked_action(answers.item() if answers.shape == (1,) else answers, legal)
+    answer = agent._act_alone(view, stream) if isinstance(agent, BatchAgent) else agent.act(view)
+    return checked_action(answer, legal)
 
 
 def act_on_batch(agent: Agent, views: ViewBatch, streams: Ints) -> Ints:

@@ -205,14 +205,22 @@ def sampled_game(view: View, seed: int | None) -> Game:
     """A game that agrees with a view. Its history starts at the view's round."""
     if view.phase is Phase.OVER:
         raise KoiKoiError("the round is over, so there is no game to sample")
-    game = Game.__new__(Game)
-    game.rules, game._deals, game._history = view.rules, (), []
-    game.packed = state = np.zeros(at.STATE_SIZE, np.int64)
-    streams = np.array([match_seed(seed)], np.int64)
+    state, streams = np.zeros(at.STATE_SIZE, np.int64), np.array([match_seed(seed)], np.int64)
     worlds.sample_world(view.packed, view.rules.packed, streams, 0, state)
+    return game_of(state, view.rules)
+
+
+def game_of(state: Ints, rules: Rules) -> Game:
+    """The game that a state is. It knows no finished round, and keeps the array."""
+    game = Game.__new__(Game)
+    game.rules, game.packed, game._deals, game._history = rules, state, (), []
     game._legal = turns.legal_actions(state)
-    game._actions = _rewind(view, state)
+    game._actions = [] if game.over else _rewind(game.view(game.player), state)
     return game
+
+
+def has_deals_to_come(game: Game) -> bool:
+    return not game.over and len(game._deals) > game.packed.item(at.ROUND)
 
 
 def _rewind(view: View, state: Ints) -> list[int]:

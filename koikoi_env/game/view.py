@@ -20,6 +20,7 @@ from koikoi_env.game.observations import PERFECT_RECALL, STANDARD, observation_k
 from koikoi_env.game.rules import Rules
 
 if TYPE_CHECKING:
+    from koikoi_env.game.batch import GameBatch
     from koikoi_env.game.game import Game
 
 DICT_VERSION = 1
@@ -350,6 +351,12 @@ class ViewBatch:
         """`View.observe` of each view, one to a row."""
         seats = self.packed[:, at.SEAT].copy()
         return observation_kind(kind).observe(self.packed, self.rules, seats)
+
+    def sample(self, seed: int | None = None) -> "GameBatch":
+        """For each view, a whole game drawn uniformly from those that agree with it."""
+        from koikoi_env.game.batch import sampled_games
+
+        return sampled_games(self, seed)
 
     def legal(self) -> Ints:
         """The legal actions of each view, as the bits of an integer."""

@@ -9,7 +9,7 @@ from koikoi_env.game.batch import GameBatch
 
 @pytest.fixture(scope="module")
 def views():
-    return GameBatch(Rules.load(), np.full(2000, 7)).views(np.arange(2000))
+    return GameBatch.dealt(Rules.load(), np.full(2000, 7)).views_in(np.arange(2000))
 
 
 class Rising:

@@ -46,7 +46,7 @@ class _Questions(Chunk):
         return self.sides[0].name, _POSITIONS
 
     def play(self, log: MoveLog, seats: Seats) -> Played:
-        games, rows = GameBatch(self.plan.rules, self.seeds), np.arange(len(self.positions))
+        games, rows = GameBatch.dealt(self.plan.rules, self.seeds), np.arange(len(self.positions))
         for row, position in enumerate(self.positions):
             for action in np.array(position.after, np.int64)[:, None]:
                 games.advance(rows[row : row + 1], action)

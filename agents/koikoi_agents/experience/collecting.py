@@ -52,7 +52,7 @@ def collect(
     with seeded_players(sources, seeds, shared) as players:
         for first in range(0, matches, _MATCHES_AT_ONCE):
             part = slice(first, first + _MATCHES_AT_ONCE)
-            games = GameBatch(rules, deals[part])
+            games = GameBatch.dealt(rules, deals[part])
             pieces += _play(players, games, streams[part], first)
             scores[part] = games.states[:, at.SCORE : at.SCORE + 2]
     return Trajectories(rules, Moves.by_match(pieces), scores, reward)

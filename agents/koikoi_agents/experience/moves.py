@@ -13,7 +13,7 @@ Decks = NDArray[np.uint8]
 
 
 class Moves(NamedTuple):
-    """A row for each decision. With its view, `other_hand` and `deck` make the whole game."""
+    """A row for each decision. Its view and the columns after that make the whole game."""
 
     match: Ints
     action: Ints
@@ -21,6 +21,7 @@ class Moves(NamedTuple):
     view: Ints
     other_hand: Ints
     deck: Decks
+    seed: Ints
 
     @classmethod
     def empty(cls, size: int) -> Self:
@@ -31,6 +32,7 @@ class Moves(NamedTuple):
             np.empty((size, at.VIEW_SIZE), np.int64),
             np.empty(size, np.int64),
             np.empty((size, NUM_CARDS), np.uint8),
+            np.empty(size, np.int64),
         )
 
     @classmethod
@@ -38,6 +40,7 @@ class Moves(NamedTuple):
         """The decisions that these games wait for. The first three columns are left to fill."""
         moves = cls.empty(len(rows))
         _note(states, rows, moves.view, moves.other_hand, moves.deck)
+        moves.seed[:] = states[rows, at.SEED]
         return moves
 
     @classmethod
@@ -55,11 +58,12 @@ class Moves(NamedTuple):
         return whole
 
     def states(self, rows: slice | Ints) -> Ints:
-        """The whole games at these rows, but for the seeds of later rounds."""
+        """The whole games at these rows."""
         views = self.view[rows]
         states = np.zeros((len(views), at.STATE_SIZE), np.int64)
         states[:, : at.VIEW_SIZE], states[:, at.DECK :] = views, self.deck[rows]
         states[np.arange(len(views)), at.HAND + 1 - views[:, at.SEAT]] = self.other_hand[rows]
+        states[:, at.SEED] = self.seed[rows]
         return states
 
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from koikoi_agents.experience.moves import Moves
-from koikoi_env import KoiKoiError, Record, Rules, ViewBatch
+from koikoi_env import GameBatch, KoiKoiError, Record, Rules, ViewBatch
 from koikoi_env.arrays import Floats, Ints
 from koikoi_env.config.settings import choice, number
 from koikoi_env.envs.observing import whole_states
@@ -98,6 +98,11 @@ class Trajectories:
             self.next, np.array(self.reward, float), given.astype(float).ravel(), lam, estimates
         )
         return estimates.astype(np.float32)
+
+    @property
+    def games(self) -> GameBatch:
+        """A new batch of the real game at each row, hidden cards included."""
+        return GameBatch(self.views.rules, self._moves.states(slice(None)))
 
     def state(self, rows: slice | Ints = slice(None)) -> Floats:
         """The whole game at each row, or at some, as the environments' `state()` gives it.

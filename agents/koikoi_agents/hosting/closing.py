@@ -28,7 +28,7 @@ def guarding_new_processes() -> Iterator[None]:
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.DEVNULL,
                     start_new_session=True,
-                    creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+                    creationflags=guard.NEW_PROCESS_GROUP,
                 )
                 threading.Thread(target=watch.wait, daemon=True).start()
 

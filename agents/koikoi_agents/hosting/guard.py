@@ -16,6 +16,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+# So that Ctrl-C reaches the caller alone. `subprocess` names this flag only on Windows.
+NEW_PROCESS_GROUP = 0x200 if sys.platform == "win32" else 0
 _POLL_SECONDS = 0.05
 _CANNOT_START = 126
 _SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER = 1, 36  # Linux's prctl options

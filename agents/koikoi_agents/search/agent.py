@@ -1,10 +1,11 @@
 """`SearchAgent`: any agent, overruled where looking ahead shows another move to be better."""
 
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
 from koikoi_agents.player import Player
+from koikoi_agents.probabilities import Doubles
 from koikoi_agents.search.look_ahead import ACTION_VALUE_WORLDS, MAX_WORLDS, LookAhead
 from koikoi_agents.user_player import can_play, player_of
 from koikoi_agents.wrappers import Sampling, Wrapper
@@ -12,6 +13,8 @@ from koikoi_env import KoiKoiError, Rules, View, ViewBatch
 from koikoi_env.arrays import Ints
 from koikoi_env.config.settings import whole_number
 from koikoi_env.errors import shown
+from koikoi_env.game.actions import NUM_ACTIONS
+from koikoi_env.game.agent import checked_views
 
 
 class SearchAgent(Wrapper):
@@ -36,9 +39,23 @@ class SearchAgent(Wrapper):
             actions[i] = search.best_move(view, actions.item(i), self.worlds, rng)
         return actions
 
-    def action_values(self, view: View, worlds: int = ACTION_VALUE_WORLDS) -> dict[int, float]:
-        """What each legal action is expected to bring. The same view gives the same values."""
-        return look_ahead_of(self.agent, view.rules).action_values(view, worlds)
+    @overload
+    def action_values(self, view: View, worlds: int = ...) -> dict[int, float]: ...
+    @overload
+    def action_values(self, view: ViewBatch, worlds: int = ...) -> Doubles: ...
+    def action_values(self, view: Any, worlds: int = ACTION_VALUE_WORLDS) -> Any:
+        """What each legal action is expected to bring. The same view gives the same values.
+
+        A `View` gets a dict by action, and a `ViewBatch` an array (N, 50) with NaN where illegal.
+        """
+        if isinstance(view, View):
+            return look_ahead_of(self.agent, view.rules).action_values(view, worlds)
+        search = look_ahead_of(self.agent, checked_views(view).rules)
+        values = np.full((len(view), NUM_ACTIONS), np.nan)
+        for row in np.flatnonzero(view.legal()):
+            found = search.action_values(view[row], worlds)
+            values[row, list(found)] = list(found.values())
+        return values
 
 
 def look_ahead_of(player: Player, rules: Rules) -> LookAhead:

@@ -71,7 +71,7 @@ class Critic:
         elif self.unit is Unit.ROUND_WIN:
             results = np.sign(results)
         live = games.live
-        values = self._player.value(games.views(live))
+        values = self._player.value(games.views_in(live))
         ours = np.isin(live, games.waiting(np.full(len(results), view.seat)))
         results[live] += np.where(ours, values, -values)
         return results.reshape(games.shape)

@@ -14,20 +14,21 @@ Mover = Callable[[ViewBatch, Ints], Ints]  # as `act_batch`, and its actions are
 
 WHOLE_ROUND = at.MAX_TURNS
 _NO_ACTION = -1
+_PLAY_ON = np.array([_NO_ACTION])
 
 
 class Playouts(GameBatch):
     """Each of some actions, taken in each of the same worlds, so that luck cancels between them.
 
-    `actions` has a row for each, with one action for all the worlds or one for each world.
+    `actions` has a row for each, with one action for all the worlds or one for each world. By
+    default, each world is simply played on.
     """
 
-    def __init__(self, rules: Rules, worlds: Ints, actions: Ints) -> None:
-        super().__init__(rules, np.empty(0, np.int64))
-        self.states = np.tile(worlds, (len(actions), 1))
+    def __init__(self, rules: Rules, worlds: Ints, actions: Ints = _PLAY_ON) -> None:
+        super().__init__(rules, np.tile(worlds, (len(actions), 1)))
         self.shape = len(actions), len(worlds)
         self._due = actions.flatten() if actions.ndim == 2 else actions.repeat(len(worlds))
-        self._streams = self.states[:, at.SEED].copy()
+        self.streams = self.states[:, at.SEED].copy()
 
     @property
     def live(self) -> Ints:
@@ -41,9 +42,9 @@ class Playouts(GameBatch):
         self._due[:] = _NO_ACTION
         while left := _play_to_a_choice(self.states, self.rules.packed, rows, actions, last_turns):
             rows = rows[:left]
-            streams = self._streams[rows]
-            actions = mover(self.views(rows), streams)
-            self._streams[rows] = streams
+            streams = self.streams[rows]
+            actions = mover(self.views_in(rows), streams)
+            self.streams[rows] = streams
 
     def deal_next_rounds(self) -> None:
         if self.rules.rounds > 1:

@@ -13,7 +13,7 @@ from support import random_weights
 def play_out(games):
     streams = spawn_seeds(1, len(games.states))
     while len(rows := np.flatnonzero(~games.over)):
-        games.play(rows, games.ask(RandomAgent(), rows, streams))
+        games.play_in(rows, games.ask(RandomAgent(), rows, streams))
     return games
 
 
@@ -22,7 +22,7 @@ def test_a_worthless_critic_changes_no_game_and_finds_no_luck_on_average(preset)
     rules = Rules.load(preset, rounds=2)
     seeds = spawn_seeds(0, 600)
     games = play_out(LuckBatch(rules, seeds, random_weights()))
-    assert (games.states == play_out(GameBatch(rules, seeds)).states).all()
+    assert (games.states == play_out(GameBatch.dealt(rules, seeds)).states).all()
     assert games.luck.std() > 1
     assert abs(games.luck.mean()) < 3 * games.luck.std() / len(seeds) ** 0.5
 
@@ -34,7 +34,7 @@ def test_the_luck_of_all_possible_draws_sums_to_zero():
         state[-24:] = np.roll(state[-24:], row)
     games.luck[:] = 0
     while not games.luck.any():
-        games.play(rows, [next(iter(games.views(rows))).legal_actions()[0]] * 24)
+        games.play_in(rows, [next(iter(games.views_in(rows))).legal_actions()[0]] * 24)
     assert games.luck.std() > 0.01
     assert games.luck.sum() == pytest.approx(0, abs=1e-3)
 

@@ -120,7 +120,7 @@ def test_stop_policies_change_only_the_stop_decision():
 
 
 def test_a_stop_policy_passes_on_the_streams():
-    games, rows = GameBatch(Rules.load(), spawn_seeds(0, 20)), np.arange(20)
+    games, rows = GameBatch.dealt(Rules.load(), spawn_seeds(0, 20)), np.arange(20)
     plain, wrapped = spawn_seeds(1, 20), spawn_seeds(1, 20)
     actions = games.ask(load("random"), rows, plain)
     assert games.ask(load("random:stop=never"), rows, wrapped).tolist() == actions.tolist()

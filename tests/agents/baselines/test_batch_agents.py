@@ -55,13 +55,13 @@ def test_chance_from_the_streams_does_not_depend_on_the_batches():
 
 
 def test_no_agent_is_asked_about_no_games():
-    games = GameBatch(Rules.load(), np.arange(2))
+    games = GameBatch.dealt(Rules.load(), np.arange(2))
     assert games.ask(Plain(), np.arange(0), np.arange(2)).shape == (0,)
 
 
 @pytest.mark.parametrize("spec", ["random", "montecarlo", "ismcts"])
 @pytest.mark.parametrize("streams", [np.arange(2), np.zeros(3), [0, 1, 2], None])
 def test_streams_that_do_not_fit_never_reach_a_kernel(spec, streams):
-    views = GameBatch(Rules.load(), np.arange(3)).views(np.arange(3))
+    views = GameBatch.dealt(Rules.load(), np.arange(3)).views_in(np.arange(3))
     with pytest.raises(KoiKoiError, match="streams must be an int64 array of 3"):
         load(spec).act_batch(views, streams)

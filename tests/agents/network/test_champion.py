@@ -94,12 +94,12 @@ def test_search_gains_where_it_leaves_the_policy_and_repeats_from_its_seed():
 
 
 def test_the_value_of_a_view_is_near_that_of_the_move_played():
-    champion, games = load("champion"), GameBatch(Rules.load(), np.arange(12))
-    views = games.views(np.arange(12))
+    champion, games = load("champion"), GameBatch.dealt(Rules.load(), np.arange(12))
+    views = games.views_in(np.arange(12))
     ahead = [sampled_values(champion, view, [champion.act(view)], 128).mean() for view in views]
     values = champion.value(views)
     assert np.abs(values - ahead).mean() < 0.3 * np.std(ahead)
-    assert champion.value(games.views(np.array([5]))) == pytest.approx(values[5], abs=1e-4)
+    assert champion.value(games.views_in(np.array([5]))) == pytest.approx(values[5], abs=1e-4)
 
 
 def test_likely_worlds_agree_with_the_view_and_avoid_months_that_the_opponent_declined():

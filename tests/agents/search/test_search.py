@@ -165,7 +165,7 @@ def test_search_overrules_a_rule_never_to_stop():
 
 
 def test_search_over_a_network_does_not_sample():
-    views = GameBatch(Rules.load(), np.arange(8)).views(np.arange(8))
+    views = GameBatch.dealt(Rules.load(), np.arange(8)).views_in(np.arange(8))
     plain, sampling = (SearchAgent(load(f"champion:sample={s}"), 8) for s in ("false", "true"))
     assert plain.action_values(views[0], 8) == sampling.action_values(views[0], 8)
     assert (plain.act_batch(views, np.arange(8)) == sampling.act_batch(views, np.arange(8))).all()
@@ -173,7 +173,7 @@ def test_search_over_a_network_does_not_sample():
 
 def test_a_move_does_not_depend_on_the_rest_of_its_batch():
     agent = SearchAgent(Uniform(), 16)
-    views = GameBatch(Rules.load(), np.arange(6)).views(np.arange(6))
+    views = GameBatch.dealt(Rules.load(), np.arange(6)).views_in(np.arange(6))
     alone = [agent.act_batch(views[[row]], np.array([row])).item() for row in range(6)]
     assert agent.act_batch(views, np.arange(6)).tolist() == alone
 

@@ -79,7 +79,7 @@ def sha256(path):
         ("a/agent.py:A:later=model", "model/part.bin", "model/part.bin"),
         ("a/agent.py:A:plugin=plugin", "a/plugin.py", "plugin.py"),
         ("a.agent:A:path=w.pt", "w.pt", "w.pt"),
-        ("a.agent:A:plugin=a.tables", "a/tables.py", "tables.py"),
+        ("a.agent:A:plugin=a.plugin", "a/plugin.py", "plugin.py"),
         (f"cmd:'{sys.executable}' a/agent.py", "a/agent.py", "a/agent.py"),
         (f"cmd:'{sys.executable}' a/agent.py", "a/deeper.py", "deeper.py"),
         (f"cmd:'{sys.executable}' a/agent.py --weights=w.pt", "w.pt", "w.pt"),

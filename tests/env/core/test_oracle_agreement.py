@@ -45,15 +45,15 @@ def check_game(rules, seed):
 def check_games(rules, seeds):
     """Check `Game` on each seed, then a `GameBatch` on all of them at once."""
     traces = [check_game(rules, seed) for seed in seeds]
-    batch = GameBatch(rules, np.array(seeds))
+    batch = GameBatch.dealt(rules, np.array(seeds))
     for move in range(max(map(len, traces))):
         rows = np.flatnonzero(~batch.over)
         assert rows.tolist() == [row for row, trace in enumerate(traces) if move < len(trace)]
         players, legal, actions, scores = zip(*(traces[row][move] for row in rows), strict=True)
-        assert tuple(view.seat for view in batch.views(rows)) == players
+        assert tuple(view.seat for view in batch.views_in(rows)) == players
         assert tuple(list(unpack(bits)) for bits in batch.legal(rows).tolist()) == legal
-        batch.play(rows, actions)
-        assert tuple(batch.scores(np.zeros(len(seeds), int))[rows]) == scores
+        batch.play_in(rows, actions)
+        assert tuple(batch.scores_of(np.zeros(len(seeds), int))[rows]) == scores
     assert batch.over.all()
 
 

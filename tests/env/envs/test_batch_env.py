@@ -255,21 +255,14 @@ def test_settings_that_are_assigned_later_never_reach_running_games():
         env.num_envs = 1
 
 
-def test_the_games_that_are_handed_out_check_their_rows_and_cannot_be_moved():
+def test_the_games_that_are_handed_out_are_moved_only_as_copies():
     env = BatchEnv(4, seed=0)
-    step, games, rows = env.reset(), env.games, np.arange(4)
+    step, games = env.reset(), env.games
     before = pickle.dumps(env)
-    assert (games.views([3, 1]).observe()[0] == step.observation[[3, 1]]).all()
-    assert games.waiting(step.player).tolist() == rows.tolist()
-    for method in games.views, games.legal, games.waiting:
-        for bad in [4], [-5], [0.5], [[0]], rows > 1, None:
-            with pytest.raises(KoiKoiError, match="must list integers"):
-                method(bad)
-    with pytest.raises(KoiKoiError, match="expected 4 seats"):
-        games.waiting([0])
-    for method in games.play, games.advance, games.restart:
-        with pytest.raises(KoiKoiError, match="the BatchEnv itself"):
-            method(rows, step.action_mask.argmax(1))
+    assert (games.views().observe()[0] == step.observation).all()
+    with pytest.raises(KoiKoiError, match="the BatchEnv itself"):
+        games.play(step.action_mask.argmax(1))
+    games[:].play(step.action_mask.argmax(1))
     assert pickle.dumps(env) == before
 
 

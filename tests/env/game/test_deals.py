@@ -24,7 +24,7 @@ GOOD = {
 
 def dealt(rules="standard"):
     """First rounds from consecutive seeds, which is what users pass."""
-    return GameBatch(Rules.load(rules), np.arange(DEALS)).states
+    return GameBatch.dealt(Rules.load(rules), np.arange(DEALS)).states
 
 
 def has_whole_month(packets):

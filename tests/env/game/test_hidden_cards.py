@@ -45,9 +45,9 @@ def with_other_hidden_cards(game, seat, rng):
 
 def all_that_is_given(game, seat):
     view = game.view(seat)
-    batch = GameBatch(game.rules, np.zeros(1, np.int64))
+    batch = GameBatch.dealt(game.rules, np.zeros(1, np.int64))
     batch.states[0] = game.packed
-    in_batch = batch.views(np.arange(1)).packed.tobytes() if seat == game.player else None
+    in_batch = batch.views_in(np.arange(1)).packed.tobytes() if seat == game.player else None
     world = None if game.over else view.sample(1).packed.tobytes()
     return pickle.dumps(view), [array.tobytes() for array in view.observe()], in_batch, world
 
@@ -73,7 +73,7 @@ def ended_by_luck(game):
 
 def test_a_view_holds_no_way_back_to_the_game():
     view = game_in_phase("pick").view(0)
-    [from_batch, _] = GameBatch(view.rules, np.arange(2)).views(np.arange(2))
+    [from_batch, _] = GameBatch.dealt(view.rules, np.arange(2)).views_in(np.arange(2))
     assert view.__slots__ == ("packed", "rules")
     assert view.packed.base is None
     assert from_batch.packed.base is None

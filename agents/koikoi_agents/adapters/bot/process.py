@@ -39,7 +39,7 @@ class BotProcess:
                 env=environment,
                 # Ctrl-C is for the caller, and no failure of the bot's.
                 start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+                creationflags=guard.NEW_PROCESS_GROUP,
             )
         except OSError as error:
             raise BotLostError(f"the bot could not be started: {error.strerror}") from None

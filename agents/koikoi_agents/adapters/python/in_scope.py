@@ -55,6 +55,10 @@ class InScope(Transparent, Wrapper):
         with self._scope:
             return self.agent.value(views)
 
+    def _act_alone(self, view: View, stream: Ints) -> Any:
+        with self._scope:
+            return self.agent._act_alone(view, stream)
+
     def files(self, rules: Rules) -> Files:
         return joined(self._files, self.agent.files(rules))
 

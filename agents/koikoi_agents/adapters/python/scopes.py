@@ -11,8 +11,7 @@ import sys
 import threading
 import uuid
 import weakref
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -26,7 +25,7 @@ from koikoi_env import KoiKoiError
 _PATIENCE_SECONDS = 5.0
 
 _entered: list["Scope"] = []  # by any thread, the latest last
-_lock = threading.RLock()
+_shown: "Scope | None" = None  # the one whose modules are swapped in
 _alive: "weakref.WeakValueDictionary[str, Scope]" = weakref.WeakValueDictionary()
 
 
@@ -52,7 +51,7 @@ class Scope:
         has_strays = any(stem.isidentifier() for stem in stems - offered.keys())
         self._path = sys.path + folders if has_strays else folders + sys.path
         self._known_path = self._path.copy()
-        with _turn(), self:
+        with _Turn(), self:
             self.module = (
                 importlib.import_module(source) if isinstance(source, str) else self._run(source)
             )
@@ -66,15 +65,15 @@ class Scope:
         return _revived, (self._token, self._recipe, self.sources)
 
     def __enter__(self) -> None:
-        with _turn():
-            _rearrange([*_entered, self])
+        with _Turn():
+            _entered.append(self)
+            _show_latest()
 
     def __exit__(self, *_: object) -> None:
-        with _turn():
+        with _Turn():
             self._adopt_folders()
-            # Other threads may have entered scopes since.
-            place = len(_entered) - 1 - _entered[::-1].index(self)
-            _rearrange(_entered[:place] + _entered[place + 1 :])
+            del _entered[~_entered[::-1].index(self)]  # Other threads may have entered since.
+            _show_latest()
 
     def globals(self) -> list[object]:
         """Its modules, and the classes that they define, with their instances at the top level."""
@@ -113,7 +112,7 @@ class Scope:
 
     def _import(self, name: str, *arguments: Any, **keywords: Any) -> ModuleType:
         """An `import` statement in its code gets its modules, whichever thread runs that."""
-        with _turn(), self:
+        with _Turn(), self:
             self._adopt_folders()
             if _top(name) in self._own or arguments[3:] > (0,):  # or it is relative
                 return builtins.__import__(name, *arguments, **keywords)
@@ -134,7 +133,7 @@ class Scope:
 
     def _adopt_folders(self) -> None:
         """Make neighbours of the modules in folders that its code has just put on `sys.path`."""
-        if _entered[-1:] != [self] or sys.path == self._known_path:
+        if _shown is not self or sys.path == self._known_path:
             return
         added = [entry for entry in sys.path if entry not in self._known_path]
         self._known_path = sys.path.copy()
@@ -178,32 +177,34 @@ def _revived(token: str, recipe: Any, sources: dict[Path, str]) -> Scope:
     return scope
 
 
-@contextmanager
-def _turn() -> Iterator[None]:
+class _Turn:
     """Threads take turns, but not for ever: a file that is being run may wait for this thread."""
-    global _lock
-    while not (lock := _lock).acquire(timeout=_PATIENCE_SECONDS):
-        if _lock is lock:
-            _lock = threading.RLock()  # Those who wait go on by turns among themselves.
-    try:
-        yield
-    finally:
-        lock.release()
+
+    lock = threading.RLock()
+
+    def __enter__(self) -> None:
+        while not (lock := _Turn.lock).acquire(True, _PATIENCE_SECONDS):
+            if _Turn.lock is lock:
+                _Turn.lock = threading.RLock()  # Those who wait go on by turns among themselves.
+        self._held = lock
+
+    def __exit__(self, *_: object) -> None:
+        self._held.release()
 
 
-def _rearrange(entered: list[Scope]) -> None:
-    """Only the scope that was entered last is swapped in."""
-    if _entered[-1:] != entered[-1:]:
-        for scope in _entered[-1:]:
-            scope._swap_out()
-        for scope in entered[-1:]:
-            scope._swap_in()
-    _entered[:] = entered
+def _show_latest() -> None:
+    global _shown
+    if (latest := _entered[-1] if _entered else None) is not _shown:
+        if _shown:
+            _shown._swap_out()
+        if _shown := latest:
+            _shown._swap_in()
 
 
 def _taken(tops: set[str]) -> dict[str, ModuleType]:
     """Take the modules of these names out of `sys.modules`, with their submodules."""
-    names = tops & sys.modules.keys()
+    if not (names := sys.modules.keys() & tops):
+        return {}
     if any(hasattr(sys.modules[name], "__path__") for name in names):  # Looking for those is slow.
         names = {name for name in list(sys.modules) if _top(name) in tops}
     return {name: sys.modules.pop(name) for name in names}

@@ -77,9 +77,9 @@ def load_python(spec: Spec) -> Factory:
 def class_from_file(path: Path, name: str) -> tuple[Any, list[Path]]:
     """A network's class in a user's file, and that file with the neighbours that it imports."""
     scope = _run(path)
-    if not hasattr(scope.module, name):
+    if (kind := vars(scope.module).get(name)) is None:
         raise KoiKoiError(f"{path}: {unknown('class', name, _own_classes(scope.module))}")
-    if inspect.isclass(kind := getattr(scope.module, name)) and scope.defines(kind):
+    if inspect.isclass(kind) and scope.defines(kind):
         for method in vars(kind).keys() & {"__init__", "forward"}:
             setattr(kind, method, _called_in(scope, vars(kind)[method]))
     return kind, list(scope.sources)
@@ -116,12 +116,10 @@ def _module_scope(module: str, name: str) -> Scope:
 
 
 def _member(module: ModuleType, origin: str, name: str) -> Any:
-    if hasattr(module, name):
-        return getattr(module, name)
+    if (member := getattr(module, name, None)) is not None:
+        return member
     agents = [
-        name
-        for name, kind in _own_classes(module).items()
-        if any(callable(getattr(kind, method, None)) for method in ("act", "policy"))
+        name for name, kind in _own_classes(module).items() if {"act", "policy"} & {*dir(kind)}
     ]
     if not agents:
         raise _FinalError(f"{origin} has no class {name or 'with an act(view) method'}")

@@ -70,7 +70,7 @@ class Chunk(Job[Played]):
         if self.plan.correct_luck:
             games: GameBatch = LuckBatch(rules, self.seeds, _critic(rules))
         else:
-            games = GameBatch(rules, self.seeds)
+            games = GameBatch.dealt(rules, self.seeds)
         referee = Referee(self, games, log)
         referee.play(seats)
 
@@ -78,7 +78,7 @@ class Chunk(Job[Played]):
         finished = referee.forfeited_by == NOBODY
         # Nothing that could have followed is worse than a forfeit, so it is never a way out.
         forfeits = np.where(referee.forfeited_by == 0, -1, 1) * self.plan.max_points
-        scores = np.where(finished, games.scores(own_seats), forfeits).reshape(2, -1)
+        scores = np.where(finished, games.scores_of(own_seats), forfeits).reshape(2, -1)
         pairs = np.empty(len(self.deals), PAIR)
         pairs["points"] = scores.mean(axis=0)
         pairs["wins"] = (scores > 0).sum(axis=0)

@@ -11,7 +11,7 @@ from koikoi_agents.network.evaluate import expected_results
 from koikoi_agents.network.weights import Weights
 from koikoi_env import Rules
 from koikoi_env.arrays import Ints
-from koikoi_env.game.batch import GameBatch
+from koikoi_env.game.batch import GameBatch, blank_states
 from koikoi_env.kernels import (
     BY_LOT,
     at,
@@ -34,7 +34,8 @@ class LuckBatch(GameBatch):
     def __init__(self, rules: Rules, seeds: Ints, critic: Weights) -> None:
         self._critic = critic
         self.luck = np.zeros(len(seeds))
-        super().__init__(rules, seeds)
+        super().__init__(rules, blank_states(len(seeds)))
+        self.restart(np.arange(len(seeds)), seeds)
 
     def restart(self, rows: Ints, seeds: Ints) -> None:
         self.luck[rows] = 0

@@ -115,14 +115,14 @@ class Referee:
                 self.forfeited_by[rows[illegal]], self._seats[:, rows[illegal]] = side, NOBODY
                 rows, actions = rows[~illegal], actions[~illegal]
         if len(rows):
-            self._games.play(rows, actions)
+            self._games.play_in(rows, actions)
             self._log.note(rows, actions)
 
     def _answers(self, side: int, player: Player, rows: Ints, streams: Ints) -> Ints:
         actions, own_streams, done = np.empty(len(rows), np.int64), streams[rows], 0
         at_once = len(rows) if player.is_batched and not self._singly[side] else 1
         self._log.wait_for(side, at_once, rows.item(0))
-        for answer in player.answers(self._games.views(rows), own_streams, self._singly[side]):
+        for answer in player.answers(self._games.views_in(rows), own_streams, self._singly[side]):
             if isinstance(answer, np.ndarray):
                 actions[:] = answer
                 continue
