@@ -11,8 +11,8 @@ from tianshou.env import DummyVectorEnv
 from tianshou.trainer import OffPolicyTrainerParams
 from torch import nn
 
-from koikoi_agents import duel
-from koikoi_env import MOVES_LAYOUT, View
+from koikoi_agents import duel, from_policy
+from koikoi_env import MOVES_LAYOUT
 
 ENVS = 64
 STEPS = 120_000
@@ -33,15 +33,6 @@ class MoveValues(nn.Module):
         context = self.summary(observations[:, : MOVES.start])
         rows = self.row(observations[:, MOVES].unflatten(1, (8, -1))) + context[:, None]
         return self.value(context) + self.advantage(rows.relu())[..., 0], state
-
-
-class Learned:
-    def __init__(self, net: MoveValues) -> None:
-        self.net = net
-
-    def act(self, view: View) -> int:
-        legal, (observation, _) = view.legal_actions(), view.observe("moves")
-        return legal[self.net(observation[None])[0][0, : len(legal)].argmax()]
 
 
 def make_env() -> gymnasium.Env:
@@ -79,7 +70,11 @@ def main() -> None:
         )
     )
 
-    print(duel(Learned(net), "greedy", deals=2000, workers=1))
+    def best_move(observation: np.ndarray, mask: np.ndarray) -> int:
+        values, _ = net(observation[None])
+        return int(values[0, : mask.sum()].argmax())
+
+    print(duel(from_policy(best_move, observation="moves"), "greedy", deals=2000, workers=1))
 
 
 if __name__ == "__main__":

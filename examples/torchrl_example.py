@@ -10,21 +10,12 @@ from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
 
 from koikoi_agents import duel
-from koikoi_env import View
+from koikoi_training import from_module
 
 ENVS = 512
 UPDATES = 50
 BATCH = 16 * ENVS  # decisions for each update
 MINIBATCH = 1024
-
-
-class Learned:
-    def __init__(self, net: MLP) -> None:
-        self.net = net
-
-    def act(self, view: View) -> int:
-        legal, (observation, _) = view.legal_actions(), view.observe("moves")
-        return legal[self.net(torch.from_numpy(observation))[: len(legal)].argmax()]
 
 
 def main() -> None:
@@ -66,7 +57,7 @@ def main() -> None:
             (losses["loss_objective"] + losses["loss_entropy"] + losses["loss_critic"]).backward()
             optimizer.step()
 
-    print(duel(Learned(net), "greedy", deals=2000, workers=1))
+    print(duel(from_module(net, observation="moves"), "greedy", deals=2000, workers=1))
 
 
 if __name__ == "__main__":
