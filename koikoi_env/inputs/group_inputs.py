@@ -138,7 +138,7 @@ def describe_move(places: Ints, action: int, out: Floats) -> None:
 
     cursor = 2
     for cards in (card, gained, left, kept, unseen):
-        counts = _MONTH_COUNTS[np.uint64(action >> 2), np.uint64(cards >> (action & ~3))]
+        counts = _MONTH_COUNTS[np.uint64(action >> 2), np.uint64(cards >> (action & ~3) & 15)]
         for group in range(NUM_GROUPS - 1):
             cursor = put(out, cursor, counts[group])
         cursor = put(out, cursor, count(cards & places[place.MONTH_CARDS]) / 2)

@@ -33,6 +33,7 @@ MONTH_CARDS, LEGAL = _field(), _field()
 
 MONTH, PHASE, IS_DEALER, ROUNDS_LEFT, LEAD = _field(), _field(), _field(), _field(), _field()
 TURNS, CALLS, TOTAL, STAKE, POINTS_LEFT = _field(2), _field(2), _field(2), _field(2), _field(2)
+MAY_PAY = _field(2)  # left to `yaku_inputs`, which fills it once for all of a position's moves
 SIZE = _layout.size
 
 UNLIMITED = 2**40  # the points left, under rules in which nobody can run out

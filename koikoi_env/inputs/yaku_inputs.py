@@ -31,6 +31,7 @@ SECRET_SIZE = 48
 
 _CHANNELS = 4  # by side, the points that hang on a card and the probability that a yaku does
 _MOST_POINTS = 100
+_IN_TENS = np.arange(_MOST_POINTS + 1) / 10  # quicker than dividing
 _WITHIN_REACH = 0.8  # the probability of capturing a card whose month one holds
 _GUARDED = 0.06  # and of one whose month the other side holds
 _STEPS = 64
@@ -49,6 +50,7 @@ def _binomials() -> tuple[Floats, Floats]:
         exactly[:, n + 1, 1:] += each * exactly[:, n, :-1]
     exactly[exactly < 1e-6] = 0  # Denormal numbers would slow every product.
     at_least = exactly[..., ::-1].cumsum(-1)[..., ::-1]
+    at_least[..., 0] = 0  # The sums of `_odds` have that case in their first term.
     return exactly.astype(np.float32), at_least.astype(np.float32)
 
 
@@ -63,7 +65,7 @@ def workspace() -> Floats:
 @kernel
 def _paid(places: Ints, rules: Ints, side: int, total: int) -> float:
     paid = payment(rules, total, places[place.CALLS + side], places[place.CALLS + 1 - side])
-    return min(paid, _MOST_POINTS) / 10
+    return float(_IN_TENS[np.uint64(min(max(paid, 0), _MOST_POINTS))])
 
 
 @kernel
@@ -75,10 +77,12 @@ def _pays(places: Ints, rules: Ints, side: int, gained: int) -> float:
 
 
 @kernel
-def _may_pay(places: Ints, rules: Ints, side: int, gained: int, field: int) -> int:
-    """A quick sieve: no other card captures from `field` and pays."""
-    pile = places[place.PILE + side] | gained
-    return months_of(field) & may_score(rules, pile, field, places[place.MONTH])
+def _sift(places: Ints, rules: Ints) -> None:
+    """Find the only cards that may pay each side with its pile as it is, even after a discard."""
+    field = places[place.FIELD] | places[place.HAND] & ~months_of(places[place.FIELD])
+    for side in range(2):
+        pile = places[place.PILE + side]
+        places[place.MAY_PAY + side] = may_score(rules, pile, field, places[place.MONTH])
 
 
 @kernel
@@ -86,11 +90,9 @@ def _put_outs(
     out: Floats, cursor: int, places: Ints, rules: Ints,
     side: int, gained: int, cards: int, field: int,
 ) -> int:  # fmt: skip
-    """How many of `cards` would make a capture that pays, and the most and sum that they pay.
-
-    `cards` have passed `_may_pay`.
-    """
+    """How many of `cards` would make a capture that pays, and the most and sum that they pay."""
     outs, most, together = 0, 0.0, 0.0
+    cards &= months_of(field) & (-1 if gained else places[place.MAY_PAY + side])
     while cards:
         card, paid = cards & -cards, 0.0
         matches = field & month_of(lowest(cards))
@@ -101,9 +103,10 @@ def _put_outs(
             matches ^= taken
         outs, most, together = outs + (paid > 0), max(most, paid), together + paid
         cards ^= card
-    cursor = put(out, cursor, np.sqrt(outs) / 2)
-    cursor = put(out, cursor, most)
-    return put(out, cursor, np.sqrt(together) / 2)
+    if outs:
+        out[cursor], out[cursor + 1] = np.sqrt(outs) / 2, most
+        out[cursor + 2] = np.sqrt(together) / 2
+    return cursor + 3
 
 
 @kernel
@@ -128,8 +131,8 @@ def _odds(
         made += these * fars[u(rest)]
         but_near += others * fars[u(rest)]
         but_far += these * other_fars[u(rest)]
-        short_near += others * fars[u(rest - 1)] * np.float32(rest > 1)
-        short_far += these * other_fars[u(rest - 1)] * np.float32(rest > 1)
+        short_near += others * fars[u(rest - 1)]
+        short_far += these * other_fars[u(rest - 1)]
     if wanted == 1:
         short_near = short_far = np.float32(1)
     return made, short_near - but_near, short_far - but_far
@@ -179,9 +182,10 @@ def _in_play(places: Ints) -> int:
 def _put_worth(out: Floats, cursor: int, worth: Floats, cards: int) -> int:
     points = decides = their_points = decides_theirs = np.float32(0)
     while cards:
-        card = worth[np.uint64(lowest(cards) * _CHANNELS) :]
-        points, decides = points + card[0], decides + card[1]
-        their_points, decides_theirs = their_points + card[2], decides_theirs + card[3]
+        u, first = np.uint64, lowest(cards) * _CHANNELS
+        points, decides = points + worth[u(first)], decides + worth[u(first + 1)]
+        their_points += worth[u(first + 2)]
+        decides_theirs += worth[u(first + 3)]
         cards &= cards - 1
     for total in (points, decides, their_points, decides_theirs):
         cursor = put(out, cursor, min(float(total), 10.0))
@@ -200,7 +204,7 @@ def _reach_probability(places: Ints, side: int, near: int) -> float:
 
 @kernel
 def summarise(places: Ints, rules: Ints, worth: Floats, out: Floats) -> None:
-    """Also fills `worth`, for `describe_move`."""
+    """Also fills `worth` and MAY_PAY, for `describe_move`."""
     hand = places[place.HAND] | places[place.PENDING]
     field, unseen = places[place.FIELD], places[place.UNSEEN]
     held, lying = months_of(hand), months_of(field)
@@ -221,10 +225,9 @@ def summarise(places: Ints, rules: Ints, worth: Floats, out: Floats) -> None:
         unseen & ~held & ~lying,
     ):
         cursor = _put_worth(out, cursor, worth, cards)
-    pay_us, pay_them = _may_pay(places, rules, 0, 0, field), _may_pay(places, rules, 1, 0, field)
+    _sift(places, rules)
     undeclined = unseen & ~months_of(places[place.DECLINED] | places[place.PASSED])
     for side, cards in ((0, hand), (0, unseen), (1, unseen), (1, undeclined)):
-        cards &= pay_them if side else pay_us
         cursor = _put_outs(out, cursor, places, rules, side, 0, cards, field)
 
 
@@ -240,10 +243,9 @@ def describe_move(places: Ints, rules: Ints, worth: Floats, action: int, out: Fl
     paid = _pays(places, rules, 0, gained) if gained else 0.0
     cursor = put(out, put(out, cursor, paid > 0), paid)
     cursor = put(out, cursor, _pays(places, rules, 0, gained | left | kept | unseen & month))
-    pay_us = _may_pay(places, rules, 0, gained, field)
-    pay_them = _may_pay(places, rules, 1, 0, left) if left and unseen & month else 0
-    hand = places[place.HAND] & ~card
-    for side, cards in ((0, hand & pay_us), (0, unseen & pay_us), (1, unseen & pay_them)):
+    pile, hand = places[place.PILE] | gained, places[place.HAND] & ~card
+    may_pay = may_score(rules, pile, field, places[place.MONTH]) if gained else -1
+    for side, cards in ((0, hand & may_pay), (0, unseen & may_pay), (1, unseen & month)):
         cursor = _put_outs(out, cursor, places, rules, side, 0 if side else gained, cards, field)
 
 
@@ -268,7 +270,6 @@ def describe_secret(places: Ints, rules: Ints, theirs: int, worth: Floats, out: 
         stock & held,
     ):
         cursor = _put_worth(out, cursor, worth, cards)
-    pay_us, pay_them = _may_pay(places, rules, 0, 0, field), _may_pay(places, rules, 1, 0, field)
+    _sift(places, rules)
     for side, cards in ((1, theirs), (1, theirs & ~shared), (1, stock), (0, stock)):
-        cards &= pay_them if side else pay_us
         cursor = _put_outs(out, cursor, places, rules, side, 0, cards, field)
