@@ -43,10 +43,14 @@ def test_a_move_shows_what_its_capture_would_pay(rules):
 
 def test_the_odds_on_two_kinds_of_card_are_those_of_tossing_for_each():
     rng = np.random.default_rng(0)
-    taken = rng.binomial(3, 48 / 64, 200_000) + rng.binomial(7, 10 / 64, 200_000)
-    for wanted in range(11):
-        found = yaku_inputs._at_least(wanted, 3, 48, 7, 10)
-        assert found == pytest.approx((taken >= wanted).mean(), abs=0.004)
+    taken, but_near, but_far = (
+        rng.binomial(near, 48 / 64, 200_000) + rng.binomial(far, 10 / 64, 200_000)
+        for near, far in ((3, 7), (2, 7), (3, 6))
+    )
+    for wanted in range(1, 11):
+        events = taken >= wanted, but_near == wanted - 1, but_far == wanted - 1
+        found = yaku_inputs._odds(wanted, 3, 48, 7, 10)
+        assert found == pytest.approx(np.mean(events, axis=1), abs=0.004)
 
 
 @pytest.mark.filterwarnings("ignore:the network was trained")
