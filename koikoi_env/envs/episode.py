@@ -67,7 +67,8 @@ class Episode:
         self._reported = score = state.item(at.SCORE)
         if self.forfeit is None:
             self.done = self.game.over
-            return self.terms.reward(score, reported, self.done)
+            is_due = self.done or score != reported  # Most steps pay nothing.
+            return self.terms.reward(score, reported, self.done) if is_due else 0
         self.done, sign = True, 1 - 2 * self.forfeit
         return sign * self.terms.forfeit_reward(sign * score, sign * reported, state.item(at.ROUND))
 

@@ -24,8 +24,7 @@ if TYPE_CHECKING:
     from koikoi_env.game.game import Game
 
 DICT_VERSION = 1
-INFORMATION_SIZE = PERFECT_RECALL.size
-_SIZES = {"standard": STANDARD.size, "perfect_recall": INFORMATION_SIZE}
+_SIZES = {kind.name: kind.size for kind in (STANDARD, PERFECT_RECALL)}
 _CODES = [card.code for card in CARDS]
 
 

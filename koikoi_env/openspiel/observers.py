@@ -10,8 +10,9 @@ from koikoi_env.core import observation
 from koikoi_env.core import state as at
 from koikoi_env.core.cardsets import NUM_CARDS, unpack
 from koikoi_env.display.text import render_text
+from koikoi_env.game.observations import PERFECT_RECALL
 from koikoi_env.game.rules import Rules
-from koikoi_env.game.view import INFORMATION_SIZE, View
+from koikoi_env.game.view import View
 from koikoi_env.openspiel.nodes import DEAL, Node
 
 _Private = pyspiel.PrivateInfoType
@@ -29,7 +30,7 @@ class Observer:
         self._shows_hands = kind.private_info != _Private.NONE
         self._shows_both = kind.private_info == _Private.ALL_PLAYERS
         if self._public:
-            size = INFORMATION_SIZE if self._recall else observation.SIZE
+            size = PERFECT_RECALL.size if self._recall else observation.SIZE
         else:
             size = NUM_CARDS
         shape = 1 + self._shows_both, rules.rounds if self._recall else 1, size
