@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 from koikoi_agents import run_sets, spec_text, specs
 from koikoi_agents.arena.matches.entrants import Entrant, enter
 from koikoi_agents.arena.tournaments.lineup import check_name
-from koikoi_agents.specs import kinds
+from koikoi_agents.specs.folders import agents_in
 from koikoi_env import KoiKoiError, Rules
-from koikoi_env.config.files import user_path
 
 MAX_RUNS = 10_000  # in all
 
@@ -99,33 +98,18 @@ def _named(agents: Any) -> list[tuple[str | None, Any]]:
 
 
 def _runs(given: Any, warnings: list[str]) -> list[Any]:
-    """The runs in a folder of them, each with the options that follow its name, or else `given`."""
-    if not specs.is_spec(given):
+    """The runs in a folder of them, or else `given`."""
+    if (found := agents_in(given)) is None:
         return [given]
-    spec = specs.spec_of(given).strip()
-    target = spec_text.split(spec)[0]
-    folder = user_path(target)
-    if specs.is_name(target) or not spec_text.exists(target):
-        return [given]
-    if run_sets.is_run_set(folder):
-        paths = run_sets.RunSet.read(folder).finished_runs()
-    elif not folder.is_dir() or kinds.is_saved_agent(folder):
-        return [given]
-    else:
-        inside = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__")))
-        for path in filter(_is_unfinished, inside):
-            raise KoiKoiError(
-                f"{path} is an unfinished run, so {target} has no fair mean: "
-                "let it finish, or move it out of the folder"
-            )
-        if not (paths := list(filter(kinds.is_saved_agent, inside))):
-            raise KoiKoiError(f"{target} is a folder that holds no agent, and no runs")
-        warnings += [
-            f"{path} holds no agent, so it is left out of the runs."
-            for path in inside
-            if path.is_dir() and path not in paths
-        ]
-    return [specs.spec_of(path) + spec.removeprefix(target) for path in paths]
+    for path in filter(_is_unfinished, [*found.specs, *found.other_folders]):
+        raise KoiKoiError(
+            f"{path} is an unfinished run, so {path.parent} has no fair mean: "
+            "let it finish, or move it out of the folder"
+        )
+    warnings += [
+        f"{path} holds no agent, so it is left out of the runs." for path in found.other_folders
+    ]
+    return list(found.specs.values())
 
 
 def _is_unfinished(folder: Path) -> bool:

@@ -26,8 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "agents",
         nargs="+",
         metavar="AGENT",
-        help=f"two or more of: {SPEC_HELP}. The first may be a tournament file or one of: "
-        f"{_SHIPPED}; the others then join that tournament",
+        help=f"two or more of: {SPEC_HELP}. A folder of models stands for each of them. "
+        f"The first may be a tournament file or one of: {_SHIPPED}; "
+        "the others then join that tournament",
     )
     parser.add_argument(
         "--out", metavar="DIR", help="write the report here; run the same command again to resume"
@@ -52,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _options(agents: list[str]) -> dict[str, Any]:
-    """One word alone must name a tournament."""
+    """One word alone must name a tournament, or a folder of models."""
     try:
         return options_of(agents if len(agents) > 1 else agents[0])
     except KoiKoiError as error:

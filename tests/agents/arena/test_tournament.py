@@ -26,6 +26,27 @@ def test_each_pairing_is_the_duel_of_its_agents():
         assert pairing.figures() == duel(pairing.a, pairing.b, seed=5, **QUICK).figures()
 
 
+@pytest.mark.filterwarnings("ignore:.*was trained for")
+def test_a_folder_of_models_stands_for_each_of_them(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("past").mkdir()
+    with pytest.raises(KoiKoiError, match="past is a folder that holds no agent"):
+        tournament(["past", "greedy"], **QUICK)
+    for name, run in ("a", "run-selfplay-v2"), ("b", "run-sb3-v1"):
+        shutil.copy(SAMPLES / run / "weights.safetensors", f"past/{name}.safetensors")
+    Path("past/notes.txt").touch()
+
+    def names(agents):
+        return sorted(row.name for row in tournament(agents, **QUICK).standings)
+
+    both = ["past/a.safetensors", "past/b.safetensors"]
+    assert names(Path("past")) == names(["past"]) == both
+    assert names(["past:stop=never", "greedy"])[1:] == [f"{each}:stop=never" for each in both]
+    assert names({"old": "past"}) == ["old/a.safetensors", "old/b.safetensors"]
+    assert main(["tournament", "past", "--deals", "2", "--workers", "1"]) == 0
+    assert both[1] in capsys.readouterr().out
+
+
 def test_twins_are_not_separated_and_a_weak_agent_is():
     result = tournament(["random", "greedy", "greedy"], deals=300, chunk=300, workers=1)
     assert [(row.rank, row.name, row.not_separated_from) for row in result.standings] == [

@@ -9,6 +9,7 @@ from typing import Any
 from koikoi_agents.arena.matches.entrants import Entrant, enter
 from koikoi_agents.arena.matches.plan import Plan
 from koikoi_agents.arena.workers.pool import checked_time_limit
+from koikoi_agents.specs.folders import agents_in
 from koikoi_agents.specs.kinds import is_saved_agent
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config import settings, toml_files
@@ -26,13 +27,21 @@ Lineup = list[tuple[str | None, Any]]  # a name, if one was given, and a spec or
 def lineup_of(agents: Iterable[Any] | Mapping[str, Any]) -> Lineup:
     if not isinstance(agents, Iterable):
         raise KoiKoiError(f"agents must be a list, a dict or a file, not {shown(agents)}")
-    lineup = list(agents.items()) if isinstance(agents, Mapping) else list(map(_entry, agents))
+    entries = agents.items() if isinstance(agents, Mapping) else map(_entry, agents)
+    lineup = [each for name, source in entries for each in _unfolded(name, source)]
     if not 2 <= len(lineup) <= MAX_AGENTS:
         raise KoiKoiError(f"a tournament takes 2 to {MAX_AGENTS} agents, not {len(lineup)}")
     for name, _ in lineup:
         if name is not None:
             check_name(name)
     return lineup
+
+
+def _unfolded(name: str | None, source: Any) -> Lineup:
+    """Each model in a folder of them plays for itself."""
+    if (found := agents_in(source)) is None:
+        return [(name, source)]
+    return [(name and f"{name}/{path.name}", spec) for path, spec in found.specs.items()]
 
 
 def check_name(name: object) -> None:
@@ -63,7 +72,8 @@ def enter_all(lineup: Lineup, rules: Rules) -> list[Entrant]:
 def options_of(agents: Any) -> dict[str, Any]:
     """The arguments of `tournament` that its first one gives, which may be or hold a file."""
     if isinstance(agents, str | os.PathLike):
-        return read_file(agents)
+        is_folder = not is_tournament_file(agents) and agents_in(agents)
+        return {"agents": [agents]} if is_folder else read_file(agents)
     if isinstance(agents, Mapping) or not isinstance(agents, Iterable):
         return {"agents": agents}
     agents = list(agents)

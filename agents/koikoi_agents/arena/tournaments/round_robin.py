@@ -39,8 +39,9 @@ def tournament(
 
     `agents` is a list of specs and agent objects, a dict of them by name, or a tournament file,
     whose settings the other arguments override. Those mean what they do in `duel`. A list may
-    start with such a file, and the other agents then join it. The folder `out` gets the report,
-    and a journal from which the same call resumes.
+    start with such a file, and the other agents then join it. A folder of models or runs stands
+    for each of them. The folder `out` gets the report, and a journal from which the same call
+    resumes.
 
     An agent that fails is not rated, and is listed in the result's `failures`.
     """
