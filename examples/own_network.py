@@ -10,6 +10,7 @@ from torch import nn
 from koikoi_env import OBSERVATION_LAYOUT
 
 PLANES = OBSERVATION_LAYOUT["phase"].start // 48  # The observation starts with planes of 48 cards.
+POINTS = 6  # the size of a usual result, so that the last layer's weights can stay small
 
 
 class CardNet(nn.Module):
@@ -25,10 +26,10 @@ class CardNet(nn.Module):
         self.heads = nn.Linear(width, 48 + 2 + 1)  # each card, stop and koi-koi, and the value
 
     def forward(self, observations: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        """Logits for the 50 actions, legal or not, and the value of each position."""
+        """Logits for the 50 actions, legal or not, and each position's value in points."""
         planes = observations[:, : 48 * PLANES].unflatten(1, (PLANES, 12, 4))
         trunk = self.trunk(observations)
         months = self.month(planes.transpose(1, 2).flatten(2)) + self.months
         cards = self.scores((months + self.context(trunk)[:, None]).relu()).flatten(1)
         heads = self.heads(trunk)
-        return heads[:, :50] + nn.functional.pad(cards, (0, 2)), heads[:, 50]
+        return heads[:, :50] + nn.functional.pad(cards, (0, 2)), POINTS * heads[:, 50]

@@ -8,7 +8,6 @@ import numpy as np
 
 from koikoi_env.arrays import Flags, Floats, Ints, Masks
 from koikoi_env.cards import CARDS
-from koikoi_env.config.settings import choice
 from koikoi_env.core import state as at
 from koikoi_env.core import turn_log, worlds
 from koikoi_env.core.batch import find_legal
@@ -16,7 +15,7 @@ from koikoi_env.core.cardsets import unpack
 from koikoi_env.core.yaku import best_total, payment
 from koikoi_env.errors import KoiKoiError, shown
 from koikoi_env.game.answers import parsed_action
-from koikoi_env.game.observations import PERFECT_RECALL, STANDARD, observation_kind
+from koikoi_env.game.observations import STANDARD, observation_kind
 from koikoi_env.game.rules import Rules
 
 if TYPE_CHECKING:
@@ -24,7 +23,6 @@ if TYPE_CHECKING:
     from koikoi_env.game.game import Game
 
 DICT_VERSION = 1
-_SIZES = {kind.name: kind.size for kind in (STANDARD, PERFECT_RECALL)}
 _CODES = [card.code for card in CARDS]
 
 
@@ -370,11 +368,6 @@ class ViewBatch:
     def information_tensors(self) -> Floats:
         """`View.information_tensor` of each view, one to a row."""
         return self.observe("perfect_recall")[0]
-
-
-def observation_size(kind: str) -> int:
-    """How many numbers "standard" or "perfect_recall" observations have."""
-    return _SIZES[choice("observation", kind, _SIZES)]
 
 
 def view_of(state: Ints, rules: Rules, seat: int) -> View:

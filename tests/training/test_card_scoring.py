@@ -12,6 +12,9 @@ from sb3_contrib import MaskablePPO
 
 from koikoi_agents import SearchAgent, exact_exploitability, load
 from koikoi_agents.logits import trial_views
+from koikoi_app.table.match import Waiting
+from koikoi_app.table.match_maker import MatchMaker
+from koikoi_app.table.record_folder import RecordFolder
 from koikoi_env import KoiKoiError, Rules
 from koikoi_training import (
     CardScoringNetwork,
@@ -129,6 +132,21 @@ def test_the_exact_exploiter_finds_in_a_module_what_it_finds_in_the_champion():
     module = from_module(CardScoringNetwork.load("champion-v1"))
     ours, theirs = (exact_exploitability(each, rules="tiny") for each in (module, "champion-v1"))
     assert ours.points == pytest.approx(theirs.points, abs=1e-9)
+
+
+def test_the_table_seats_it(tmp_path):
+    save_onnx(CardScoringNetwork(16), path := tmp_path / "model.onnx")
+    maker = MatchMaker(str(path), None, RecordFolder(tmp_path / "records"), 0, None)
+    match = maker.deal(str(path), Rules.load())
+    while match.waiting is not Waiting.NOBODY:
+        if match.waiting is Waiting.PERSON:
+            match.play(match.view.legal_actions()[0])
+        else:
+            match.advance()
+    record = match.game.record()
+    seat, agent = 1 - match.view.seat, load(path)
+    moves = [(game.view(seat), action) for game, action in record.steps() if game.player == seat]
+    assert [agent.act(view) for view, _ in moves] == [action for _, action in moves] != []
 
 
 def test_a_run_of_it_is_an_agent_to_search_over(tmp_path):

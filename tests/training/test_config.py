@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from koikoi_env import KoiKoiError, Rules
@@ -36,6 +38,20 @@ def test_a_rules_file_is_found_beside_the_config(tmp_path):
     assert from_text(tmp_path, 'base = "sb3"\nrules = "table.toml"').rules.rounds == 7
 
 
+def test_the_scale_of_rewards_follows_the_objective_unless_it_is_given():
+    winning = load_config("selfplay", objective="Win")
+    assert (winning.reward_scale, load_config(winning, objective="points").reward_scale) == (1, 6)
+    given = load_config("sb3", objective="win", reward_scale=0.2)
+    assert load_config(given, objective="win").reward_scale == 0.2
+
+
+def test_a_list_of_opponents_is_stored_as_one(tmp_path):
+    config = load_config("selfplay", opponent=["Self", "greedy:stop=never", Path("random")])
+    assert config.opponents == ("self", "greedy:stop=never", "./random")
+    assert from_text(tmp_path, config.to_toml()) == config
+    assert load_config("sb3", opponent=["greedy"]) == load_config("sb3")
+
+
 def test_minutes_replace_a_fixed_length():
     assert load_config(load_config("sb3", steps=100), minutes=2).steps == 0
 
@@ -52,6 +68,7 @@ def test_minutes_replace_a_fixed_length():
         ("batch_size = 1000000", "batch_size"),
         ('objective = "pionts"', "did you mean 'points'"),
         ('rules = "nintnedo"', "did you mean 'nintendo'"),
+        ("opponent = []", "opponent must name"),
         ("imitate = 3", "imitate must be a list"),
         ('trainer = "sb3"', "trainer is selfplay"),
         ("version = 2", "newer format"),

@@ -7,9 +7,14 @@ import numpy as np
 import pytest
 import torch
 
-from koikoi_agents import duel, load
+from koikoi_agents import collect, duel, load
 from koikoi_agents.identity import fingerprint
 from koikoi_env import BatchEnv, KoiKoiError, Rules
+from koikoi_training import CardScoringNetwork, from_module
+from koikoi_training.launch.configs import load_config
+from koikoi_training.launch.start import starting_network
+from koikoi_training.learner.learner import Positions
+from koikoi_training.own_network.code import Code
 from koikoi_training.own_network.stored import StoredModule
 from tiny_runs import after_iteration, metrics, options, printed_command, tiny_run
 
@@ -58,6 +63,11 @@ class Recalls(Net):
         super().__init__()
         self[0] = nn.Linear(len(koikoi_env.Game().view(0).information_tensor()), HIDDEN)
 import koikoi_env
+from koikoi_training import CardScoringNetwork
+class Constant(Net):
+    def forward(self, observations):
+        logits, values = super().forward(observations)
+        return logits, 0 * values + 3
 """
 TRAIN = f"train selfplay {options(network='net.py:Net')}"
 
@@ -113,7 +123,7 @@ def test_its_code_and_weights_identify_it_and_start_another_run(koikoi, mine):
     with pytest.raises(KoiKoiError, match="do not fit the network Net"):
         load("run:allow_code=true")
     file = Path("more/module.safetensors")
-    file.write_bytes(file.read_bytes().replace(b"6.0", b"9.0", 1))
+    file.write_bytes(file.read_bytes().replace(b"1.0", b"9.0", 1))
     with pytest.raises(KoiKoiError, match="damaged or edited"):
         load("more:allow_code=true")
 
@@ -156,9 +166,30 @@ def test_it_learns_and_plays_with_perfect_recall(mine, changes):
     module = stored.blueprint.code.network_class()().eval()
     module.load_state_dict(stored.tensors)
     values = module(torch.from_numpy(env.views().information_tensors()))[1].detach()[:, 0]
-    np.testing.assert_allclose(load(run.spec).value(env.views()), 6 * values, atol=1e-4)
+    np.testing.assert_allclose(load(run.spec).value(env.views()), values, atol=1e-4)
     with pytest.raises(KoiKoiError, match="only a network of your own"):
         tiny_run("selfplay", "other", observation="perfect_recall")
+
+
+def test_it_learns_from_the_list_of_moves_and_each_kept_model_plays(mine):
+    sizes = {"num_envs": 128, "horizon": 16, "batch_size": 256, "steps": 20_000}
+    run = tiny_run(
+        "selfplay", "run", network="net.py:CardScoringNetwork", keep_models=True, **sizes
+    )
+    assert duel(run.spec, "random", deals=500, seed=1, workers=1).points_ci95[0] > 1.5
+    module, views = CardScoringNetwork(16), collect("random", matches=5, seed=0).views
+    module.load_state_dict(StoredModule.load(run.folder).tensors)
+    first, last = (load(f"{path}:allow_code=true") for path in sorted(Path("run/models").iterdir()))
+    np.testing.assert_array_equal(last.value(views), from_module(module).value(views))
+    assert not np.array_equal(first.value(views), last.value(views))
+
+
+def test_training_reads_its_value_in_points(mine):
+    config = load_config("selfplay", network="net.py:Constant", reward_scale=12)
+    network = starting_network(config, Code.named(config.network), torch.device("cpu"))
+    positions = Positions(collect("random", matches=1, seed=0).views)
+    assert set(network.values(positions).tolist()) == {3 / 12}
+    assert set(network.agent(config.aim, "it").value(positions.views)) == {3}
 
 
 @pytest.mark.parametrize(

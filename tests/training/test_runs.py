@@ -4,6 +4,7 @@ import random
 import signal
 import subprocess
 import sys
+from collections import Counter
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -21,6 +22,7 @@ from koikoi_env import BatchEnv, KoiKoiError, Rules
 from koikoi_training import exploit, train
 from koikoi_training.launch.configs import load_config
 from koikoi_training.launch.start import starting_network
+from koikoi_training.learner.opponent import Opponent
 from koikoi_training.runs.checkpoints import Checkpoint
 from koikoi_training.runs.evaluator import TimedDuels
 from support import random_house_rules
@@ -49,6 +51,36 @@ def test_a_seed_repeats_a_run_of_fixed_length(tmp_path, trainer):
         np.random.random(), torch.rand(1)
         tiny_run(trainer, tmp_path / name, seed=seed)
     assert sha(tmp_path / "a") == sha(tmp_path / "b") != sha(tmp_path / "c")
+
+
+@TRAINERS
+def test_a_run_keeps_each_agent_that_it_evaluated(tmp_path, trainer):
+    hashes = []
+
+    def note(_):
+        hashes.append(sha(tmp_path))
+
+    tiny_run(trainer, tmp_path, evaluations=2, keep_models=True, callback=note)
+    kept = sorted((tmp_path / "models").iterdir())
+    assert [path.name for path in kept] == [f"step-{steps:010}" for steps in (0, 512, 1024)]
+    assert list(map(sha, kept)) == hashes
+    assert len(set(hashes)) == 3
+
+
+@TRAINERS
+def test_every_opponent_in_a_list_plays(tmp_path, monkeypatch, trainer):
+    asked, act = Counter(), Opponent.act_batch
+
+    def counting(self, views, streams):
+        asked[self._spec] += len(views)
+        return act(self, views, streams)
+
+    monkeypatch.setattr(Opponent, "act_batch", counting)
+    tiny_run(trainer, tmp_path, opponent=["random", "self", "greedy"], steps=4096)
+    assert asked.keys() == {"random", "greedy"}
+    assert 0.5 < asked["random"] / asked["greedy"] < 2
+    # A third of the matches have no frozen seat. In `sb3`, `steps` are the learner's alone.
+    assert asked.total() / 4096 == pytest.approx(1 / 3 if trainer == "selfplay" else 2 / 3, rel=0.2)
 
 
 def test_the_command_fills_a_run_folder_and_never_overwrites_it(tmp_path, capsys, pictures):

@@ -4,13 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from koikoi_agents import duel, exact_exploitability
+from koikoi_agents import collect, duel, exact_exploitability, load
 from koikoi_agents.network.weights import Weights
 from koikoi_agents.run_sets import RunSet, RunStatus, read_metrics
 from koikoi_env import Rules
 from koikoi_training import train, train_seeds
 from koikoi_training.launch.configs import load_config
 from koikoi_training.own_network.stored import StoredModule
+from tiny_runs import tiny_run
 
 SAMPLES = Path(__file__).parent.parent / "samples"
 
@@ -43,6 +44,25 @@ def test_a_version_1_set_of_a_users_own_network_opens_plays_and_gains_a_run(tmp_
     train_seeds(out=folder, seeds=2, resume=True, allow_code=True, progress=False)
     first, second = map(StoredModule.load, RunSet.read(folder).finished_runs())
     assert first.sha256() == stored != second.sha256()
+    assert second.blueprint.code.value_scale == 6
+
+
+def test_a_module_that_gave_its_values_over_reward_scale_keeps_that_meaning(tmp_path):
+    old = shutil.copytree(SAMPLES / "set-own-network-v1" / "seed-0", tmp_path / "old")
+    new = tiny_run("selfplay", tmp_path / "new", network=f"{old}/code/net.py:Net", init=old).folder
+    views = collect("random", matches=2, seed=0).views
+    for run in old, new:
+        weights = StoredModule.load(run).tensors
+        raw = (
+            views.observe()[0][:, :48] @ weights["weight"][50].numpy() + weights["bias"][50].item()
+        )
+        assert load(f"{run}:allow_code=true").value(views) == pytest.approx(6 * raw, abs=1e-4)
+
+
+def test_a_version_3_module_reads_the_list_of_moves(tmp_path):
+    folder = shutil.copytree(SAMPLES / "module-v3", tmp_path / "module")
+    assert StoredModule.load(folder).blueprint.observation == "moves"
+    assert duel(f"{folder}:allow_code=true", "random", deals=2, workers=1).deals == 2
 
 
 def test_a_run_of_ones_own_loop_opens_and_plays_as_it_was_measured():

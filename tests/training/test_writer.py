@@ -38,6 +38,24 @@ def hyperparameters(folder):
     return {key: getattr(value, value.WhichOneof("kind")) for key, value in found.items()}
 
 
+def test_a_run_can_keep_each_model_as_it_was_evaluated(tmp_path):
+    views, agents = collect("random", matches=2, seed=0).views, [module(0), module(1)]
+    with RunWriter(tmp_path / "run", keep_models=True) as run:
+        run.evaluate(9, agents[0], deals=2)
+        run.evaluate(10, agents[1], deals=2, sample=True)
+        with pytest.raises(KoiKoiError, match="with keep_models, evaluate a torch module"):
+            run.evaluate(11, "greedy", deals=2)
+    kept = sorted((run.folder / "models").iterdir())
+    for path, agent, sample in zip(kept, agents, (False, True), strict=True):
+        expected = from_module(agent, sample).policy(views)
+        np.testing.assert_allclose(load(path).policy(views), expected, atol=1e-5)
+
+    (tmp_path / "mine" / "models").mkdir(parents=True)
+    RunWriter(tmp_path / "mine")
+    with pytest.raises(KoiKoiError, match="holds models"):
+        RunWriter(tmp_path / "mine", keep_models=True)
+
+
 def test_a_run_is_logged_evaluated_and_saved_as_the_agent_that_was_measured(tmp_path, pictures):
     config = {"lr": np.float32(0.5), "net": {"sizes": (1, 2), "norm": True}, "out": Path("a")}
     network = module()

@@ -26,6 +26,7 @@ class Config(Settings):
     evaluate_against: tuple[str, ...]
     evaluations: int = setting(low=1, high=10_000)
     evaluation_deals: int = setting(low=2, high=1_000_000)
+    keep_models: bool = setting(False)
     checkpoint_seconds: float = setting(high=86_400)
     device: str = setting(choices=("auto", "cpu", "cuda"))
     threads: int = setting(high=1024)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -12,9 +13,9 @@ from koikoi_env.arrays import Floats, Ints
 from koikoi_env.config.settings import choice, number
 from koikoi_env.envs.observing import whole_states
 from koikoi_env.errors import shown
+from koikoi_env.game.observations import MOVES, observation_kind
 from koikoi_env.game.rewards import REWARDS, earned
-from koikoi_env.game.view import observation_size
-from koikoi_env.kernels import at, kernel, obs
+from koikoi_env.kernels import at, kernel
 from koikoi_env.records.decisions import played_out
 from koikoi_env.records.reader import ErrorHandler, Source, read_sources
 
@@ -77,6 +78,11 @@ class Trajectories:
             raise KoiKoiError(f"there is no finished game in {shown(path)}")
         return cls(rules, Moves.by_match(pieces), np.array(scores, np.int64), reward)
 
+    @cached_property
+    def move(self) -> Ints:
+        """The place of each `action` in the list of moves."""
+        return MOVES.to_columns(self.views.legal(), self.action)
+
     def __len__(self) -> int:
         return len(self.action)
 
@@ -114,20 +120,22 @@ class Trajectories:
     def to_arrow(self, observation: str = "standard") -> Any:
         """A `pyarrow.Table` of the columns, with `observation`, `action_mask` and `scores`.
 
-        `observation` may be "perfect_recall". It needs the `arrow` extra.
+        `observation` may be "perfect_recall", or "moves", which adds the column `move`. It needs
+        the `arrow` extra.
         """
-        recalls = observation_size(observation) > obs.SIZE
+        kind = observation_kind(observation)
         try:
             import pyarrow
         except ImportError:
             raise KoiKoiError("to_arrow needs pyarrow: pip install 'koikoi[arrow]'") from None
-        observations, masks = self.views.observe()
+        observations, masks = self.views.observe(kind.name)
         wide: dict[str, Any] = {
-            "observation": self.views.information_tensors() if recalls else observations,
+            "observation": observations,
             "action_mask": masks,
             "scores": self.scores[self.match],
         }
-        columns = {name: getattr(self, name) for name in _COLUMNS} | {
+        names = (*_COLUMNS, "move") if kind is MOVES else _COLUMNS
+        columns = {name: getattr(self, name) for name in names} | {
             name: pyarrow.FixedSizeListArray.from_arrays(rows.ravel(), rows.shape[1])
             for name, rows in wide.items()
         }

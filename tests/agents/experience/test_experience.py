@@ -233,6 +233,17 @@ def test_a_table_goes_through_parquet_whole(tmp_path):
     assert recalled.to_pylist() == data.views.information_tensors().tolist()
 
 
+def test_a_move_is_the_place_of_its_action_in_the_list():
+    data = collect("random", matches=5, seed=0)
+    listed = [view.legal_actions()[move] for view, move in zip(data.views, data.move, strict=True)]
+    assert listed == data.action.tolist()
+    pytest.importorskip("pyarrow")
+    table = data.to_arrow("moves").to_pydict()
+    observations, masks = data.views.observe("moves")
+    assert (table["observation"], table["action_mask"]) == (observations.tolist(), masks.tolist())
+    assert (table["move"], table["action"]) == (data.move.tolist(), listed)
+
+
 def test_batches_of_views_join_into_a_buffer():
     first, second = (collect("random", matches=2, seed=seed).views for seed in (0, 1))
     assert list(ViewBatch.concatenate([first, second])) == [*first, *second]

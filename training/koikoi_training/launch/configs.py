@@ -8,6 +8,7 @@ from koikoi_agents.run_sets import RUN_CONFIG, is_run_set
 from koikoi_env import KoiKoiError
 from koikoi_env.config import settings, toml_files
 from koikoi_env.config.files import PathLike, check_version
+from koikoi_training.learner.card_scoring import TYPICAL_POINTS
 from koikoi_training.learner.settings import LearnerConfig, file_and_class
 from koikoi_training.runs.folder import RunFolder
 from koikoi_training.trainers import TRAINERS
@@ -87,6 +88,10 @@ def _changed(config: LearnerConfig, changes: dict[str, Any]) -> LearnerConfig:
         raise KoiKoiError(f"trainer is {config.trainer} in this config; choose another base")
     if "minutes" in changes:
         changes.setdefault("steps", 0)  # Otherwise the base's fixed length would overrule it.
+    if (
+        objective := settings.normal(changes.get("objective", config.objective))
+    ) != config.objective:
+        changes.setdefault("reward_scale", 1 if objective == "win" else TYPICAL_POINTS)
     table = config.to_dict()
     if isinstance(changes.get("rules"), Mapping) and "base" in changes["rules"]:
         del table["rules"]

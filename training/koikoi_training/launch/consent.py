@@ -2,11 +2,13 @@
 
 import logging
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from koikoi_agents.run_sets import RUN_MODULE
 from koikoi_agents.specs import runs_code, runs_foreign_code
 from koikoi_env import KoiKoiError
+from koikoi_training.learner.settings import LearnerConfig
 from koikoi_training.own_network.code import Code
 from koikoi_training.own_network.stored import StoredModule
 
@@ -36,10 +38,10 @@ def check_resuming(
 
 
 def network_code(
-    network: str, earlier: Path | None = None, allow_code: bool = False
+    config: LearnerConfig, earlier: Path | None = None, allow_code: bool = False
 ) -> Code | None:
     """The code of a user's own network: the same that the run in `earlier` has, if any."""
-    if not network:
+    if not (network := config.own_network):
         return None
     kept = None
     if earlier and (earlier / RUN_MODULE).exists():
@@ -52,7 +54,9 @@ def network_code(
             f"the code of {network} has changed since the run started: "
             f"add --allow-code to carry on with the copy in {kept.root}"
         )
-    return code
+    if config.init and not kept:
+        kept = StoredModule.of_init(config.init).blueprint.code
+    return replace(code, value_scale=kept.value_scale) if kept else code
 
 
 def _printable(spec: str) -> str:

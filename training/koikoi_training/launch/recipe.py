@@ -18,6 +18,7 @@ from koikoi_training.launch.consent import check_resuming, network_code
 from koikoi_training.learner.processes import Processes
 from koikoi_training.learner.settings import LearnerConfig
 from koikoi_training.own_network.code import Code
+from koikoi_training.ppo.settings import PPOConfig
 from koikoi_training.runs.checkpoints import first_release
 from koikoi_training.runs.folder import RunFolder
 
@@ -36,8 +37,10 @@ class Recipe(NamedTuple):
     @property
     def pinned_config(self) -> LearnerConfig:
         """For the trainer. Evaluations keep the names that they were given."""
-        specs = {key: spec for key, spec in self.config.specs() if key in ("opponent", "init")}
-        return load_config(self.config, **{key: self.pinned(specs[key]) for key in specs})
+        changes: dict[str, Any] = {"init": self.pinned(self.config.init)}
+        if isinstance(self.config, PPOConfig):
+            changes["opponent"] = list(map(self.pinned, self.config.opponents))
+        return load_config(self.config, **changes)
 
 
 class Request(NamedTuple):
@@ -60,7 +63,7 @@ class Request(NamedTuple):
     def starting(self) -> Recipe:
         config = load_config(self.source or "", **self.overrides)
         config.to_toml()  # Settings that cannot be stored should fail now.
-        return Recipe(config, network_code(config.own_network))
+        return Recipe(config, network_code(config))
 
     def resuming(self, stored: LearnerConfig, folder: Path, first_run: Path) -> Recipe:
         """`folder` holds a run, or a set that began with `first_run`."""
@@ -68,5 +71,5 @@ class Request(NamedTuple):
         # To give a setting oneself is to consent to running what it names.
         named = stored.to_dict() if self.source else normal_keys(self.overrides)
         check_resuming(list(stored.specs()), folder, named, self.allow_code)
-        code = network_code(stored.own_network, first_run, self.allow_code)
+        code = network_code(stored, first_run, self.allow_code)
         return Recipe(stored, code, first_release(first_run))

@@ -83,7 +83,7 @@ def run_in(
             writer = processes.on_leader(_open, stack, out, recipe, resume)
             checkpoint = processes.from_leader(lambda: writer.resumed if writer else None)
         elif out:
-            processes.on_leader(RunFolder(out).check_unused)
+            processes.on_leader(RunFolder(out).check_unused, config.keep_models)
         trainer = stack.enter_context(closing(_trainer(stack, recipe, processes, checkpoint)))
         processes.on_leader(on_start)
         if not resume:  # Only now, since making a trainer can fail.

@@ -7,7 +7,6 @@ from torch import Tensor
 from koikoi_agents.network.model import reads_yaku
 from koikoi_agents.network.weights import Weights
 from koikoi_agents.run_sets import RUN_MODULE
-from koikoi_agents.spec_text import split
 from koikoi_env import BatchEnv, KoiKoiError, Rules
 from koikoi_env.config.files import user_path
 from koikoi_env.inputs.features import opponent_hands
@@ -24,7 +23,7 @@ from koikoi_training.own_network.stored import StoredModule
 
 def starting_network(config: LearnerConfig, code: Code | None, device: torch.device) -> Learner:
     torch.manual_seed(config.seed)
-    network = _own(_blueprint(code, config), config.init) if code else _card_scoring(config)
+    network = _own(code, config) if code else _card_scoring(config)
     network.to(device)
     if config.imitates_first:
         lessons = Lessons(network, config.imitate, config.aim, config.value_weight)
@@ -36,7 +35,7 @@ def network_of(tensors: dict[str, Tensor], code: Code | None, config: LearnerCon
     """The network whose `tensors()` these are."""
     network: Learner
     if code:
-        network = OwnNetwork(_blueprint(code, config))
+        network = _new_own(code, config)
     else:
         network = Network(
             len(tensors["trunk_1_bias"]), config.rules if reads_yaku(tensors) else None
@@ -45,17 +44,15 @@ def network_of(tensors: dict[str, Tensor], code: Code | None, config: LearnerCon
     return network
 
 
-def _blueprint(code: Code, config: LearnerConfig) -> Blueprint:
-    return Blueprint(code, config.width, config.rules, config.observation)
+def _new_own(code: Code, config: LearnerConfig) -> Learner:
+    blueprint = Blueprint(code, config.width, config.rules, config.observation)
+    return OwnNetwork(blueprint, config.reward_scale)
 
 
-def _own(blueprint: Blueprint, init: str) -> Learner:
-    network = OwnNetwork(blueprint)
-    if init:
-        folder = user_path(split(init)[0])  # It may come with `allow_code=true`.
-        if not (folder / RUN_MODULE).is_file():
-            raise KoiKoiError(f"with a network of your own, init must be a run of it, not {init}")
-        network.load_tensors(StoredModule.load(folder).tensors)
+def _own(code: Code, config: LearnerConfig) -> Learner:
+    network = _new_own(code, config)
+    if config.init:
+        network.load_tensors(StoredModule.of_init(config.init).tensors)
     return network
 
 

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from koikoi_agents.network.weights import Weights
 from koikoi_env import Agent, Rules, ViewBatch
 from koikoi_env.arrays import Flags, Floats, Ints
+from koikoi_env.game.observations import STANDARD
 from koikoi_env.inputs.features import opponent_hands
 from koikoi_env.kernels import at, conceal_all
 
@@ -77,11 +78,14 @@ class Positions(NamedTuple):
         return self.views.observe()[0]
 
     @property
-    def masks(self) -> Flags:
+    def legal(self) -> Ints:
         """As in `BatchEnv`, stopping collects the result of a match that lucky hands settled."""
-        masks = self.views.action_masks()
-        masks[:, at.STOP] |= ~masks.any(1)
-        return masks
+        legal = self.views.legal()
+        return np.where(legal, legal, 1 << at.STOP)
+
+    @property
+    def masks(self) -> Flags:
+        return STANDARD.masks(self.legal)
 
     def actions(self, columns: Ints) -> Ints:
         return columns

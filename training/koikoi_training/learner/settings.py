@@ -8,6 +8,7 @@ from typing import ClassVar
 from koikoi_env import KoiKoiError
 from koikoi_env.config.settings import setting
 from koikoi_env.errors import shown
+from koikoi_env.game.observations import KINDS
 from koikoi_env.game.rewards import REWARDS
 from koikoi_training.config import Config
 from koikoi_training.learner.learner import Aim
@@ -26,7 +27,7 @@ class LearnerConfig(Config):
     init: str = setting()
     width: int = setting(low=16, high=2048)
     widen_to: int = setting(0, high=2048)
-    observation: str = setting("auto", choices=("auto", "standard", "perfect_recall"))
+    observation: str = setting("auto", choices=("auto", *KINDS))
     imitate: tuple[str, ...]
     imitation_epochs: int = setting(low=1, high=1000)
     learning_rate: float = setting(low=1e-9, high=1000)

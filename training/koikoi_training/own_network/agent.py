@@ -32,7 +32,7 @@ class ModuleAgent(TorchPlayer):
         return type(self), (self._stored, self.name)
 
     def value(self, views: ViewBatch) -> Doubles:
-        return super().value(views) * self._stored.reward_scale
+        return super().value(views) * self._stored.blueprint.code.value_scale
 
     def files(self, rules: Rules) -> Files:
         return weights_file(self.name, self._stored.sha256())

@@ -15,11 +15,15 @@ RUN_CODE = "code"  # the folder inside a run's
 
 @dataclass(frozen=True)
 class Code:
-    """`files` are by their paths under `root`. The first defines the class."""
+    """`files` are by their paths under `root`. The first defines the class.
+
+    `value_scale` turns its values into points. Only code from before 0.4.0 needs that.
+    """
 
     root: Path
     files: dict[str, bytes]
     class_name: str
+    value_scale: float = 1.0
 
     @classmethod
     def named(cls, network: str) -> "Code":
@@ -30,10 +34,12 @@ class Code:
         return cls.read(root, [each.relative_to(root).as_posix() for each in paths], class_name)
 
     @classmethod
-    def read(cls, root: Path, names: list[str], class_name: str) -> "Code":
+    def read(
+        cls, root: Path, names: list[str], class_name: str, value_scale: float = 1.0
+    ) -> "Code":
         """This runs nothing."""
         files = {name: read_bytes(root / name, SOURCE_LIMIT) for name in names}
-        return cls(root, files, class_name)
+        return cls(root, files, class_name, value_scale)
 
     def copied_to(self, root: Path) -> "Code":
         for name, source in self.files.items():

@@ -1,6 +1,7 @@
 """A user's module, made and called with every answer checked."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -11,9 +12,14 @@ from koikoi_agents.hosting.faults import naming_faults
 from koikoi_agents.logits import trial_views
 from koikoi_agents.user_player import signature
 from koikoi_env import BatchEnv, KoiKoiError, Rules, ViewBatch
-from koikoi_env.errors import shown
-from koikoi_env.game.actions import NUM_ACTIONS
 from koikoi_training.own_network.code import Code
+from koikoi_training.portable.module_agent import (
+    answers_of,
+    checked_answers,
+    device_of,
+    fitting_observation,
+    tensor_for,
+)
 
 _TRIAL_VIEWS = 3
 
@@ -24,7 +30,7 @@ class Blueprint(NamedTuple):
     code: Code
     width: int
     rules: Rules
-    observation: str  # "standard", "perfect_recall", or "auto" for the first that it accepts
+    observation: str  # a kind's name, or "auto" for the first that fits
 
 
 class CheckedModule(nn.Module):
@@ -43,25 +49,21 @@ class CheckedModule(nn.Module):
         self.eval()
         self._trial, self._later = _trials(blueprint.rules)
         if blueprint.observation == "auto":
-            accepted = filter(self._accepts, ("standard", "perfect_recall"))
-            self.blueprint = blueprint._replace(observation=next(accepted, "standard"))
+            observation = "standard"
+            with suppress(KoiKoiError):  # If it takes none, the next call names the line at fault.
+                observation = fitting_observation(self.module, None, self.name).name
+            self.blueprint = blueprint._replace(observation=observation)
         self._answer_to(self._trial)  # This also gives lazy layers their sizes.
         if not any(weight.requires_grad for weight in self.parameters()):
             raise KoiKoiError(f"{self.name} has no weights to train")
 
     def forward(self, views: ViewBatch) -> tuple[Tensor, Tensor]:
-        observations = self._inputs(views, self.blueprint.observation)
+        observations, masks = views.observe(self.blueprint.observation)
+        inputs = tensor_for(self, observations)
         with naming_faults(self.name):
-            answer = self.module(observations)
-        parts = answer if isinstance(answer, tuple | list) else [answer]
-        shapes = [tuple(part.shape) if isinstance(part, Tensor) else shown(part) for part in parts]
-        size = len(views)
-        if shapes not in ([(size, NUM_ACTIONS), (size,)], [(size, NUM_ACTIONS), (size, 1)]):
-            raise KoiKoiError(
-                f"{self.name} must return logits of shape {(size, NUM_ACTIONS)} and values of "
-                f"shape {(size,)} for {size} observations, not {' and '.join(map(str, shapes))}"
-            )
-        return answer[0].float(), answer[1].float().flatten()
+            parts = answers_of(self.module, inputs)
+        logits, values = checked_answers(parts, masks, self.name, needs_values=True)
+        return logits, values
 
     def tensors(self) -> dict[str, Tensor]:
         state = self.module.state_dict()
@@ -81,7 +83,7 @@ class CheckedModule(nn.Module):
         with torch.random.fork_rng(devices=[]):
             copy = CheckedModule(self.blueprint)
         copy.load_tensors(self.tensors())
-        modules = self, self, copy.to(self._device)
+        modules = self, self, copy.to(device_of(self))
         ours, again, theirs = (each._answer_to(self._later) for each in modules)
         if _alike(ours, theirs) or not _alike(ours, again):  # Other noise leaves no way to tell.
             return None
@@ -91,27 +93,11 @@ class CheckedModule(nn.Module):
             "lists of layers as nn.ModuleList"
         )
 
-    @property
-    def _device(self) -> torch.device:
-        return next((weight.device for weight in self.parameters()), torch.device("cpu"))
-
-    def _inputs(self, views: ViewBatch, observation: str) -> Tensor:
-        array = views.observe()[0] if observation == "standard" else views.information_tensors()
-        return torch.as_tensor(array, device=self._device)
-
-    @torch.no_grad()
-    def _accepts(self, observation: str) -> bool:
-        try:
-            self.module(self._inputs(self._trial, observation))
-        except Exception:  # If it accepts neither, the next call names the error.
-            return False
-        return True
-
     @torch.no_grad()
     def _answer_to(self, views: ViewBatch) -> Tensor:
-        """As it plays, and with the same chance each time if it draws noise from torch."""
-        was_training, on_gpu = self.training, self._device.type == "cuda"
-        with torch.random.fork_rng(devices=[self._device] * on_gpu):
+        """As it plays, and with the same numbers each time if it draws noise from torch."""
+        was_training, on_gpu = self.training, device_of(self).type == "cuda"
+        with torch.random.fork_rng(devices=[device_of(self)] * on_gpu):
             (torch.cuda if on_gpu else torch.default_generator).manual_seed(0)
             answer = torch.column_stack(self.eval()(views))
         self.train(was_training)

@@ -12,14 +12,15 @@ import torch
 from torch import Tensor
 
 from koikoi_agents.run_sets import RUN_MODULE
+from koikoi_agents.spec_text import split
 from koikoi_env import KoiKoiError
-from koikoi_env.config.files import atomic_write, check_version
+from koikoi_env.config.files import atomic_write, check_version, user_path
 from koikoi_env.game.rules import stored_rules
 from koikoi_env.kernels import obs
 from koikoi_training.own_network.code import RUN_CODE, Code
 from koikoi_training.own_network.module import Blueprint
 
-VERSION = 2  # of a network with perfect recall; any other is still written as 1
+_VERSIONS = {"standard": 1, "perfect_recall": 2, "moves": 3}  # the first to know each observation
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +30,6 @@ class StoredModule:
     tensors: dict[str, Tensor]
     blueprint: Blueprint
     objective: str
-    reward_scale: float
 
     def sha256(self) -> str:
         """Identifies the agent: its weights, its settings and its code."""
@@ -39,6 +39,8 @@ class StoredModule:
         return _checksum(self._about() | {"sources": list(sources)}, self.tensors)
 
     def save(self, folder: Path) -> None:
+        if self.blueprint.code.root != folder / RUN_CODE:
+            self.blueprint.code.copied_to(folder / RUN_CODE)
         about = self._about()
         about["sha256"] = _checksum(about, self.tensors)
         data = safetensors.torch.save(self.tensors, {"koikoi": json.dumps(about)})
@@ -51,33 +53,42 @@ class StoredModule:
             with safetensors.safe_open(path, "pt") as file:
                 about = json.loads(file.metadata()["koikoi"])
                 tensors = {name: file.get_tensor(name).clone() for name in list(file.keys())}
-            check_version(path, about["version"], VERSION)
+            check_version(path, about["version"], max(_VERSIONS.values()))
             if about.pop("sha256") != _checksum(about, tensors):
                 raise KoiKoiError(f"{path} is damaged or edited: it does not match its checksum")
             if about["observation_version"] != obs.VERSION:
                 raise KoiKoiError(f"{path} was trained on another version of the observation")
-            code = Code.read(folder / RUN_CODE, about["files"], about["class"])
+            code = Code.read(
+                folder / RUN_CODE, about["files"], about["class"], about["reward_scale"]
+            )
             observation = about.get("observation", "standard")
             blueprint = Blueprint(code, about["width"], stored_rules(about["rules"]), observation)
-            return cls(tensors, blueprint, about["objective"], about["reward_scale"])
+            return cls(tensors, blueprint, about["objective"])
         except KoiKoiError:
             raise
         except (safetensors.SafetensorError, OSError, ValueError, LookupError, TypeError):
             raise KoiKoiError(f"{path} is missing or damaged") from None
 
+    @classmethod
+    def of_init(cls, init: str) -> "StoredModule":
+        folder = user_path(split(init)[0])  # It may come with `allow_code=true`.
+        if not (folder / RUN_MODULE).is_file():
+            raise KoiKoiError(f"with a network of your own, init must be a run of it, not {init}")
+        return cls.load(folder)
+
     def _about(self) -> dict[str, Any]:
         about = {
-            "version": 1,
+            "version": _VERSIONS[self.blueprint.observation],
             "observation_version": obs.VERSION,
             "files": list(self.blueprint.code.files),
             "class": self.blueprint.code.class_name,
             "width": self.blueprint.width,
             "rules": self.blueprint.rules.to_dict(),
             "objective": self.objective,
-            "reward_scale": self.reward_scale,
+            "reward_scale": self.blueprint.code.value_scale,
         }
         if self.blueprint.observation != "standard":
-            about |= {"version": VERSION, "observation": self.blueprint.observation}
+            about["observation"] = self.blueprint.observation
         return about
 
 

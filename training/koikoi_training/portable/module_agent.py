@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from itertools import chain
 from typing import Any
 
@@ -12,7 +13,7 @@ from torch import Tensor, nn
 from koikoi_agents.identity import Files, weights_file
 from koikoi_agents.logits import ObservingPlayer, trial_views
 from koikoi_agents.wrappers import Sampling
-from koikoi_env import KoiKoiError, Rules
+from koikoi_env import KoiKoiError, Rules, ViewBatch
 from koikoi_env.arrays import Floats, Masks
 from koikoi_env.config.settings import number, switch
 from koikoi_env.errors import shown
@@ -40,7 +41,11 @@ class TorchPlayer(ObservingPlayer):
             raise KoiKoiError(f"expected a torch.nn.Module, not {shown(module)}")
         super().__init__(name=name or type(module).__name__)
         self.module = module
-        self._settle_on([observation_kind(observation)] if observation else list(KINDS.values()))
+        self.observation = fitting_observation(module, observation, self.name)
+        _, *values = self.outputs(_trial())
+        # Search must not trust the zeros of a critic that `load` left behind.
+        is_ours = isinstance(module, CardScoringNetwork)
+        self.has_value = bool(values) and not (is_ours and not values[0].any())
 
     def files(self, rules: Rules) -> Files:
         return weights_file(self.name, weights_sha256(self.module))
@@ -48,48 +53,66 @@ class TorchPlayer(ObservingPlayer):
     def random_sources(self) -> list[object]:
         return [self.module]
 
-    def tensor(self, observations: Floats) -> Tensor:
-        """On the device of the module's weights."""
-        device = next((weight.device for weight in self.module.parameters()), "cpu")
-        return torch.from_numpy(observations).to(device)
-
     def run(self, observations: Floats, masks: Masks, with_values: bool) -> list[Floats]:
         with torch.no_grad(), evaluating(self.module):
-            parts = answers_of(self.module, self.tensor(observations))
-        shapes = [tuple(part.shape) if isinstance(part, Tensor) else shown(part) for part in parts]
-        size = len(observations)
-        if shapes[:1] != [masks.shape] or shapes[1:] not in ([], [(size,)], [(size, 1)]):
-            raise KoiKoiError(
-                f"{self.name} must return logits of shape {masks.shape}, alone or with "
-                f"values of shape {(size,)}, not {' and '.join(map(str, shapes))}"
-            )
-        logits, *values = (part.detach().float().cpu().numpy() for part in parts)
-        return [logits, *(value.reshape(size) for value in values)]
-
-    def _settle_on(self, kinds: list[ObservationKind]) -> None:
-        views, refusals = trial_views(Rules.load("standard"), games=3, moves=1), {}
-        for kind in kinds:
-            self.observation = kind
-            try:
-                _, *values = self.outputs(views)
-            except Exception as error:  # The module is the user's, and may raise anything.
-                refusals[kind.size] = error
-            else:  # Search must not trust the zeros of a critic that `load` left behind.
-                is_ours = isinstance(self.module, CardScoringNetwork)
-                self.has_value = bool(values) and not (is_ours and not values[0].any())
-                return
-        for refusal in refusals.values():
-            if isinstance(refusal, KoiKoiError):  # It took that observation, and answered wrongly.
-                raise refusal
-        causes = (f"on (N, {size}) it raised {first_line(why)}" for size, why in refusals.items())
-        message = f"{self.name} takes no observation: {'; '.join(causes)}"
-        raise KoiKoiError(message) from next(iter(refusals.values()))
+            parts = answers_of(self.module, tensor_for(self.module, observations))
+        return [part.detach().cpu().numpy() for part in checked_answers(parts, masks, self.name)]
 
 
 class ModulePlayer(Sampling):
     """What `from_module` returns."""
 
     agent: TorchPlayer
+
+
+def fitting_observation(module: nn.Module, name: str | None, whose: str) -> ObservationKind:
+    """The kind of that name, or without one the first that the module answers with its logits."""
+    taken, refusals = [], {}
+    for kind in [observation_kind(name)] if name else KINDS.values():
+        observations, masks = _trial().observe(kind.name)
+        try:
+            with torch.no_grad(), evaluating(module):
+                logits, *_ = answers_of(module, tensor_for(module, observations))
+        except Exception as error:  # The module is the user's, and may raise anything.
+            refusals[kind.size] = error
+            continue
+        if getattr(logits, "shape", None) == masks.shape:
+            return kind
+        taken.append(kind)
+    if taken:  # `checked_answers` will say what is wrong.
+        return taken[0]
+    causes = (f"on (N, {size}) it raised {first_line(why)}" for size, why in refusals.items())
+    message = f"{whose} takes no observation: {'; '.join(causes)}"
+    raise KoiKoiError(message) from next(iter(refusals.values()))
+
+
+def checked_answers(
+    parts: list[Any], masks: Masks, whose: str, needs_values: bool = False
+) -> list[Tensor]:
+    """Logits shaped as `masks`, and then any values (N,), in float32."""
+    shapes = [tuple(part.shape) if isinstance(part, Tensor) else shown(part) for part in parts]
+    size = len(masks)
+    allowed = [[(size,)], [(size, 1)], *([] if needs_values else [[]])]
+    if shapes[:1] != [masks.shape] or shapes[1:] not in allowed:
+        beside = " and" if needs_values else ", alone or with"
+        raise KoiKoiError(
+            f"{whose} must return logits of shape {masks.shape}{beside} values of shape "
+            f"{(size,)}, not {' and '.join(map(str, shapes))}"
+        )
+    return [parts[0].float(), *(values.float().reshape(size) for values in parts[1:])]
+
+
+@cache
+def _trial() -> ViewBatch:
+    return trial_views(Rules.load(), games=3, moves=1)
+
+
+def device_of(module: nn.Module) -> torch.device:
+    return next((weight.device for weight in module.parameters()), torch.device("cpu"))
+
+
+def tensor_for(module: nn.Module, observations: Floats) -> Tensor:
+    return torch.from_numpy(observations).to(device_of(module))
 
 
 def answers_of(module: nn.Module, observations: Tensor) -> list[Any]:

@@ -27,6 +27,7 @@ from koikoi_training.portable.module_agent import (
     answers_of,
     evaluating,
     first_line,
+    tensor_for,
 )
 from koikoi_training.portable.sb3_module import Sb3Module
 
@@ -157,7 +158,7 @@ class _Float32Outputs(nn.Module):
 def _exported(player: TorchPlayer, views: ViewBatch, dynamo: bool) -> Any:
     import onnx
 
-    example = (player.tensor(views[:5].observe(player.observation.name)[0]),)
+    example = (tensor_for(player.module, views[:5].observe(player.observation.name)[0]),)
     outputs = ["logits", "value"][: 1 + player.has_value]
     module = _Float32Outputs(player.module, len(outputs))
     options: dict[str, Any] = {"input_names": ["observation"], "output_names": outputs}

@@ -1,6 +1,7 @@
 """Experience for self-play: playing a stretch of games, and working out who gained by each move."""
 
 import time
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import torch
 
 from koikoi_env import Agent, BatchEnv
 from koikoi_env.arrays import Flags, Floats, Ints
+from koikoi_env.kernels import at
 from koikoi_training.learner.learner import ILLEGAL_LOGIT, Aim, Positions
 from koikoi_training.ppo.draws import other_draws
 from koikoi_training.ppo.runner import Runner, log_softmax
@@ -28,13 +30,13 @@ class Experience(NamedTuple):
 
 
 class Rollouts:
-    """The network plays both seats, or one seat of each game if it has a frozen `opponent`."""
+    """Each match has one of `opponents`: a frozen agent, or None for the network on both seats."""
 
     def __init__(
         self,
         aim: Aim,
         seed: int,
-        opponent: Agent | None,
+        opponents: Sequence[Agent | None],
         *,
         num_envs: int,
         horizon: int,
@@ -42,7 +44,8 @@ class Rollouts:
         draws: int,
         gae_lambda: float,
     ) -> None:
-        self._aim, self._opponent = aim, opponent
+        self._aim, self._opponents = aim, opponents
+        self._is_itself = np.array([opponent is None for opponent in opponents])
         self._horizon, self._draws, self._gae_lambda = horizon, draws, gae_lambda
         self._sampled = min(-(-num_envs * BELIEF_SAMPLES // batch_size), num_envs)  # at each step
         self._env = BatchEnv(num_envs, aim.rules, seed, reward=aim.objective, threads=1)
@@ -111,7 +114,9 @@ class Rollouts:
         """Choose the learner's actions. Returns its inputs, or None if it is nowhere to move."""
         players = self._step.player
         self._signs[t] = 1 - 2 * players
-        self._learning[t] = self._opponent is None or players == np.arange(len(players)) % 2
+        self._learning[t] = self._is_itself[self._drawn()] | (
+            players == np.arange(len(players)) % 2
+        )
         if self._draws > 1 and len(theirs := np.flatnonzero(~self._learning[t])):
             self._values[t, theirs] = runner.values(self._positions(theirs))
         if not self._learning[t].any():
@@ -130,13 +135,18 @@ class Rollouts:
         self._actions[rows], self._values[t, rows] = inputs.actions(choices), values.cpu().numpy()
         return inputs
 
+    def _drawn(self) -> Ints:
+        """Which opponent each match has. Its seed decides, so a resumed run draws the same."""
+        return self._env.games.states[:, at.SEED] % len(self._opponents)
+
     def _ask_opponent(self, t: int, rng: np.random.Generator) -> None:
-        if self._opponent is not None:
-            games, theirs = self._env.games, ~self._learning[t]
-            self._actions[theirs] = self._step.action_mask[theirs].argmax(1)
-            rows = np.flatnonzero(theirs & ~games.over)
-            streams = rng.integers(2**63, size=len(theirs))
-            self._actions[rows] = games.ask(self._opponent, rows, streams)
+        for number, opponent in enumerate(self._opponents):
+            if opponent is not None:
+                games, theirs = self._env.games, ~self._learning[t] & (self._drawn() == number)
+                self._actions[theirs] = self._step.action_mask[theirs].argmax(1)
+                rows = np.flatnonzero(theirs & ~games.over)
+                streams = rng.integers(2**63, size=len(theirs))
+                self._actions[rows] = games.ask(opponent, rows, streams)
 
     def _move(self, t: int) -> None:
         self._step = self._env.step(self._actions)

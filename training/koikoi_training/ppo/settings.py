@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from koikoi_agents.specs import spec_of
 from koikoi_env import KoiKoiError
 from koikoi_env.config.settings import normal, setting
 from koikoi_training.learner.settings import LearnerConfig
@@ -17,7 +18,7 @@ _PLAIN_PPO = {"entropy_kept": 0, "kl_weight": 0, "draws": 1}
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class PPOConfig(LearnerConfig):
-    opponent: str = setting()
+    opponent: str | tuple[str, ...]  # a tuple only of several
     num_envs: int = setting(low=2, high=MAX_ROLLOUT)
     horizon: int = setting(low=2, high=4096)
     batch_size: int = setting(low=2, high=MAX_ROLLOUT)
@@ -27,10 +28,12 @@ class PPOConfig(LearnerConfig):
     clip: float = setting(low=0.001, high=10)
 
     def __post_init__(self) -> None:
-        self._keep_as_spec("opponent")
         super().__post_init__()
-        if normal(self.opponent) == ITSELF:
-            object.__setattr__(self, "opponent", ITSELF)
+        if self.opponent in ([], ()):
+            raise KoiKoiError("opponent must name at least one agent")
+        self._keep_as_texts("opponent", spec_of)
+        specs = tuple(ITSELF if normal(spec) == ITSELF else spec for spec in self.opponent)
+        object.__setattr__(self, "opponent", specs if len(specs) > 1 else "".join(specs))
         if not self.batch_size <= self.rollout_size <= MAX_ROLLOUT:
             raise KoiKoiError(
                 f"num_envs times horizon must be from batch_size ({self.batch_size:,}) "
@@ -38,13 +41,16 @@ class PPOConfig(LearnerConfig):
             )
 
     @property
+    def opponents(self) -> tuple[str, ...]:
+        return (self.opponent,) if isinstance(self.opponent, str) else self.opponent
+
+    @property
     def rollout_size(self) -> int:
         """The decisions of one iteration, in each process."""
         return self.num_envs * self.horizon
 
     def specs(self) -> Iterator[tuple[str, str]]:
-        if self.opponent:
-            yield "opponent", self.opponent
+        yield from (("opponent", spec) for spec in self.opponents if spec)
         yield from super().specs()
 
     def memory(self) -> tuple[int, str]:

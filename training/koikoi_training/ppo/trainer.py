@@ -35,9 +35,9 @@ class SelfPlayTrainer:
         dtype = torch.bfloat16 if halved else torch.float32
         self._runner = Runner(network, config.threads or available_cores(), dtype)
         self._optimizers = self._make_optimizers(dtype)
-        self._opponent = None if config.opponent == ITSELF else Opponent(config.opponent)
+        self._opponents = [None if spec == ITSELF else Opponent(spec) for spec in config.opponents]
         seed = int(spawn_seeds(config.seed, processes.size)[processes.rank])
-        self._rollouts = rollouts_for(config, seed, self._opponent)
+        self._rollouts = rollouts_for(config, seed, *self._opponents)
 
     def _make_optimizers(self, dtype: torch.dtype) -> list[torch.optim.Optimizer]:
         """Muon for matrices, where it learns more from each game than Adam; Adam for the rest."""
@@ -119,15 +119,15 @@ class SelfPlayTrainer:
 
     def close(self) -> None:
         self._runner.close()
-        if self._opponent:
-            self._opponent.close()
+        for opponent in filter(None, self._opponents):
+            opponent.close()
 
 
-def rollouts_for(config: SelfPlayConfig, seed: int, opponent: Agent | None) -> Rollouts:
+def rollouts_for(config: SelfPlayConfig, seed: int, *opponents: Agent | None) -> Rollouts:
     return Rollouts(
         config.aim,
         seed,
-        opponent,
+        opponents,
         num_envs=config.num_envs,
         horizon=config.horizon,
         batch_size=config.batch_size,

@@ -74,7 +74,7 @@ class ResumableWriter(RunWriter):
         self, folder: PathLike, config: LearnerConfig, resume: bool, release: str | None
     ) -> None:
         self._config, self._resume = config, resume
-        super().__init__(folder, config.rules, config.to_dict())
+        super().__init__(folder, config.rules, config.to_dict(), keep_models=config.keep_models)
         self._status.release = release or self._status.release
         self.progress = Progress()
         self.resumed: Checkpoint | None = None
@@ -91,6 +91,11 @@ class ResumableWriter(RunWriter):
     def agent(self, network: Learner) -> Agent:
         """The agent that the folder is once `network` is saved."""
         return network.agent(self._config.aim, spec_of(self.folder))
+
+    def keep(self, network: Learner) -> None:
+        """Store the agent of this evaluation, if the run keeps its models."""
+        if self._keeps_models:
+            network.save(self._config.aim, self._folder.kept_model(self.progress.steps))
 
     def checkpoint(self, network: Learner, trainer: dict[str, Any], draws: bool) -> None:
         Checkpoint(self.progress, self._metrics, network.tensors(), trainer).save(self.folder)

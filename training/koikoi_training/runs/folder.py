@@ -29,6 +29,7 @@ _WRITTEN = {
     RUN_METRICS, "tensorboard", "learning_curve.png", "checkpoint.pt", "code",
     "weights.safetensors", "module.safetensors", "model.onnx",
 }  # fmt: skip
+_MODELS = "models"
 
 
 class RunFolder:
@@ -39,6 +40,10 @@ class RunFolder:
     @property
     def holds_a_run(self) -> bool:
         return is_run(self.path)
+
+    def kept_model(self, steps: int) -> Path:
+        """The folder of the agent that was evaluated there. Zeros keep the names in order."""
+        return self.path / _MODELS / f"step-{steps:010}"
 
     @classmethod
     def fresh(cls, trainer: str) -> Self:
@@ -67,14 +72,15 @@ class RunFolder:
                 file.unlink()
             yield
 
-    def check_unused(self) -> None:
+    def check_unused(self, keep_models: bool = False) -> None:
         if self.holds_a_run or is_run_set(self.path):
             resume = "resume it, or " * ((self.path / RUN_CONFIG).exists() or is_run_set(self.path))
             raise KoiKoiError(f"{self.path} holds a run already: {resume}choose another folder")
         if self.path.exists() and not self.path.is_dir():
             raise KoiKoiError(f"{self.path} exists and is not a folder: choose another")
         for found in sorted(self.path.glob("*")):  # A folder of runs is a set of them.
-            if found.name.casefold() in _WRITTEN or is_run(found):
+            name = found.name.casefold()
+            if name in _WRITTEN or (keep_models and name == _MODELS) or is_run(found):
                 raise KoiKoiError(
                     f"{self.path} holds {found.name}, which would be taken for a part of the run: "
                     "choose another folder"

@@ -105,6 +105,7 @@ class Loop:
 
     def _evaluation(self, is_last: bool) -> Evaluation:
         writer = self._leaders_writer
+        writer.keep(self._trainer.network)
         return self._evaluator.evaluate(writer.agent(self._trainer.network), writer, is_last)
 
     def _callback_ends_it(self) -> bool:

@@ -15,7 +15,7 @@ from koikoi_agents.specs import is_spec, label_of
 from koikoi_agents.user_player import can_play
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config.files import PathLike, atomic_write
-from koikoi_env.config.settings import whole_number
+from koikoi_env.config.settings import switch, whole_number
 from koikoi_env.errors import shown
 from koikoi_env.game.rules import RulesLike
 from koikoi_training.portable.module_agent import ModulePlayer, from_module, weights_sha256
@@ -41,6 +41,7 @@ class RunWriter:
     """Use in a `with` block. The run is finished if the block ends without error.
 
     `config` is any mapping of settings. It is kept in `run.json`, and shown in TensorBoard.
+    With `keep_models`, `evaluate` also saves each model that it is given, under `models/`.
     """
 
     def __init__(
@@ -48,10 +49,12 @@ class RunWriter:
         folder: PathLike,
         rules: RulesLike = "standard",
         config: Mapping[str, Any] | None = None,
+        *,
+        keep_models: bool = False,
     ) -> None:
         if not isinstance(config, Mapping | None):
             raise KoiKoiError(f"config must be a mapping, such as vars(args), not {shown(config)}")
-        self._folder = RunFolder(folder)
+        self._folder, self._keeps_models = RunFolder(folder), switch("keep_models", keep_models)
         self._status = RunStatus(self._folder.path, False, Rules.load(rules), _plain(config or {}))
         self._exact = ExactCurve(self.rules)
         self._metrics: Metrics = []
@@ -115,11 +118,19 @@ class RunWriter:
         `agent` is a spec, an agent or a torch module. `sample` is as in `from_module`.
         """
         self._check_open()
-        seed, results = duel_seed(0, whole_number("steps", steps)), {}
+        steps = whole_number("steps", steps)
+        seed, results = duel_seed(0, steps), {}
         if isinstance(agent, nn.Module) and not can_play(agent):
             agent = from_module(agent, sample)
         elif sample:
             raise KoiKoiError("sample is for a torch module; an agent plays as it was made to")
+        if self._keeps_models and not (
+            isinstance(agent, ModulePlayer) or hasattr(agent, "predict")
+        ):
+            raise KoiKoiError(
+                "with keep_models, evaluate a torch module, its from_module or a Stable-Baselines3 "
+                f"model, not {shown(agent)}"
+            )
         is_one = is_spec(against) or not isinstance(against, Iterable)
         opponents: Iterable[Any] = [against] if is_one else against
         for opponent in opponents:
@@ -127,6 +138,8 @@ class RunWriter:
             if name in results:
                 raise KoiKoiError(f"two opponents are named {name}: load one, and set its name")
             results[name] = short_duel(agent, opponent, self.rules, deals, seed)
+        if self._keeps_models:
+            save_onnx(agent, self._folder.kept_model(steps) / RUN_MODEL, rules=self.rules)
         if isinstance(agent, ModulePlayer):
             self._note_settings(agent)
         return self._record(steps, results, self._exact.measure(agent))
@@ -186,7 +199,7 @@ class RunWriter:
             self._drawn = evaluations
 
     def _check_folder(self) -> None:
-        self._folder.check_unused()
+        self._folder.check_unused(self._keeps_models)
 
     def _prepare(self) -> int:
         """Called once the folder is locked. Returns the first step that is still to be logged."""

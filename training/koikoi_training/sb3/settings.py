@@ -15,7 +15,7 @@ class SB3Config(PPOConfig):
 
     def memory(self) -> tuple[int, str]:
         needed, sizes = super().memory()
-        if self.opponent != ITSELF:
+        if ITSELF not in self.opponents:
             return needed, sizes
         shapes = weight_shapes(self.width, reads_yaku=True).values()
         return needed + self.pool_size * 4 * sum(map(math.prod, shapes)), f"pool_size, {sizes}"

@@ -24,15 +24,15 @@ class SB3Trainer:
         processes.expect_one(config.trainer)
         self._config = config
         self._snapshots = Snapshots(config.pool_size, config.aim.weights(start.arrays()))
-        self._opponent = None if config.opponent == ITSELF else Opponent(config.opponent)
-        opponent = self._opponent or self._snapshots
+        self._frozen = {spec: Opponent(spec) for spec in set(config.opponents) - {ITSELF}}
+        opponents = [self._frozen.get(spec, self._snapshots) for spec in config.opponents]
         # A stopped run of release 0.1.0 lacks some of the inputs in the list of moves.
         observation = "moves" if start.rules else "standard"
         self._model = MaskablePPO(
             CardScoringPolicy,
             KoiKoiVecEnv(
                 config.num_envs,
-                opponent,
+                opponents,
                 config.rules,
                 reward=config.objective,
                 observation=observation,
@@ -60,7 +60,7 @@ class SB3Trainer:
     def iterate(self, iteration: int, remaining: float) -> Iteration:
         """Collect one rollout and learn from it."""
         config, model = self._config, self._model
-        if config.opponent == ITSELF:
+        if ITSELF in config.opponents:
             if iteration and iteration % config.snapshot_every == 0:
                 self._snapshots.kept.append(config.aim.weights(self.network.arrays()))
             self._snapshots.choose(np.random.default_rng([config.seed, iteration]))
@@ -105,5 +105,5 @@ class SB3Trainer:
             self._snapshots.kept.append(self._config.aim.weights(arrays))
 
     def close(self) -> None:
-        if self._opponent:
-            self._opponent.close()
+        for opponent in self._frozen.values():
+            opponent.close()
