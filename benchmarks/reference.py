@@ -1,7 +1,7 @@
 """Make the entries of a benchmark's result rows of its suite's reference table.
 
 koikoi benchmark --runs dmc runs/dmc --out runs/scores
-python -m benchmarks.reference runs/scores/results.json --note "30 s of training on one core"
+python -m benchmarks.reference runs/scores/results.json --observation moves --note "30 s of a core"
 """
 
 import argparse
@@ -22,13 +22,14 @@ from koikoi_agents.benchmarking.tables import best_first, score_cell
 from koikoi_env import KoiKoiError
 from koikoi_env.config import toml_files
 from koikoi_env.config.files import atomic_write
+from koikoi_env.game.observations import KINDS
 
 PAGE = Path(__file__).parents[1] / "docs" / "benchmark.md"
 _START = "<!-- python -m benchmarks.reference writes this table -->\n"
 _END = "<!-- end of the table -->"
 
 
-def add_rows(result: dict[str, Any], note: str) -> Path:
+def add_rows(result: dict[str, Any], note: str, observation: str | None = None) -> Path:
     """A row takes the place of one with its name."""
     is_released = result["suite"] in toml_files.shipped("benchmarks")
     if not is_released or (suite := load_suite(result["suite"])).sha256 != result["suite_sha256"]:
@@ -36,7 +37,8 @@ def add_rows(result: dict[str, Any], note: str) -> Path:
     path = reference_file(suite)
     rows = {row["name"]: row for row in (reference_rows(suite) if path.exists() else [])}
     for entry in result["entries"]:
-        rows[entry["name"]] = {"note": note, "koikoi": result["koikoi"], **_row(entry)}
+        about = {"note": note, "observation": observation, "koikoi": result["koikoi"]}
+        rows[entry["name"]] = about | _row(entry)
     table = {"version": FORMAT_VERSION, "suite": suite.name, "suite_sha256": suite.sha256}
     atomic_write(path, json.dumps(table | {"rows": list(rows.values())}, indent=1) + "\n")
     return path
@@ -55,13 +57,17 @@ def overview() -> str:
     """Every row's score on every suite, as the docs show it."""
     suites = [load_suite(name) for name in toml_files.shipped("benchmarks")]
     suites.sort(key=lambda suite: suite.name != DEFAULT_SUITE)
-    cells: dict[str, dict[str, str]] = {}
+    cells: dict[tuple[str, str], dict[str, str]] = {}
     for suite in suites:
         for entry in best_first(map(entry_of_row, reference_rows(suite)), suite):
-            cells.setdefault(entry.name, {})[suite.name] = score_cell(entry, suite)
+            label = f"`{entry.name}`", entry.observation or ""
+            cells.setdefault(label, {})[suite.name] = score_cell(entry, suite)
     names = [suite.name for suite in suites]
-    rows = [["agent", *(f"`{name}`" for name in names)], ["---", *["---:"] * len(names)]]
-    rows += [[f"`{agent}`", *(row.get(name, "") for name in names)] for agent, row in cells.items()]
+    rows = [
+        ["agent", "observation", *(f"`{name}`" for name in names)],
+        ["---", "---", *["---:"] * len(names)],
+    ]
+    rows += [[*label, *(row.get(name, "") for name in names)] for label, row in cells.items()]
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
@@ -78,10 +84,11 @@ def main() -> None:
     )
     parser.add_argument("result", type=Path, help="what `koikoi benchmark --json` printed")
     parser.add_argument("--note", default="", help="what a reader must know, such as the budget")
+    parser.add_argument("--observation", choices=KINDS, help="the one that a network reads")
     args = parser.parse_args()
     try:
         result = json.loads(args.result.read_bytes())
-        print(add_rows(result, args.note))
+        print(add_rows(result, args.note, args.observation))
     except (OSError, ValueError) as error:
         parser.exit(2, f"{args.result}: {error}\n")
     write_overview()

@@ -11,14 +11,13 @@ from pathlib import Path
 
 from sb3_contrib import MaskablePPO
 
-from koikoi_agents import load
 from koikoi_training import KoiKoiVecEnv
 
 
-def train(steps, seed):
+def train(steps, seed, observation):
     model = MaskablePPO(
         "MultiInputPolicy",
-        KoiKoiVecEnv(512, opponent=load("greedy")),
+        KoiKoiVecEnv(512, opponent="greedy", observation=observation),
         n_steps=16,
         batch_size=1024,
         n_epochs=1,
@@ -40,15 +39,16 @@ def train(steps, seed):
 def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--out", type=Path, required=True, help="a new .zip file")
+    parser.add_argument("--observation", choices=["moves", "standard"], default="moves")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--steps", type=int, default=1_000_000, help="decisions to train on")
+    parser.add_argument("--steps", type=int, default=500_000, help="decisions to train on")
     options = parser.parse_args(arguments)
     if options.out.exists() or options.out.suffix != ".zip":
         parser.error(f"--out must name a new .zip file, not {options.out}")
     if options.steps < 1 or not 0 <= options.seed < 2**32:
         parser.error("--steps must be 1 or more, and --seed from 0 to 4294967295")
     options.out.parent.mkdir(parents=True, exist_ok=True)
-    train(options.steps, options.seed).save(options.out)
+    train(options.steps, options.seed, options.observation).save(options.out)
 
 
 if __name__ == "__main__":

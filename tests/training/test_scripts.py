@@ -6,6 +6,7 @@ import signal
 import sys
 from pathlib import Path
 
+import onnx
 import pytest
 import torch
 from threadpoolctl import threadpool_limits
@@ -42,6 +43,15 @@ def test_a_script_learns_and_leaves_an_agent(run, monkeypatch, capsys, request):
     assert isinstance(load(folder), Sampling) == ("dmc" not in request.node.name)
     out, err = capsys.readouterr()
     assert (out, err.count("against greedy; exploitability")) == ("", 2)
+
+
+@pytest.mark.parametrize(("flags", "size"), [("", 1280), ("--observation standard", 533)])
+def test_one_flag_chooses_the_observation(run, flags, size):
+    folder = run("--minutes", "1e-6", "--rounds", "16", *flags.split())
+    assert (
+        onnx.load(folder / "model.onnx").graph.input[0].type.tensor_type.shape.dim[1].dim_value
+        == size
+    )
 
 
 @pytest.mark.parametrize("flags", ["--minutes 0", "--minutes nan", "--seed -1", "--rules smal"])

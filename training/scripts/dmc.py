@@ -14,49 +14,39 @@ import torch
 from torch import Tensor, nn
 
 from koikoi_agents import Trajectories, collect
-from koikoi_env import OBSERVATION_LAYOUT as LAYOUT
 from koikoi_env import KoiKoiError
-from koikoi_training import RunWriter, from_module
+from koikoi_training import CardScoringNetwork, RunWriter, from_module
 
-CARDS = slice(0, LAYOUT["pending"].stop)  # where each card is; later planes hold earlier plays
-NUMBERS = slice(LAYOUT["phase"].start, LAYOUT["progress"].stop)  # most are small
-POINTS = 4  # the size of a usual result
+WIDTH = 64
 
 
-class Network(nn.Module):
-    """The value of each of the 50 actions, in points.
+class MoveScores(CardScoringNetwork):
+    """The value of each move in points: the position's, plus the move's own score."""
 
-    It judges what each card is worth to capture or to leave on the field. A move scores the worth
-    of its card and of the field cards that it matches, which learns far sooner than a plain layer.
-    """
+    def forward(self, observations: Tensor) -> Tensor:  # type: ignore[override]
+        logits, values = super().forward(observations)
+        return logits + values[:, None]
 
-    def __init__(self, width: int = 64) -> None:
-        super().__init__()
-        inputs = CARDS.stop + NUMBERS.stop - NUMBERS.start
-        self.trunk = nn.Sequential(
-            nn.Linear(inputs, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU()
-        )
-        self.heads = nn.Linear(width, 48 + 48 + 2 + 1)
-        self.same_month = nn.Buffer(torch.block_diag(*torch.ones(12, 4, 4)))
 
-    def forward(self, observations: Tensor) -> Tensor:
-        inputs = torch.cat([observations[:, CARDS], 4 * observations[:, NUMBERS]], 1)
-        worth, discards, decisions, value = self.heads(self.trunk(inputs)).split([48, 48, 2, 1], 1)
-        field = observations[:, LAYOUT["field"]]
-        matches = field @ self.same_month
-        captures = worth + (field * worth) @ self.same_month / matches.clamp(min=1)
-        scores = torch.cat([torch.where(matches > 0, captures, discards), decisions], 1)
-        return scores.add(POINTS * value)
+def make_network(observation: str) -> nn.Module:
+    if observation == "moves":
+        return MoveScores(WIDTH)
+    layers = nn.Linear(533, WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH), nn.ReLU()
+    return nn.Sequential(*layers, nn.Linear(WIDTH, 50))
 
 
 def learn(
-    network: Network, optimizer: torch.optim.Optimizer, data: Trajectories, batch_size: int
+    network: nn.Module,
+    optimizer: torch.optim.Optimizer,
+    data: Trajectories,
+    options: argparse.Namespace,
 ) -> float:
     """One pass over the decisions, in a random order. Returns the mean squared error."""
-    actions, returns = torch.from_numpy(data.action), torch.from_numpy(data.returns)
+    actions = torch.from_numpy(data.move if options.observation == "moves" else data.action)
+    returns = torch.from_numpy(data.returns)
     losses = []
-    for rows in torch.randperm(len(data)).tensor_split(1 + len(data) // batch_size):
-        observations, _ = data.views[rows.numpy()].observe()
+    for rows in torch.randperm(len(data)).tensor_split(1 + len(data) // options.batch_size):
+        observations, _ = data.views[rows.numpy()].observe(options.observation)
         values = network(torch.from_numpy(observations)).gather(1, actions[rows, None])[:, 0]
         loss = nn.functional.mse_loss(values, returns[rows])
         optimizer.zero_grad()
@@ -67,7 +57,7 @@ def learn(
     return float(np.mean(losses))
 
 
-def train(network: Network, options: argparse.Namespace, run: RunWriter) -> None:
+def train(network: nn.Module, options: argparse.Namespace, run: RunWriter) -> None:
     random = np.random.default_rng(options.seed)
     optimizer = torch.optim.Adam(network.parameters(), fused=True)
     actor = from_module(network, epsilon=options.epsilon)
@@ -78,7 +68,7 @@ def train(network: Network, options: argparse.Namespace, run: RunWriter) -> None
         optimizer.param_groups[0]["lr"] = options.learning_rate * (1 - progress)
         data = collect(actor, "self", run.rules, matches, seed=int(random.integers(2**63)))
         steps += len(data)
-        run.log(steps, loss=learn(network, optimizer, data, options.batch_size))
+        run.log(steps, loss=learn(network, optimizer, data, options))
 
         progress = run.seconds / (60 * options.minutes)
         if progress * options.evaluations >= evaluated + 1:
@@ -92,14 +82,15 @@ def main() -> None:
     add = parser.add_argument
     add("--out", required=True, help="the run's folder, which becomes an agent")
     add("--rules", default="standard", help="a preset or a rules file")
+    add("--observation", choices=["moves", "standard"], default="moves", help="sets the network")
     add("--minutes", type=float, default=5, help="the length of the run, evaluations included")
     add("--seed", type=int, default=0)
     add("--threads", type=int, default=1, help="torch's; more can stall on a busy machine")
     add("--evaluations", type=int, default=5, help="spread evenly over the run")
-    add("--rounds", type=int, default=1024, help="played between passes of learning")
-    add("--batch-size", type=int, default=1024)
+    add("--rounds", type=int, default=256, help="played between passes of learning")
+    add("--batch-size", type=int, default=512)
     add("--learning-rate", type=float, default=3e-3, help="it falls to 0 over the run")
-    add("--epsilon", type=float, default=0.05, help="the chance of a random move")
+    add("--epsilon", type=float, default=0.05, help="the probability of a random move")
     options = parser.parse_args()
     if not 0 <= options.seed < 2**64:
         parser.exit(2, f"{parser.prog}: --seed must be from 0 to 2**64 - 1\n")
@@ -108,7 +99,7 @@ def main() -> None:
             parser.exit(2, f"{parser.prog}: --{name.replace('_', '-')} must be above 0\n")
     torch.set_num_threads(options.threads)
     torch.manual_seed(options.seed)
-    network = Network()
+    network = make_network(options.observation)
     try:
         with RunWriter(options.out, options.rules, config=vars(options)) as run:
             try:

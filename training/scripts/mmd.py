@@ -14,50 +14,34 @@ import torch
 from torch import Tensor, nn
 
 from koikoi_agents import Trajectories, collect
-from koikoi_env import OBSERVATION_LAYOUT as LAYOUT
 from koikoi_env import KoiKoiError, ViewBatch
-from koikoi_training import RunWriter, from_module
+from koikoi_training import CardScoringNetwork, RunWriter, from_module
 
-CARDS = slice(0, LAYOUT["pending"].stop)  # where each card is; later planes hold earlier plays
-NUMBERS = slice(LAYOUT["phase"].start, LAYOUT["progress"].stop)  # most are small
-POINTS = 4  # the size of a usual result
+WIDTH = 64
 
 
-class Network(nn.Module):
-    """Logits for the 50 actions, and the position's value in points.
+class PlainNetwork(nn.Module):
+    """From the standard observation to logits for the 50 actions, and the value in points."""
 
-    It judges what each card is worth to capture or to leave on the field. A move scores the worth
-    of its card and of the field cards that it matches, which learns far sooner than a plain layer.
-    """
-
-    def __init__(self, width: int = 64) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        inputs = CARDS.stop + NUMBERS.stop - NUMBERS.start
-        self.trunk = nn.Sequential(
-            nn.Linear(inputs, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU()
-        )
-        self.heads = nn.Linear(width, 48 + 48 + 2 + 1)
-        self.same_month = nn.Buffer(torch.block_diag(*torch.ones(12, 4, 4)))
+        layers = nn.Linear(533, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU()
+        self.layers = nn.Sequential(*layers, nn.Linear(width, 50 + 1))
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        inputs = torch.cat([observations[:, CARDS], 4 * observations[:, NUMBERS]], 1)
-        worth, discards, decisions, value = self.heads(self.trunk(inputs)).split([48, 48, 2, 1], 1)
-        field = observations[:, LAYOUT["field"]]
-        matches = field @ self.same_month
-        captures = worth + (field * worth) @ self.same_month / matches.clamp(min=1)
-        scores = torch.cat([torch.where(matches > 0, captures, discards), decisions], 1)
-        return scores, POINTS * value[:, 0]
+        outputs = self.layers(observations)
+        return outputs[:, :50], outputs[:, 50]
 
 
-def judge(network: Network, views: ViewBatch) -> tuple[Tensor, Tensor]:
-    """The logarithms of the policy's chances, and the values."""
-    observations, masks = map(torch.from_numpy, views.observe())
+def judge(network: nn.Module, views: ViewBatch, observation: str) -> tuple[Tensor, Tensor]:
+    """The policy's log-probabilities, and the values."""
+    observations, masks = map(torch.from_numpy, views.observe(observation))
     logits, values = network(observations)
     return logits.masked_fill(masks == 0, -1e4).log_softmax(1), values
 
 
 def learn(
-    network: Network,
+    network: nn.Module,
     optimizer: torch.optim.Optimizer,
     data: Trajectories,
     temperature: float,
@@ -65,21 +49,22 @@ def learn(
 ) -> dict[str, float]:
     """One pass over the decisions, in a random order. Returns the mean of each term of the loss."""
     with torch.no_grad():
-        old_log_policy, old_values = judge(network, data.views)
+        old_log_policy, old_values = judge(network, data.views, options.observation)
     advantages = torch.from_numpy(data.advantages(old_values, options.lam))
     targets = old_values + advantages
     scale = advantages.std() + 1e-6  # so that one temperature suits rules with any stakes
-    actions, chances = torch.from_numpy(data.action), torch.from_numpy(data.chance)
+    actions = torch.from_numpy(data.move if options.observation == "moves" else data.action)
 
     terms = []
     for rows in torch.randperm(len(data)).tensor_split(1 + len(data) // options.batch_size):
-        log_policy, values = judge(network, data.views[rows.numpy()])
+        log_policy, values = judge(network, data.views[rows.numpy()], options.observation)
         policy = log_policy.softmax(1)
-        ratios = policy.gather(1, actions[rows, None])[:, 0] / chances[rows]
+        log_ratios = log_policy - old_log_policy[rows]
+        ratios = log_ratios.gather(1, actions[rows, None])[:, 0].exp()
         ratios = ratios.clamp(max=2)  # so that no rare move swamps its batch
         gain = (ratios * advantages[rows] / scale).mean()
         entropy = -(policy * log_policy).sum(1).mean()  # more of it is nearer the magnet
-        kl = (policy * (log_policy - old_log_policy[rows])).sum(1).mean()
+        kl = (policy * log_ratios).sum(1).mean()
         value_loss = ((values - targets[rows]) / scale).square().mean()
         loss = -gain - temperature * entropy + options.kl_weight * kl + value_loss / 4
         optimizer.zero_grad()
@@ -90,7 +75,7 @@ def learn(
     return dict(zip(("entropy", "kl", "value_loss"), np.mean(terms, 0).tolist(), strict=True))
 
 
-def train(network: Network, options: argparse.Namespace, run: RunWriter) -> None:
+def train(network: nn.Module, options: argparse.Namespace, run: RunWriter) -> None:
     random = np.random.default_rng(options.seed)
     optimizer = torch.optim.Adam(network.parameters(), fused=True)
     agent = from_module(network, sample=True)
@@ -116,11 +101,12 @@ def main() -> None:
     add = parser.add_argument
     add("--out", required=True, help="the run's folder, which becomes an agent")
     add("--rules", default="standard", help="a preset or a rules file")
+    add("--observation", choices=["moves", "standard"], default="moves", help="sets the network")
     add("--minutes", type=float, default=5, help="the length of the run, evaluations included")
     add("--seed", type=int, default=0)
     add("--threads", type=int, default=1, help="torch's; more can stall on a busy machine")
     add("--evaluations", type=int, default=5, help="spread evenly over the run")
-    add("--rounds", type=int, default=1024, help="played between passes of learning")
+    add("--rounds", type=int, default=256, help="played between passes of learning")
     add("--batch-size", type=int, default=512)
     add("--learning-rate", type=float, default=5e-3, help="it falls to 0 over the run")
     add("--temperature", type=float, nargs=2, default=[0.08, 0.02], help="the magnet's, from, to")
@@ -134,7 +120,7 @@ def main() -> None:
             parser.exit(2, f"{parser.prog}: --{name.replace('_', '-')} must be above 0\n")
     torch.set_num_threads(options.threads)
     torch.manual_seed(options.seed)
-    network = Network()
+    network = (CardScoringNetwork if options.observation == "moves" else PlainNetwork)(WIDTH)
     try:
         with RunWriter(options.out, options.rules, config=vars(options)) as run:
             try:

@@ -19,43 +19,30 @@ from torch import Tensor, nn
 from torch.optim import Adam
 
 from koikoi_agents import Trajectories, collect
-from koikoi_env import OBSERVATION_LAYOUT as LAYOUT
 from koikoi_env import KoiKoiError, ViewBatch
-from koikoi_training import RunWriter, from_module
+from koikoi_training import CardScoringNetwork, RunWriter, from_module
 
-CARDS = slice(0, LAYOUT["pending"].stop)  # where each card is; later planes hold earlier plays
-NUMBERS = slice(LAYOUT["phase"].start, LAYOUT["progress"].stop)  # most are small
-POINTS = 4  # the size of a usual result
+WIDTH = 64
 REPLAY, RESERVOIR = 32, 256  # the batches of games that each memory holds
 
 
-class Network(nn.Module):
-    """A score for each of the 50 actions: its value in points, or its logit.
+class MoveScores(CardScoringNetwork):
+    """A score for each move: its value in points, or its logit."""
 
-    It judges what each card is worth to capture or to leave on the field. A move scores the worth
-    of its card and of the field cards that it matches, which learns far sooner than a plain layer.
-    """
+    def forward(self, observations: Tensor) -> Tensor:  # type: ignore[override]
+        logits, values = super().forward(observations)
+        return logits + values[:, None]
 
-    def __init__(self, width: int = 64) -> None:
-        super().__init__()
-        inputs = CARDS.stop + NUMBERS.stop - NUMBERS.start
-        self.trunk = nn.Sequential(
-            nn.Linear(inputs, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU()
-        )
-        self.heads = nn.Linear(width, 48 + 48 + 2 + 1)
-        self.same_month = nn.Buffer(torch.block_diag(*torch.ones(12, 4, 4)))
 
-    def forward(self, observations: Tensor) -> Tensor:
-        inputs = torch.cat([observations[:, CARDS], 4 * observations[:, NUMBERS]], 1)
-        worth, discards, decisions, value = self.heads(self.trunk(inputs)).split([48, 48, 2, 1], 1)
-        field = observations[:, LAYOUT["field"]]
-        matches = field @ self.same_month
-        captures = worth + (field * worth) @ self.same_month / matches.clamp(min=1)
-        scores = torch.cat([torch.where(matches > 0, captures, discards), decisions], 1)
-        return scores.add(POINTS * value)
+def make_network(observation: str) -> nn.Module:
+    if observation == "moves":
+        return MoveScores(WIDTH)
+    layers = nn.Linear(533, WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH), nn.ReLU()
+    return nn.Sequential(*layers, nn.Linear(WIDTH, 50))
 
 
 class Sample(NamedTuple):
+    observation: str
     views: ViewBatch
     next_views: ViewBatch  # of no meaning where the match does not go on
     actions: Tensor
@@ -63,13 +50,15 @@ class Sample(NamedTuple):
     goes_on: Tensor
 
 
-def legal_scores(network: Network, views: ViewBatch) -> Tensor:
-    observations, masks = map(torch.from_numpy, views.observe())
+def legal_scores(network: nn.Module, views: ViewBatch, observation: str) -> Tensor:
+    observations, masks = map(torch.from_numpy, views.observe(observation))
     scores: Tensor = network(observations)
     return scores.masked_fill(masks == 0, -1e4)
 
 
-def draw(memory: Sequence[Trajectories], size: int, random: np.random.Generator) -> Sample:
+def draw(
+    memory: Sequence[Trajectories], size: int, observation: str, random: np.random.Generator
+) -> Sample:
     """Decisions drawn evenly from a memory, with replacement."""
     lengths = np.array([len(data) for data in memory])
     views, next_views, columns = [], [], []
@@ -77,16 +66,21 @@ def draw(memory: Sequence[Trajectories], size: int, random: np.random.Generator)
         rows = random.integers(len(data), size=count)
         views.append(data.views[rows])
         next_views.append(data.views[data.next[rows]])
-        columns.append((data.action[rows], data.reward[rows], data.next[rows] >= 0))
+        actions = data.move if observation == "moves" else data.action
+        columns.append((actions[rows], data.reward[rows], data.next[rows] >= 0))
     tensors = (torch.from_numpy(np.concatenate(parts)) for parts in zip(*columns, strict=True))
-    return Sample(ViewBatch.concatenate(views), ViewBatch.concatenate(next_views), *tensors)
+    now, later = map(ViewBatch.concatenate, (views, next_views))
+    return Sample(observation, now, later, *tensors)
 
 
-def fit(network: Network, optimizer: Adam, sample: Sample, targets: Tensor | None = None) -> float:
+def fit(
+    network: nn.Module, optimizer: Adam, sample: Sample, targets: Tensor | None = None
+) -> float:
     """One pass that learns the actions' `targets`, or without them imitates the actions."""
     losses = []
     for rows in torch.randperm(len(sample.views)).split(1024):
-        scores, actions = legal_scores(network, sample.views[rows.numpy()]), sample.actions[rows]
+        scores = legal_scores(network, sample.views[rows.numpy()], sample.observation)
+        actions = sample.actions[rows]
         if targets is None:
             loss = nn.functional.cross_entropy(scores, actions)
         else:
@@ -98,9 +92,9 @@ def fit(network: Network, optimizer: Adam, sample: Sample, targets: Tensor | Non
     return float(np.mean(losses))
 
 
-def train(policy: Network, options: argparse.Namespace, run: RunWriter) -> None:
+def train(policy: nn.Module, options: argparse.Namespace, run: RunWriter) -> None:
     random = np.random.default_rng(options.seed)
-    q_network = Network()
+    q_network = make_network(options.observation)
     optimizer = Adam([*q_network.parameters(), *policy.parameters()], fused=True)
     best = from_module(q_network, epsilon=options.epsilon)
     average = from_module(policy, sample=True)
@@ -117,19 +111,19 @@ def train(policy: Network, options: argparse.Namespace, run: RunWriter) -> None:
             data = collect(agent, other, run.rules, matches, seed=int(random.integers(2**63)))
             steps += len(data)
             replay.append(data)
-            if agent is best:  # Each batch so far has the same chance of being in the reservoir.
+            if agent is best:  # Each batch so far is as likely to be in the reservoir.
                 responses += 1
                 if len(reservoir) < RESERVOIR:
                     reservoir.append(data)
                 elif (place := random.integers(responses)) < RESERVOIR:
                     reservoir[place] = data
 
-        sample = draw(replay, options.samples, random)
+        sample = draw(replay, options.samples, options.observation, random)
         with torch.no_grad():  # Targets stay fixed for a pass, as with a target network.
-            later = legal_scores(q_network, sample.next_views).amax(1)
+            later = legal_scores(q_network, sample.next_views, sample.observation).amax(1)
         q_loss = fit(q_network, optimizer, sample, sample.rewards + sample.goes_on * later)
-        policy_loss = fit(policy, optimizer, draw(reservoir, (options.samples + 1) // 2, random))
-        run.log(steps, q_loss=q_loss, policy_loss=policy_loss)
+        sample = draw(reservoir, (options.samples + 1) // 2, options.observation, random)
+        run.log(steps, q_loss=q_loss, policy_loss=fit(policy, optimizer, sample))
 
         progress = run.seconds / (60 * options.minutes)
         if progress * options.evaluations >= evaluated + 1:
@@ -143,14 +137,15 @@ def main() -> None:
     add = parser.add_argument
     add("--out", required=True, help="the run's folder, which becomes an agent")
     add("--rules", default="standard", help="a preset or a rules file")
+    add("--observation", choices=["moves", "standard"], default="moves", help="sets the network")
     add("--minutes", type=float, default=5, help="the length of the run, evaluations included")
     add("--seed", type=int, default=0)
     add("--threads", type=int, default=1, help="torch's; more can stall on a busy machine")
     add("--evaluations", type=int, default=5, help="spread evenly over the run")
-    add("--rounds", type=int, default=2048, help="played between passes of learning")
-    add("--samples", type=int, default=8192, help="drawn from the replay memory for a pass")
-    add("--learning-rate", type=float, default=1e-2, help="it falls to 0 over the run")
-    add("--epsilon", type=float, default=0.005, help="the best response's chance of a random move")
+    add("--rounds", type=int, default=512, help="played between passes of learning")
+    add("--samples", type=int, default=4096, help="drawn from the replay memory for a pass")
+    add("--learning-rate", type=float, default=5e-3, help="it falls to 0 over the run")
+    add("--epsilon", type=float, default=0.005, help="the best response's share of random moves")
     add("--anticipation", type=float, default=0.5, help="the share of matches that it plays")
     options = parser.parse_args()
     if not 0 <= options.seed < 2**64:
@@ -160,7 +155,7 @@ def main() -> None:
             parser.exit(2, f"{parser.prog}: --{name.replace('_', '-')} must be above 0\n")
     torch.set_num_threads(options.threads)
     torch.manual_seed(options.seed)
-    policy = Network()
+    policy = make_network(options.observation)
     try:
         with RunWriter(options.out, options.rules, config=vars(options)) as run:
             try:

@@ -47,6 +47,7 @@ class Entry:
     usage: Usage | None = None  # of an agent that asks a server
     bad_answers: list[Failure] = dataclasses.field(default_factory=list)
     note: str | None = None  # Only a reference row has one, which may be empty.
+    observation: str | None = None  # that a reference row's network reads
 
     @property
     def score(self) -> float | None:

@@ -13,7 +13,7 @@ from koikoi_env.config.files import check_version, configs_folder
 
 FORMAT_VERSION = 1
 
-Row = dict[str, Any]  # an entry's JSON, with a `note` and the release that measured it
+Row = dict[str, Any]  # an entry's JSON, with a `note`, an `observation` and its release
 
 
 def reference_file(suite: Suite) -> Path:
@@ -44,6 +44,7 @@ def entry_of_row(row: Row) -> Entry:
         },
         search=row["search"] and _estimate(row["search"], "points"),
         note=row.get("note"),
+        observation=row.get("observation"),
     )
 
 

@@ -168,8 +168,9 @@ def _notes(entries: Sequence[Entry]) -> list[str]:
     warnings = [f"Warning: {sentence}" for entry in entries for sentence in entry.warnings]
     noted: dict[str, list[str]] = {}
     for entry in entries:
-        if entry.note:
-            noted.setdefault(entry.note, []).append(entry.name)
+        observed = entry.observation and f"observation={entry.observation}"
+        for note in filter(None, (entry.note, observed)):
+            noted.setdefault(note, []).append(entry.name)
     notes = [f"{', '.join(names)}: {note.removesuffix('.')}." for note, names in noted.items()]
     notes += [entry.usage.sentence(entry.name) for entry in entries if entry.usage]
     return list(map(_one_line, dict.fromkeys(notes + failures + warnings)))

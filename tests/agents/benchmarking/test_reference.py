@@ -16,6 +16,7 @@ from koikoi_app.cli import main
 from koikoi_env import KoiKoiError
 from koikoi_env.config import toml_files
 from koikoi_env.config.files import configs_folder
+from koikoi_env.game.observations import KINDS
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 
@@ -40,6 +41,13 @@ def test_the_rows_of_shipped_agents_are_of_todays_weights(name):
     assert rows
     for row in rows:
         assert enter(row["name"], suite.rules).fingerprint == row["fingerprint"], row["name"]
+
+
+@pytest.mark.parametrize("name", toml_files.shipped("benchmarks"))
+def test_the_row_of_every_network_states_its_observation(name):
+    rows = reference_rows(load_suite(name))
+    assert all((row["observation"] in KINDS) == bool(row["fingerprint"]) for row in rows)
+    assert ": observation=moves." in benchmark(suite=name, reference=True).to_markdown()
 
 
 def test_the_docs_show_the_shipped_rows():
