@@ -1,7 +1,9 @@
 """`Player`: all that an agent can do. `load` makes one of any agent, and our code asks no other.
 
-A new player implements `act_batch`, and overrides whatever else it offers. To give it a spec, see
-`Kind` in `kind.py`. Below, N is the number of views, and a column is one of the 50 actions.
+A new player implements `act_batch`, or takes a subclass below that does. To offer a policy or a
+value, it overrides that method and sets `has_policy` or `has_value`. To give it a spec, see `Kind`
+in `kind.py`. Below, N is the number of views, and a column is one of the 50 actions. `streams` has
+a random state for each view, which a player that draws on it must advance.
 """
 
 from collections.abc import Callable, Iterator
@@ -95,7 +97,10 @@ class Player(BatchAgent):
     # Who it is
 
     def files(self, rules: Rules) -> Files:
-        """The hashes of the code and weights that play under these rules. A baseline has none."""
+        """The hashes of the code and weights that play under these rules, by their names.
+
+        Resumed work compares them. If there are none, it plays its first deals again.
+        """
         return {}
 
     def trained_rules(self, rules: Rules) -> Rules | None:

@@ -6,15 +6,22 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
+from koikoi_agents.hosting.faults import OUR_PACKAGES
 from koikoi_agents.identity import Files, code_files, file_sha256
-from koikoi_agents.player import Answer, Player, answer_of
-from koikoi_agents.probabilities import Doubles, checked_numbers, checked_probabilities
-from koikoi_agents.wrappers import Sampling
-from koikoi_env import BatchAgent, IllegalMoveError, Rules, View, ViewBatch
+from koikoi_agents.player import Answer, Player, ViewByViewPlayer, answer_of
+from koikoi_agents.probabilities import (
+    Doubles,
+    checked_numbers,
+    checked_probabilities,
+    sampled_actions,
+)
+from koikoi_agents.wrappers import Transparent, Wrapper
+from koikoi_env import BatchAgent, IllegalMoveError, KoiKoiError, Rules, View, ViewBatch
 from koikoi_env.arrays import Ints
 from koikoi_env.game.actions import NUM_ACTIONS, checked_action, checked_actions
 from koikoi_env.game.agent import checked_batch, checked_views
@@ -26,10 +33,15 @@ def can_play(thing: object) -> bool:
 
 def player_of(agent: Any, seed: int = 0, name: str = "", files: Files | None = None) -> Player:
     """For what `can_play`. One without `act` draws from its policy. `files` default to its own."""
+    if isinstance(agent, BatchAgent) and _is_never_asked_to_act(agent):
+        raise KoiKoiError(
+            f"{type(agent).__name__} overrides act(view), but plays by the act_batch that it "
+            "inherits: override that, or hold the other agent as an attribute"
+        )
     if isinstance(agent, Player):
         return agent
     player = UserPlayer(agent, _file_of_class(agent) if files is None else files)
-    return player if _has_act(agent) else Sampling(player, seed=seed, name=name)
+    return player if _has_act(agent) else _PolicyPlayer(player, seed, name)
 
 
 def name_of(thing: object) -> str:
@@ -39,6 +51,12 @@ def name_of(thing: object) -> str:
     return str(getattr(thing, "__name__", type(thing).__name__))
 
 
+def globals_of(thing: object) -> object:
+    """What is at the top of the file of a function, or of an object's class, as attributes."""
+    functions = filter(inspect.isfunction, [thing, *vars(type(thing)).values()])
+    return SimpleNamespace(**next((each.__globals__ for each in functions), {}))
+
+
 def signature(function: Callable[..., Any]) -> inspect.Signature:
     """Of a user's function, whose annotations may name what only a type checker imports."""
     if sys.version_info >= (3, 14):
@@ -46,24 +64,6 @@ def signature(function: Callable[..., Any]) -> inspect.Signature:
 
         return inspect.signature(function, annotation_format=Format.FORWARDREF)
     return inspect.signature(function)
-
-
-class Transparent:
-    """Lets users read and set their own agent's attributes on the player that `load` returns."""
-
-    def __getattr__(self, name: str) -> Any:
-        if not self._passes_on(name):
-            raise AttributeError(name)
-        return getattr(vars(self)["agent"], name)
-
-    def __setattr__(self, name: str, value: object) -> None:
-        if self._passes_on(name):
-            setattr(vars(self)["agent"], name, value)
-        else:
-            super().__setattr__(name, value)
-
-    def _passes_on(self, name: str) -> bool:
-        return "agent" in vars(self) and not (name.startswith("_") or name in vars(Player))
 
 
 class UserPlayer(Transparent, Player):
@@ -119,7 +119,7 @@ class UserPlayer(Transparent, Player):
         return self._files
 
     def random_sources(self) -> list[object]:
-        return [self.agent]
+        return [self.agent, globals_of(self.agent)]
 
     def _act_alone(self, view: View, stream: Ints) -> Any:
         return self.agent._act_alone(view, stream) if self.is_batched else self.agent.act(view)
@@ -129,6 +129,27 @@ class UserPlayer(Transparent, Player):
             return np.zeros((0, NUM_ACTIONS))
         legal, answer = views.legal(), getattr(self.agent, method)(views)
         return checked_probabilities(answer, legal, f"{self.name}: {method}(views)")
+
+
+class _PolicyPlayer(Transparent, Wrapper):
+    """Draws from the policy of an agent that has no `act`. Unlike `Sampling`, it hides no name."""
+
+    def __init__(self, agent: Player, seed: int, name: str) -> None:
+        super().__init__(agent, seed, name)
+        self.has_policy = self.is_batched = True
+
+    def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
+        return sampled_actions(self.policy(views), streams)
+
+    def policy(self, views: ViewBatch) -> Doubles:
+        return self.agent.soft_policy(views)
+
+
+def _is_never_asked_to_act(agent: BatchAgent) -> bool:
+    """Whether a user's subclass has a new `act` over an `act_batch` that does not call it."""
+    kind = next(each for each in type(agent).__mro__ if vars(each).keys() & {"act", "act_batch"})
+    is_users = kind.__module__.partition(".")[0] not in OUR_PACKAGES
+    return is_users and "act_batch" not in vars(kind) and not isinstance(agent, ViewByViewPlayer)
 
 
 def _has_act(thing: object) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,25 @@ from koikoi_env.errors import shown
 from koikoi_env.kernels import at, kernel, stake
 
 _THRESHOLDS = {"always": 0, "never": math.inf}
+
+
+class Transparent:
+    """Lets users read and set their own agent's attributes on the player that `load` returns."""
+
+    def __getattr__(self, name: str) -> Any:
+        if not self._passes_on(name):
+            raise AttributeError(name)
+        return getattr(vars(self)["agent"], name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if self._passes_on(name):
+            setattr(vars(self)["agent"], name, value)
+        else:
+            super().__setattr__(name, value)
+
+    def _passes_on(self, name: str) -> bool:
+        is_own = name.startswith("_") or name in vars(self) or name in vars(Player)
+        return "agent" in vars(self) and not is_own
 
 
 class Wrapper(Player):
@@ -53,7 +73,7 @@ class Wrapper(Player):
         return self.agent.random_sources()
 
 
-class Sampling(Wrapper):
+class Sampling(Transparent, Wrapper):
     """Draws its move from the agent's `soft_policy`, or without `sample` takes the likeliest.
 
     With the probability `epsilon` it takes any legal move instead.
@@ -69,8 +89,9 @@ class Sampling(Wrapper):
         seed: int | None = 0,
         name: str = "",
     ) -> None:
+        self.sample, self.epsilon = sample, epsilon  # Once there is an agent, new names are its.
         super().__init__(agent, seed, name)
-        self.sample, self.epsilon, self.is_batched = sample, epsilon, True
+        self.is_batched = True
         if not agent.has_policy:
             raise KoiKoiError(f"{self.name} has no policy(views) method, which sample needs")
 
@@ -87,12 +108,12 @@ class Sampling(Wrapper):
         return self.agent.soft_policy(views)
 
 
-class StopRule(Wrapper):
+class StopRule(Transparent, Wrapper):
     """Plays cards as `agent` does, and stops "always", "never", or from a payment of `stop` up."""
 
     def __init__(self, agent: Player, stop: str | int, name: str = "") -> None:
         super().__init__(agent, name=name)
-        self.has_policy, self.threshold = agent.has_policy, _threshold(stop)
+        self.has_policy, self._threshold = agent.has_policy, _threshold(stop)
 
     def act(self, view: View) -> int:
         return super().act(view) if view.phase is Phase.DECIDE else self.agent.act(view)
@@ -133,7 +154,7 @@ class StopRule(Wrapper):
         """The rule's action for each view, and the views in which a card is asked for instead."""
         payments = np.empty(len(views), np.int64)
         _payments(views.packed, views.rules.packed, payments)
-        actions = np.where(payments >= self.threshold, STOP, KOIKOI).astype(np.int64)
+        actions = np.where(payments >= self._threshold, STOP, KOIKOI).astype(np.int64)
         return actions, views.packed[:, at.PHASE] != at.DECIDING
 
 

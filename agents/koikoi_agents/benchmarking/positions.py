@@ -65,7 +65,7 @@ class _Questions(Chunk):
 class Quiz(Pairing):
     """One run's answers to a suite's positions."""
 
-    unit = "position"
+    unit, replayed = "position", 5000  # Each is a single move.
 
     def __init__(self, suite: Suite, entrant: Entrant) -> None:
         plan = dataclasses.replace(suite.plan(len(suite.positions)), on_illegal="random")

@@ -10,6 +10,7 @@ import numpy as np
 from koikoi_agents.logits import trial_views
 from koikoi_agents.player import Player, ViewByViewPlayer
 from koikoi_agents.probabilities import Doubles, checked_numbers, checked_probabilities, one_hot
+from koikoi_agents.user_player import globals_of
 from koikoi_env import KoiKoiError, Rules, View, ViewBatch
 from koikoi_env.arrays import Floats, Masks
 from koikoi_env.errors import shown
@@ -86,7 +87,7 @@ class PolicyAgent(ViewByViewPlayer):
         return checked_numbers(answers, (len(views),), "from_policy: the value function")
 
     def random_sources(self) -> list[object]:
-        return [self._policy, self._random, self._value]
+        return [self._policy, self._random, self._value, globals_of(self._policy)]
 
     def _ask(self, function: Function, view: View) -> Any:
         """Its answer as a number or as a list, if it is an array or a tensor that holds one."""

@@ -95,7 +95,7 @@ def test_warnings_stay_with_their_entry_even_when_resumed(kind, request):
 
 
 def test_an_interrupted_benchmark_resumes_to_the_same_result(quick, monkeypatch):
-    monkeypatch.setattr("koikoi_agents.arena.tournaments.playing._DEALS_REPLAYED", 1)
+    monkeypatch.setattr("koikoi_agents.arena.results.pairings.Pairing.replayed", 1)
     whole = benchmark("mine.py:Gated", **quick).to_dict()
     all_moves = Path("moves").stat().st_size
     Path("gate").touch()

@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from koikoi_agents import benchmark, duel, exact_exploitability, load, tournament
+from koikoi_agents import benchmark, duel, exact_exploitability, from_policy, load, tournament
+from koikoi_agents.arena.matches.entrants import Entrant, enter
 from koikoi_agents.network import champion
-from koikoi_env import KoiKoiError
+from koikoi_env import Game, KoiKoiError, Rules
 
 QUICK = {"deals": 12, "chunk": 3, "workers": 1}
 SUITE = {"opponents": [{"spec": "random", "deals": 20}], "chunk": 5}
@@ -40,6 +41,46 @@ class A:
     assert duel(spec, "greedy", **QUICK).points == first
     if (spec, where) == ("mine.py:A", "in the file"):
         assert duel(spec, "greedy", **QUICK | {"workers": 2}).points == first
+
+
+DICE = np.random.default_rng(0)
+
+
+class Dicing:
+    def act(self, view):
+        return DICE.choice(view.legal_actions())
+
+
+def dicing(_, mask):
+    return DICE.choice(np.flatnonzero(mask))
+
+
+@pytest.mark.parametrize("agent", [Dicing(), from_policy(dicing)], ids=["object", "function"])
+def test_a_generator_at_the_top_of_an_objects_file_repeats_too(agent):
+    assert len({duel(agent, "greedy", **QUICK).points for _ in range(3)}) == 1
+
+
+@pytest.mark.parametrize("options", ["", ":stop=7", ":sample=true"])
+def test_an_agents_attributes_are_read_and_set_through_every_wrapper(write, options):
+    source = """import numpy as np
+class A:
+    end = 0
+    def policy(self, views): return np.eye(50)[[each.legal_actions()[self.end] for each in views]]
+"""
+    write({"mine.py": source})
+    agent, view = load(f"mine.py:A{options}"), Game(seed=0).view(Game(seed=0).player)
+    assert (agent.end, agent.act(view)) == (0, view.legal_actions()[0])
+    agent.end = -1
+    assert agent.act(view) == view.legal_actions()[-1]
+
+
+def test_an_act_that_would_never_be_asked_is_refused():
+    class Lowest(type(load("heuristic"))):
+        def act(self, view):
+            return view.legal_actions()[0]
+
+    with pytest.raises(KoiKoiError, match="Lowest overrides act"):
+        duel(Lowest(), "greedy", **QUICK)
 
 
 def test_a_count_at_the_top_of_a_file_starts_afresh_in_each_run(write):
@@ -83,6 +124,12 @@ def test_a_note_in_memory_reaches_no_other_seat_or_pairing(write, spy):
     assert tournament(["greedy", spy, spy], **QUICK).failures == []
 
 
+def test_a_module_of_the_project_above_the_file_is_kept_apart_too(write, monkeypatch):
+    write({"players/spy.py": SPY, "notes.py": NOTES})
+    monkeypatch.syspath_prepend(Path.cwd())
+    assert duel("players/spy.py:A", "greedy", **QUICK).deals == 12
+
+
 def test_a_file_runs_once_for_each_seat_and_not_for_each_chunk(write):
     write({"mine.py": f"open('runs', 'a').write('+'){SPY}", "notes.py": NOTES})
     duel("mine.py:A", "greedy", **QUICK)
@@ -113,6 +160,47 @@ def test_weights_that_only_the_code_names_cannot_keep_an_old_score(write, work):
     with pytest.raises(KoiKoiError, match="put it back as it was"):
         RESUMED[work]()
     assert json.loads(Path("out/results.json").read_text()) == first
+
+
+@pytest.mark.parametrize("work", ["benchmark", "positions", "tournament"])
+def test_a_stored_failure_does_not_outlive_the_weights_that_failed(write, work):
+    write({"mine.py": WEIGHTED})
+    np.save("weights.npy", np.arange(3))
+    first = RESUMED[work]().to_dict()
+    assert "IndexError" in json.dumps(first)
+    assert RESUMED[work]().to_dict() == first
+    np.save("weights.npy", np.arange(50))
+    with pytest.raises(KoiKoiError, match="put it back as it was"):
+        RESUMED[work]()
+
+
+def test_a_change_that_shows_in_few_positions_is_noticed(write):
+    source = """from koikoi_agents import load
+class A:
+    def __init__(self): self.act = load("heuristic:stop=" + open("stop").read()).act
+"""
+    write({"mine.py": source, "stop": "10"})
+    RESUMED["positions"]()
+    write({"stop": "14"})
+    with pytest.raises(KoiKoiError, match="put it back as it was"):
+        RESUMED["positions"]()
+
+
+def test_an_agent_that_lists_no_files_is_not_taken_on_trust():
+    assert enter("greedy", Rules.load()).is_known_by_its_files
+    run = Entrant("run", "1", {"model.onnx": "1"}, 0, 0, "champion")
+    assert run.change_since({"model.onnx": "1"}) is None
+    assert run.change_since({"weights.safetensors": "2"}) == "weights.safetensors has changed"
+    Path("mine.onnx").touch()
+    assert not Entrant("mine", None, {}, 0, 0, "mine.onnx").is_known_by_its_files
+
+
+def test_a_file_that_cannot_run_twice_is_told_why_it_must(write, monkeypatch):
+    monkeypatch.setenv("RAN", "")
+    once = "import os\nassert not os.environ['RAN']\nos.environ['RAN'] = 'yes'\n"
+    write({"mine.py": once + SPY, "notes.py": NOTES})
+    with pytest.raises(KoiKoiError, match="guard a call that works only once"):
+        duel("mine.py:A", "greedy", **QUICK)
 
 
 def test_an_edited_module_is_run_again(write):
@@ -163,15 +251,15 @@ def test_a_benchmarks_folder_keeps_the_entries_of_earlier_calls(suite):
         assert all(agent in Path("apart", table).read_text("utf-8") for agent in agents)
 
 
-def test_an_exact_figure_names_the_seed_that_it_holds_for(write):
-    write(
-        {
-            "mine.py": WEIGHTED.replace(
-                'self): self.weights = np.load("weights.npy")',
-                "self, seed): self.weights = np.random.default_rng(seed).random(50)",
-            )
-        }
-    )
+@pytest.mark.parametrize(
+    "made",
+    [
+        "self, seed): self.weights = np.random.default_rng(seed).random(50)",
+        "self): self.weights = np.random.random(50)",
+    ],
+)
+def test_an_exact_figure_names_the_seed_that_it_holds_for(write, made):
+    write({"mine.py": WEIGHTED.replace('self): self.weights = np.load("weights.npy")', made)})
     found = [exact_exploitability("mine.py:A", rules="tiny", seed=seed) for seed in range(4)]
     assert len({each.points for each in found}) > 1
     assert "the seed 3" in found[3].assumption

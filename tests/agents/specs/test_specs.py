@@ -58,7 +58,7 @@ def test_a_spec_reads_as_people_type_it(spec):
 def test_defaults_and_several_options():
     assert load("montecarlo").options.worlds == 200
     agent = load("montecarlo:stop=7,worlds=3")
-    assert (agent.threshold, agent.agent.options.worlds) == (7, 3)
+    assert (agent._threshold, agent.agent.options.worlds) == (7, 3)
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ def test_the_wrappers_have_one_order_and_pass_on_close(options):
         "SearchAgent",
         "Sampling",
         "InScope",
-        "Sampling",
+        "_PolicyPlayer",
         "UserPlayer",
         "Leaning",
     ]

@@ -27,7 +27,7 @@ class Constructor:
 
     def __init__(self, make: Callable[..., Any], label: str) -> None:
         own = _parameters(make)
-        self._label, self.takes_seed = label, "seed" in own
+        self._label, self._takes_seed = label, "seed" in own
         self._takes_any = any(each.kind is each.VAR_KEYWORD for each in own.values())
         self._parameters: dict[str, Parameter] = {}
         if self._takes_any and inspect.isclass(make):  # It may pass them on to its bases.
@@ -54,7 +54,7 @@ class Constructor:
             if (keyword := self._keyword(option.key)) in arguments:
                 raise KoiKoiError(f"{keyword} is given twice")
             arguments[keyword] = _value(option, _kinds(self._parameters.get(keyword)))
-        return {"seed": seed} | arguments if self.takes_seed else arguments
+        return {"seed": seed} | arguments if self._takes_seed else arguments
 
     def _keyword(self, key: str) -> str:
         """The key as typed, unless it is another spelling of one parameter's name."""

@@ -10,22 +10,22 @@ from koikoi_agents.adapters.python.scopes import Scope
 from koikoi_agents.identity import Files, joined
 from koikoi_agents.player import Answer, Player
 from koikoi_agents.probabilities import Doubles
-from koikoi_agents.user_player import Transparent
-from koikoi_agents.wrappers import Wrapper
+from koikoi_agents.wrappers import Transparent, Wrapper
 from koikoi_env import Rules, View, ViewBatch
 from koikoi_env.arrays import Ints
 
 
 class InScope(Transparent, Wrapper):
-    def __init__(self, agent: Player, scope: Scope, files: Files, takes_seed: bool) -> None:
+    def __init__(self, agent: Player, scope: Scope, files: Files) -> None:
         super().__init__(agent)
         self._scope, self._files = scope, files
-        self.has_policy, self.takes_seed = agent.has_policy, takes_seed
+        self.has_policy = agent.has_policy
+        self.takes_seed = True  # A user's constructor may also draw on the global generators.
 
     def __reduce__(self) -> tuple[Any, ...]:
         with self._scope:
             pickled = cloudpickle.dumps(self.agent)
-        return _unpickled, (pickled, self._scope, self._files, self.takes_seed)
+        return _unpickled, (pickled, self._scope, self._files)
 
     def act(self, view: View) -> int:
         with self._scope:
@@ -66,6 +66,6 @@ class InScope(Transparent, Wrapper):
         return [*self.agent.random_sources(), *self._scope.globals()]
 
 
-def _unpickled(pickled: bytes, scope: Scope, files: Files, takes_seed: bool) -> InScope:
+def _unpickled(pickled: bytes, scope: Scope, files: Files) -> InScope:
     with scope:
-        return InScope(pickle.loads(pickled), scope, files, takes_seed)
+        return InScope(pickle.loads(pickled), scope, files)

@@ -29,9 +29,10 @@ class Neighbourhood:
 
     @classmethod
     def of(cls, file: Path) -> "Neighbourhood":
-        """A file's folder and, if that is in a package, the folder that holds the package."""
+        """A file's folder, the one that holds its package, and those above it on `sys.path`."""
         outside = (folder for folder in file.parents if not (folder / "__init__.py").is_file())
-        return cls((file.parent, next(outside, file.parent)))
+        roots = (Path(entry).resolve() for entry in sys.path if not is_library(entry))
+        return cls((file.parent, next(outside, file.parent), *filter(file.is_relative_to, roots)))
 
     @property
     def folders(self) -> list[Path]:

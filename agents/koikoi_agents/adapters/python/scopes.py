@@ -43,6 +43,7 @@ class Scope:
         self.sources: dict[Path, str] = {}  # the hashes of its file and of those that it imports
         self._imported: set[str] = set()
         self._modules: dict[str, ModuleType] = {}  # while they are swapped out
+        self._known_count = 0  # of `sys.modules`, when it was last searched for others of its names
         self.builtins = vars(builtins) | {"__import__": self._import}
 
         # Processes that it spawns go by the path alone. A stray random.py must not come first.
@@ -120,14 +121,16 @@ class Scope:
             return builtins.__import__(name, *arguments, **keywords)
 
     def _swap_in(self) -> None:
-        self._hidden, self._hidden_path, sys.path = _taken(self._own), sys.path, self._path
+        if self._known_count != len(sys.modules):  # Looking for submodules is slow.
+            self._known_count, self._rivals = len(sys.modules), _loaded(self._own)
+        self._hidden = _taken(self._rivals) | _taken(self._own)
+        self._hidden_path, sys.path = sys.path, self._path
         sys.modules.update(self._modules)
         sys.meta_path.insert(0, self)
 
     def _swap_out(self) -> None:
         sys.meta_path.remove(self)
-        names = self._imported & sys.modules.keys()
-        self._modules = {name: sys.modules.pop(name) for name in names}
+        self._modules = _taken(self._imported)
         sys.modules.update(self._hidden)
         self._path, sys.path = sys.path, self._hidden_path
 
@@ -143,7 +146,7 @@ class Scope:
         around = self._around
         self._around = Neighbourhood((*around.behind, *folders), (*ahead, *around.ahead))
         new = self._around.modules().keys() - self._own
-        self._hidden |= _taken(new)
+        self._hidden, self._known_count = self._hidden | _taken(_loaded(new)), 0
         self._own |= new
         self.sources |= self._around.hashes(*self.sources) | self.sources
 
@@ -201,13 +204,14 @@ def _show_latest() -> None:
             _shown._swap_in()
 
 
-def _taken(tops: set[str]) -> dict[str, ModuleType]:
-    """Take the modules of these names out of `sys.modules`, with their submodules."""
-    if not (names := sys.modules.keys() & tops):
-        return {}
-    if any(hasattr(sys.modules[name], "__path__") for name in names):  # Looking for those is slow.
-        names = {name for name in list(sys.modules) if _top(name) in tops}
-    return {name: sys.modules.pop(name) for name in names}
+def _loaded(tops: set[str]) -> set[str]:
+    """Those of these modules that are in `sys.modules`, with their submodules."""
+    names = list(sys.modules) if sys.modules.keys() & tops else []
+    return {name for name in names if _top(name) in tops}
+
+
+def _taken(names: set[str]) -> dict[str, ModuleType]:
+    return {name: sys.modules.pop(name) for name in sys.modules.keys() & names}
 
 
 def _top(name: str) -> str:

@@ -29,6 +29,7 @@ from koikoi_env.config.files import read_bytes, user_path
 from koikoi_env.errors import unknown
 
 _CLASS = re.compile(r"(.+?)\s*[:：]\s*([^\W\d]\w*)")
+_has_run: dict[Path, int] = {}  # the hash of each file when it last ran without a fault
 
 
 def is_python(target: str) -> bool:
@@ -65,11 +66,10 @@ def load_python(spec: Spec) -> Factory:
             raise KoiKoiError(f"{label}: {error}") from None
         with _one_line(f"cannot make {label}", str(file)), scope:
             if not can_play(agent := make(**arguments)):
-                raise _FinalError(f"{label} has no act(view) or policy(views) method")
+                raise LoadError(f"{label} has no act(view) or policy(views) method")
             player = player_of(agent, seed, spec.target, files={})
         files = joined(code_files(scope.sources), named)
-        takes_seed = constructor.takes_seed and all(option.key != "seed" for option in own)
-        return wrapped(InScope(player, scope, files, takes_seed), wrappers, seed, spec.target)
+        return wrapped(InScope(player, scope, files), wrappers, seed, spec.target)
 
     return Factory(make_player)
 
@@ -95,9 +95,13 @@ def _called_in(scope: Scope, method: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _run(path: Path) -> Scope:
-    read_bytes(path, SOURCE_LIMIT)  # for its message, which has the path as typed
-    with _one_line(f"cannot import {path}", str(path.resolve())):
-        return Scope(Neighbourhood.of(path.resolve()), path.resolve())
+    source = hash(read_bytes(path, SOURCE_LIMIT))
+    file = path.resolve()
+    again = " again (it runs once for each seat, so guard a call that works only once)"
+    with _one_line(f"cannot import {path}{again * (_has_run.get(file) == source)}", str(file)):
+        scope = Scope(Neighbourhood.of(file), file)
+    _has_run[file] = source
+    return scope
 
 
 def _module_scope(module: str, name: str) -> Scope:
@@ -122,10 +126,10 @@ def _member(module: ModuleType, origin: str, name: str) -> Any:
         name for name, kind in _own_classes(module).items() if {"act", "policy"} & {*dir(kind)}
     ]
     if not agents:
-        raise _FinalError(f"{origin} has no class {name or 'with an act(view) method'}")
+        raise LoadError(f"{origin} has no class {name or 'with an act(view) method'}")
     if not name:
-        raise _FinalError(f"name the agent's class, as in {origin}:{agents[0]}")
-    raise _FinalError(f"{origin}: {unknown('class', name, agents)}")
+        raise LoadError(f"name the agent's class, as in {origin}:{agents[0]}")
+    raise LoadError(f"{origin}: {unknown('class', name, agents)}")
 
 
 def _own_classes(module: ModuleType) -> dict[str, type]:
@@ -136,7 +140,7 @@ def _own_classes(module: ModuleType) -> dict[str, type]:
     }
 
 
-class _FinalError(KoiKoiError):
+class LoadError(KoiKoiError):
     """It already says all that the user needs."""
 
 
@@ -145,11 +149,11 @@ def _one_line(failure: str, file: str) -> Iterator[None]:
     """Turn whatever a user's code raises into one line, with its place in their `file`."""
     try:
         yield
-    except _FinalError:
+    except LoadError:
         raise
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if file and frame.filename.endswith(file)]
         place = f" (line {lines[-1]})" if lines else ""
         cause = " ".join(f"{type(error).__name__}: {error}".split())
-        raise _FinalError(f"{failure}: {cause}{place}") from error
+        raise LoadError(f"{failure}: {cause}{place}") from error

@@ -11,7 +11,7 @@ from typing import Any
 
 import cloudpickle
 
-from koikoi_agents import identity, specs
+from koikoi_agents import identity, spec_text, specs
 from koikoi_agents.arena.matches.plan import Plan
 from koikoi_agents.arena.matches.sharing import borrowing_the_process, printing_to_stderr
 from koikoi_agents.hosting.closing import guarding_new_processes
@@ -40,8 +40,10 @@ class Entrant:
 
     @property
     def is_known_by_its_files(self) -> bool:
-        """False for a user's code or object, which may read anything."""
-        return self.spec is not None and not specs.runs_code(self.spec)
+        """False for a user's code or object, which may read anything, and where none is listed."""
+        if self.spec is None or specs.runs_code(self.spec):
+            return False
+        return bool(self.files) or specs.is_name(spec_text.split(self.spec)[0])
 
     def load(self, host: Host) -> Factory:
         """Its players remember nothing, unless the agent cannot be copied."""
@@ -65,7 +67,10 @@ class Entrant:
 
     def change_since(self, files: Mapping[str, str]) -> str | None:
         """Words for a file of its own that is no longer as an earlier run found it."""
-        changed = (name for name in files if self.files.get(name, files[name]) != files[name])
+        if self.is_known_by_its_files:
+            changed = (name for name in files if files[name] not in self.files.values())
+        else:  # Releases differ in which files they list, and its play is compared too.
+            changed = (name for name in files if self.files.get(name, files[name]) != files[name])
         return next((f"{name} has changed" for name in changed), None)
 
     def as_begun(self, fingerprint: object, rules: Rules) -> "Entrant":

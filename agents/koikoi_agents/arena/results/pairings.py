@@ -17,6 +17,7 @@ class Pairing:
     """`result` is the duel so far, and `pairs` has each of its deals."""
 
     unit = "deal"  # what messages call one
+    replayed = 100  # How many a resumed run plays again: a small change shows in few games.
 
     def __init__(self, plan: Plan, sides: tuple[Entrant, ...]) -> None:
         self.plan, self.sides = plan, sides

@@ -8,6 +8,7 @@ import numpy as np
 
 from koikoi_agents.arena.duels import progress_bar, raise_warnings
 from koikoi_agents.arena.matches.chunks import Chunk
+from koikoi_agents.arena.matches.failures import Failure
 from koikoi_agents.arena.results.pairings import Pairing
 from koikoi_agents.arena.results.wording import counted
 from koikoi_agents.arena.tournaments.journal import Journal
@@ -17,7 +18,6 @@ from koikoi_agents.hosting.services import OutageError
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import PathLike, user_path
 
-_DEALS_REPLAYED = 100  # at least, since a small change to an agent shows in few games
 _ROUNDING = 0.005  # of a deal's luck, between processors
 
 
@@ -39,7 +39,8 @@ def play_pairings(
     by_names = {pairing.names: pairing for pairing in pairings}
     entrants = list({side.name: side for each in pairings for side in each.sides}.values())
     journal = None if out is None else Journal(user_path(out), settings, by_names)
-    if journal and any(failure.killed_worker for failure in journal.retries):
+    failures = filter(None, (pairing.failure for pairing in pairings))
+    if journal and any(failure.killed_worker for failure in (*journal.retries, *failures)):
         time_limit = checked_time_limit(time_limit)  # This keeps play out of the caller's process.
     with open_pool(entrants, workers, time_limit, ray) as pool:
         if journal:
@@ -91,16 +92,25 @@ def _verify(pairings: Pairings, pool: Pool, journal: Journal) -> None:
     chunks = (
         pairing.chunk(first)
         for pairing in map(pairings.__getitem__, again)
-        for first in range(0, min(pairing.played, _DEALS_REPLAYED), pairing.plan.chunk)
+        for first in [
+            *range(0, min(pairing.played, pairing.replayed), pairing.plan.chunk),
+            *[pairing.played] * bool(pairing.failure),
+        ]
     )
     for chunk, outcome in pool.play(chunks):
-        (now := again[chunk.names]).add(outcome)
-        old, new = (each.pairs[: chunk.deals.stop] for each in (pairings[chunk.names], now))
-        # Releases may measure luck differently, and each is unbiased.
-        keys = ["wins", "draws"] + ["points"] * (
-            not (chunk.plan.correct_luck and journal.other_release)
-        )
-        if now.failure or not all(np.allclose(old[key], new[key], atol=_ROUNDING) for key in keys):
+        before, now = pairings[chunk.names], again[chunk.names]
+        if chunk.deals.start == before.played:  # It failed here, and must do so again.
+            is_same = isinstance(outcome, Failure)
+        else:
+            now.add(outcome)
+            old, new = (each.pairs[: chunk.deals.stop] for each in (before, now))
+            # Releases may measure luck differently, and each is unbiased.
+            has_points = not (chunk.plan.correct_luck and journal.other_release)
+            keys = ["wins", "draws"] + ["points"] * has_points
+            is_same = not now.failure and all(
+                np.allclose(old[key], new[key], atol=_ROUNDING) for key in keys
+            )
+        if not is_same:
             raise KoiKoiError(
                 f"{' against '.join(chunk.names)} now goes differently than in "
                 f"{journal.path.parent}, so an agent has changed or draws at random without its "
