@@ -21,7 +21,7 @@ SURFACE = {
         read_rounds""",
     "koikoi_agents": """
         SearchAgent Trajectories advise benchmark collect duel exact_exploitability from_policy load
-        play_out sample_worlds search_exploitability solve tournament""",
+        play_out review sample_worlds search_exploitability solve tournament""",
     "koikoi_agents.arena": """
         AgentFailedError DuelResult Estimate Failure Standing TournamentResult duel tournament""",
     "koikoi_training": """

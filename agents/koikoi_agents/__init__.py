@@ -9,6 +9,7 @@ from koikoi_agents.specs import load
 
 if TYPE_CHECKING:
     from koikoi_agents.analysis.advice import advise
+    from koikoi_agents.analysis.review import review
     from koikoi_agents.benchmarking.running import benchmark
     from koikoi_agents.exact.cfr import solve
     from koikoi_agents.experience.collecting import collect
@@ -27,6 +28,7 @@ else:
         "collect": "experience.collecting",
         "exact_exploitability": "exploitability.exact",
         "play_out": "experience.rollouts",
+        "review": "analysis.review",
         "sample_worlds": "experience.rollouts",
         "search_exploitability": "exploitability.search",
         "solve": "exact.cfr",
@@ -52,6 +54,7 @@ __all__ = [
     "from_policy",
     "load",
     "play_out",
+    "review",
     "sample_worlds",
     "search_exploitability",
     "solve",

@@ -26,7 +26,7 @@ COMMANDS = {
     "exploit": "find how much can be won from an agent",
     "solve": "solve a small deck, and store the solution as an agent",
     "replay": "check recorded games, or show them turn by turn",
-    "review": "mark the moves of a recorded game that an agent would better",
+    "review": "find where the players of recorded games lost points",
     "advise": "rank the moves in a position",
     "rules": "print the yaku and options in force",
 }

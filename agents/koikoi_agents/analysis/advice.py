@@ -34,6 +34,9 @@ class Loss(NamedTuple):
     error: float
     clear: bool
 
+    def to_dict(self) -> dict[str, Any]:
+        return {"loss": self.value, "error": self.error, "clear": self.clear}
+
 
 class Choice(NamedTuple):
     """A legal action, what it is expected to bring, and its loss against the best."""

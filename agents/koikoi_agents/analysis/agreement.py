@@ -2,11 +2,12 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from koikoi_agents.analysis.review import judged_seats
 from koikoi_agents.arena.statistics.estimates import Estimate, critical_value
 from koikoi_agents.player import Player
 from koikoi_env import CARDS, STOP, Record, View
@@ -27,16 +28,20 @@ class Agreement(NamedTuple):
 
 
 def agreement(
-    agent: Player, records: Iterable[Record], seat: int | None = None, merge_chaff: bool = False
+    agent: Player,
+    records: Sequence[Record],
+    seat: int | None = None,
+    merge_chaff: bool = False,
+    player: str | None = None,
 ) -> dict[str, Agreement]:
     """By kind of decision, without forced moves. A kind that never came up is left out.
 
     With `merge_chaff`, the plain chaff of a month are one move, unless a rule tells them apart.
     """
     by_match = defaultdict(list)
-    for record in records:
+    for record, seats in zip(records, judged_seats(records, player, seat), strict=True):
         outcomes = defaultdict(list)
-        for view, recorded, preferred in _moves(agent, record, seat):
+        for view, recorded, preferred in _moves(agent, record, seats):
             legal = view.legal_actions()
             same = _twins(recorded, view) if merge_chaff else [recorded]
             if len(same) < len(legal):
@@ -70,11 +75,11 @@ def clustered_rate(hits: Ints, trials: Ints) -> Estimate:
     return Estimate(rate, max(low, 0.0), min(high, 1.0))
 
 
-def _moves(agent: Player, record: Record, seat: int | None) -> Iterator[tuple[View, int, int]]:
+def _moves(
+    agent: Player, record: Record, seats: tuple[int, ...]
+) -> Iterator[tuple[View, int, int]]:
     steps = [
-        (game.view(game.player), action)
-        for game, action in record.steps()
-        if seat in (None, game.player)
+        (game.view(game.player), action) for game, action in record.steps() if game.player in seats
     ]
     if steps:
         views = ViewBatch.of(view for view, _ in steps)

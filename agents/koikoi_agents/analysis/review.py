@@ -1,50 +1,135 @@
-"""Any agent's judgement of the moves of a recorded game."""
+"""`review`: where the players of recorded games lost their points."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+import dataclasses
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
-import numpy as np
-
-from koikoi_agents.analysis.advice import WORLDS, Loss, checked_worlds, paired_loss
+from koikoi_agents.analysis.advice import WORLDS, checked_worlds
+from koikoi_agents.analysis.summary import PlayerReview, ReviewedGame, add_up
+from koikoi_agents.analysis.verdicts import Verdict, verdicts
+from koikoi_agents.arena.duels import progress_bar
+from koikoi_agents.arena.matches.entrants import enter
+from koikoi_agents.arena.matches.failures import AgentFailedError, Failure
+from koikoi_agents.arena.matches.jobs import Job
+from koikoi_agents.arena.matches.luck import recorded_luck
+from koikoi_agents.arena.matches.move_log import MoveLog
+from koikoi_agents.arena.matches.plan import Plan
+from koikoi_agents.arena.matches.seats import Seats
+from koikoi_agents.arena.workers.pool import checked_workers, open_pool
 from koikoi_agents.player import Player
-from koikoi_agents.search.agent import SearchAgent, look_ahead_of
-from koikoi_env import Record, View
-from koikoi_env.game.agent import act_on_view
-from koikoi_env.game.view import ViewBatch
+from koikoi_agents.search.agent import look_ahead_of
+from koikoi_env import Record, Rules
+from koikoi_env.config.settings import whole_number
+from koikoi_env.envs.batch import available_cores
+from koikoi_env.errors import unknown
+from koikoi_env.records.reader import Source, read_sources
+
+_Result = TypeVar("_Result")
+_NO_TIME_LIMIT = 1e6  # seconds. A judge that has only `act` can take hours over one match.
 
 
-class Verdict(NamedTuple):
-    """A recorded move beside the agent's. Moves count from 1 in each round."""
+class Review(NamedTuple):
+    """The sums for each player by name, and the verdicts behind them for each of the records."""
 
-    move: int
-    view: View
-    action: int
-    preferred: int
-    loss: Loss
+    players: dict[str, PlayerReview]
+    games: list[ReviewedGame]
+
+    def __str__(self) -> str:
+        return "\n\n".join(f"{printable(name)}: {sums}" for name, sums in self.players.items())
+
+    __repr__ = __str__
 
 
 def review(
-    agent: Player, record: Record, seat: int | None = None, worlds: int = WORLDS
-) -> Iterator[Verdict]:
-    """A verdict on each move that was a choice, from the mover's view alone.
+    records: Source | Iterable[Source],
+    agent: Any = "champion",
+    player: str | None = None,
+    *,
+    seat: int | None = None,
+    worlds: int = WORLDS,
+    workers: int | None = None,
+    progress: bool = False,
+) -> Review:
+    """What each move in some files, folders or `Record`s loses against the move of `agent`.
 
-    The rival is the agent's own move. The best of several estimates would be flattered by luck.
+    `player` and `seat` choose whose moves are judged, each in `worlds` deals of the unseen cards.
+    `workers` is by default one for each core, and does not change the result.
     """
-    worlds, search = checked_worlds(worlds), look_ahead_of(agent, record.rules)
-    moves = (move for round in record.rounds for move in range(1, len(round.actions) + 1))
-    for (game, action), move in zip(record.steps(), moves, strict=True):
-        if seat not in (None, game.player) or len(game.legal_actions()) == 1:
-            continue
-        view = game.view(game.player)
-        preferred, loss = _own_move(agent, view, worlds), Loss(0.0, 0.0, False)
-        if preferred != action:
-            samples = search.samples(view, [preferred, action], worlds)
-            loss = paired_loss(samples, 0, 1, search.critic.unit.objective)
-        yield Verdict(move, view, action, preferred, loss)
+    listed, worlds = list(read_sources(records, None)), checked_worlds(worlds)
+    tasks = [
+        (record.rules, partial(_review_game, record, seats, worlds))
+        for record, seats in zip(listed, judged_seats(listed, player, seat), strict=True)
+    ]
+    games = with_judge(agent, tasks, workers, progress)
+    return Review(add_up(games), games)
 
 
-def _own_move(agent: Player, view: View, worlds: int) -> int:
-    """A mixed policy has no one move, so search picks it, in other worlds than measure the loss."""
-    if agent.has_policy and agent.policy(ViewBatch.of([view])).max() < 1:
-        agent = SearchAgent(agent, worlds)
-    return act_on_view(agent, view, stream=np.ones(1, np.int64))
+def judged_seats(
+    records: Sequence[Record], player: str | None, seat: int | None
+) -> list[tuple[int, ...]]:
+    """In each record, the seats that fit both choices."""
+    seats = (0, 1) if seat is None else (whole_number("seat", seat, 0, 1),)
+    names = dict.fromkeys(record.players[side] for record in records for side in seats)
+    if player is not None and records and player not in names:
+        raise unknown("player", player, map(printable, names))
+    return [tuple(s for s in seats if player in (None, record.players[s])) for record in records]
+
+
+def reviewed_game(
+    judge: Player, record: Record, seats: tuple[int, ...], found: Iterable[Verdict]
+) -> ReviewedGame:
+    unit = look_ahead_of(judge, record.rules).critic.unit
+    luck = recorded_luck(record) if seats and record.finished else 0.0
+    return ReviewedGame(record, seats, unit, list(found), luck)
+
+
+def _review_game(
+    record: Record, seats: tuple[int, ...], worlds: int, judge: Player
+) -> ReviewedGame:
+    return reviewed_game(judge, record, seats, verdicts(judge, record, seats, worlds))
+
+
+def printable(name: str) -> str:
+    """With anything escaped that a terminal would obey."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in name)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class _Judging(Job[_Result]):
+    task: Callable[[Player], _Result]
+
+    def play(self, log: MoveLog, seats: Seats) -> _Result:
+        with self.fresh_players(log, seats, leg=0) as (judge,), log.asking(0):
+            return self.task(judge)
+
+
+def with_judge(
+    agent: Any,
+    tasks: Sequence[tuple[Rules, Callable[[Player], _Result]]],
+    workers: int | None,
+    progress: bool,
+) -> list[_Result]:
+    """The results of one task for each game, which the arena's workers call with the agent."""
+    judges = {rules: enter(agent, rules) for rules in dict(tasks)}
+    entrants = list(judges.values())
+    workers = checked_workers(entrants, workers, None, None) or available_cores()
+    workers = max(min(workers, len(tasks)), 1)
+    jobs = (
+        _Judging(Plan(rules=rules), (judges[rules],), range(1), task=task) for rules, task in tasks
+    )
+    results, heard = [], set[str]()
+    with (
+        open_pool(entrants, workers, _NO_TIME_LIMIT if workers > 1 else None, None) as pool,
+        progress_bar(len(tasks), progress, unit="game") as bar,
+    ):
+        for _, outcome in pool.play(jobs):
+            if isinstance(outcome, Failure):
+                raise AgentFailedError(dataclasses.replace(outcome, opponent="the records"))
+            for sentence in sorted(set(outcome.warnings) - heard):
+                heard.add(sentence)
+                warnings.warn(sentence, stacklevel=1)
+            results.append(outcome.result)
+            bar.update()
+    return results

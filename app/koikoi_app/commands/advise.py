@@ -6,7 +6,7 @@ from typing import Any
 
 from koikoi_agents.analysis.advice import UNITS, Choice, advise
 from koikoi_app.commands.common import add_rules_arguments, assignments
-from koikoi_app.commands.review import add_judge_arguments, judge_from, loss_data
+from koikoi_app.commands.review import add_judge_arguments, judge_from
 from koikoi_env import View
 from koikoi_env.display.text import counted
 from koikoi_env.game.actions import action_name
@@ -66,7 +66,7 @@ def _data(view: View, choices: list[Choice]) -> dict[str, Any]:
         "totals": view.totals,
         "stakes": view.stakes,
         "moves": [
-            {"action": action, "name": action_name(action), "value": value, **loss_data(loss)}
+            {"action": action, "name": action_name(action), "value": value, **loss.to_dict()}
             for action, value, loss in choices
         ],
     }

@@ -1,16 +1,13 @@
 """What `replay` and `review` both show of a record."""
 
+from koikoi_agents.analysis.review import printable
 from koikoi_env import Record
 from koikoi_env.game.game import Round
 from koikoi_env.game.view import Phase
 
 
 def player_labels(record: Record) -> list[str]:
-    """Each player's name and seat, with anything escaped that a terminal would obey."""
-    return [
-        "".join(char if char.isprintable() else ascii(char)[1:-1] for char in name) + f" [{seat}]"
-        for seat, name in enumerate(record.players)
-    ]
+    return [f"{printable(name)} [{seat}]" for seat, name in enumerate(record.players)]
 
 
 def heading(record: Record) -> str:

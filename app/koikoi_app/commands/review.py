@@ -1,4 +1,4 @@
-"""Step through recorded games, and mark the moves where an agent would have done better."""
+"""Find where the players of recorded games lost points, as an agent judges it."""
 
 import argparse
 import json
@@ -9,12 +9,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from koikoi_agents.analysis.advice import UNITS, WORLDS, Loss, checked_worlds, is_clear
+from koikoi_agents.analysis.advice import UNITS, WORLDS, checked_worlds, is_clear
 from koikoi_agents.analysis.agreement import agreement
-from koikoi_agents.analysis.review import Verdict, review
+from koikoi_agents.analysis.review import Review, printable, review
+from koikoi_agents.analysis.summary import ReviewedGame
+from koikoi_agents.analysis.verdicts import Verdict
 from koikoi_agents.hosting.faults import naming_faults
 from koikoi_agents.player import Player
-from koikoi_agents.search.agent import look_ahead_of
 from koikoi_agents.search.critic import Unit
 from koikoi_agents.specs import loaded
 from koikoi_app.commands.recorded import heading, player_labels, replayed_rounds, score_line
@@ -33,12 +34,14 @@ _VERBS = {"play": "played", "pick": "picked", "decide": "chose"}
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="+", metavar="FILE", help="our records or KoiKoi-AI's, or a folder of them")
+    add("--player", metavar="NAME", help="judge only this player's moves, in either seat")
     add("--seat", metavar="0|1", help="judge only this seat's moves")
     add("--game", metavar="N", help="judge only the Nth good game of each file")
     add("--all", action="store_true", help="list every choice, not only the marked ones")
     add("--table", action="store_true", help="print what the player saw before each listed move")
     add("--agreement", action="store_true", help="only count how often the agent moves alike")
     add("--merge-chaff", action="store_true", help="in that count, a month's chaff are one move")
+    add("--workers", metavar="N", help="processes that judge (default: one for each core)")
     add_judge_arguments(parser)
 
 
@@ -93,14 +96,16 @@ class _Games:
 
 
 def _report_agreement(args: argparse.Namespace, games: _Games, seat: int | None) -> None:
+    records = [record for *_, record in games]
     with judge_from(args) as agent:
-        kinds = agreement(agent, (record for *_, record in games), seat, args.merge_chaff)
+        kinds = agreement(agent, records, seat, args.merge_chaff, args.player)
     if args.json:
         rows = {
             kind: row._asdict() | {"rate": row.rate.value, "ci95": row.rate.ci95}
             for kind, row in kinds.items()
         }
-        asked = {"agent": args.agent, "seat": seat, "merge_chaff": args.merge_chaff}
+        asked = {"agent": args.agent, "player": args.player, "seat": seat}
+        asked["merge_chaff"] = args.merge_chaff
         print(json.dumps(AGREEMENT_FORMAT | asked | {"kinds": rows}, indent=2))
     elif kinds:
         print(f"How often {args.agent} makes the recorded move, where there was a choice:\n")
@@ -113,50 +118,67 @@ def _report_agreement(args: argparse.Namespace, games: _Games, seat: int | None)
 
 
 def _report_reviews(args: argparse.Namespace, games: _Games, seat: int | None) -> None:
-    worlds, reviews, units = checked_worlds(args.worlds), [], []
-    with judge_from(args) as agent:
-        for path, number, record in games:
-            units.append(unit := look_ahead_of(agent, record.rules).critic.unit)
-            verdicts = list(review(agent, record, seat, worlds))
-            seats = [_seat_data(record, verdicts, side) for side in (0, 1) if seat in (None, side)]
-            listed = [verdict for verdict in verdicts if args.all or verdict.loss.clear]
-            if args.json:
-                game = {"file": str(path), "game": number, "rules": record.rules.name, "unit": unit}
-                reviews.append(game | {"seats": seats, "moves": list(map(_move_data, listed))})
-            else:
-                print(f"{path}, game {number}")
-                print(*_lines(args, record, unit, listed, seats), "", sep="\n", flush=True)
+    worlds, listed, progress = checked_worlds(args.worlds), list(games), sys.stderr.isatty()
+    result = review(
+        [record for *_, record in listed],
+        args.agent,
+        args.player,
+        seat=seat,
+        worlds=worlds,
+        workers=args.workers,
+        progress=progress,
+    )
+    places = [f"{path}, game {number}" for path, number, _ in listed]
     if args.json:
-        objective = units[-1].objective if units else None
+        objective = result.games[-1].unit.objective if listed else None
         judge = {"agent": args.agent, "objective": objective, "worlds": worlds}
-        print(json.dumps(REVIEW_FORMAT | judge | {"games": reviews}, indent=2))
-    elif units:
-        measures = " or ".join(UNITS[unit] for unit in dict.fromkeys(units))
-        print(f"? marks a clear loss in {measures}; ± is one standard error.")
+        players = {name: player.to_dict() for name, player in result.players.items()}
+        reviews = [
+            {"file": str(path), "game": number} | _game_data(game, args.all)
+            for (path, number, _), game in zip(listed, result.games, strict=True)
+        ]
+        print(json.dumps(REVIEW_FORMAT | judge | {"players": players, "games": reviews}, indent=2))
+    elif listed:
+        for place, game in zip(places, result.games, strict=True):
+            if game.seats:
+                print(place, *_game_lines(args, game), "", sep="\n")
+        print(*_summary_lines(result, places, args.agent), sep="\n")
 
 
-def _lines(
-    args: argparse.Namespace,
-    record: Record,
-    unit: Unit,
-    listed: list[Verdict],
-    seats: list[dict[str, Any]],
-) -> Iterator[str]:
-    players = player_labels(record)
+def _game_lines(args: argparse.Namespace, game: ReviewedGame) -> Iterator[str]:
+    record, players = game.record, player_labels(game.record)
     yield heading(record)
     for number, round in enumerate(replayed_rounds(record), 1):
         yield f"\n{describe_round(round, players=players)}"
-        for verdict in listed:
-            if verdict.view.round == number:
+        for verdict in game.verdicts:
+            if verdict.view.round == number and (args.all or verdict.loss.clear):
                 if args.table:
                     yield f"\n{render_text(verdict.view, players=players)}\n"
-                yield _describe(verdict, players[verdict.view.seat], args.agent, unit)
-    yield f"\n{score_line(record, seats[0]['seat'])}"
-    for row in seats:
+                yield _describe(verdict, players[verdict.view.seat], args.agent, game.unit)
+    yield f"\n{score_line(record, game.seats[0])}"
+    for row in (_seat_data(game, seat) for seat in game.seats):
         yield (
             f"{players[row['seat']]}: {counted(row['choices'], 'choice')}, {row['agreed']} as "
-            f"{args.agent}, {row['marked']} marked, which lose {row['marked_loss']:.2f} in all."
+            f"{args.agent} and {row['marked']} marked. Together they lose {row['loss']:.2f}."
         )
+
+
+def _summary_lines(result: Review, places: list[str], judge: str) -> Iterator[str]:
+    for name, player in result.players.items():
+        yield f"{printable(name)}: {player}"
+        if len(places) > 1 and player.worst_moves:
+            yield "Its worst moves:"
+            for index, (move, view, action, preferred, loss) in player.worst_moves:
+                yield (
+                    f"{loss.value:>7.2f} ± {loss.error:.2f}  {places[index]}, round {view.round}, "
+                    f"move {move}: {action_name(action)}, where {action_name(preferred)} was better"
+                )
+        yield ""
+    if unfinished := sum(bool(game.seats) and not game.record.finished for game in result.games):
+        yield f"The means leave out {counted(unfinished, 'unfinished game')}."
+    measures = " or ".join(dict.fromkeys(UNITS[game.unit] for game in result.games))
+    yield f"Losses are against the moves of {judge}, in {measures}."
+    yield "? marks a clear loss; ± is one standard error."
 
 
 def _describe(verdict: Verdict, player: str, judge: str, unit: Unit) -> str:
@@ -171,25 +193,25 @@ def _describe(verdict: Verdict, player: str, judge: str, unit: Unit) -> str:
     return f"{line}.\n    {judge} {verb} {action_name(preferred)}: {size}{doubt}."
 
 
-def _seat_data(record: Record, verdicts: list[Verdict], seat: int) -> dict[str, Any]:
-    own = [verdict for verdict in verdicts if verdict.view.seat == seat]
+def _game_data(game: ReviewedGame, every_move: bool) -> dict[str, Any]:
+    return {
+        "rules": game.record.rules.name,
+        "unit": game.unit,
+        "seats": [_seat_data(game, seat) for seat in game.seats],
+        "moves": [each.to_dict() for each in game.verdicts if every_move or each.loss.clear],
+    }
+
+
+def _seat_data(game: ReviewedGame, seat: int) -> dict[str, Any]:
+    own = game.of_seat(seat)
     losses = [verdict.loss.value for verdict in own if verdict.loss.clear]
     return {
         "seat": seat,
-        "player": record.players[seat],
-        "score": record.scores[seat],
+        "player": game.record.players[seat],
+        "score": game.record.scores[seat],
         "choices": len(own),
         "agreed": sum(verdict.action == verdict.preferred for verdict in own),
         "marked": len(losses),
         "marked_loss": sum(losses),
+        "loss": game.loss(seat),
     }
-
-
-def _move_data(verdict: Verdict) -> dict[str, Any]:
-    move, view, action, preferred, loss = verdict
-    place = {"round": view.round, "move": move, "seat": view.seat, "kind": view.phase}
-    return place | {"action": action, "preferred": preferred} | loss_data(loss)
-
-
-def loss_data(loss: Loss) -> dict[str, Any]:
-    return {"loss": loss.value, "error": loss.error, "clear": loss.clear}

@@ -8,7 +8,7 @@ import pytest
 from koikoi_agents import load
 from koikoi_agents.analysis.advice import advise, paired_loss
 from koikoi_agents.analysis.agreement import agreement, clustered_rate
-from koikoi_agents.analysis.review import review
+from koikoi_agents.analysis.verdicts import verdicts as judged
 from koikoi_agents.search.look_ahead import Samples
 from koikoi_app.cli import main
 from koikoi_env import CARDS, STOP, Deal, Game, RecordWriter
@@ -63,13 +63,13 @@ def test_worlds_that_repeat_a_hand_do_not_shrink_the_error():
 
 
 def test_random_play_is_marked_and_the_judges_own_is_not(champion, records):
-    verdicts = [verdict for record in records for verdict in review(champion, record, worlds=128)]
+    verdicts = [verdict for record in records for verdict in judged(champion, record, worlds=128)]
     assert any(verdict.loss.clear for verdict in verdicts)
     assert all(len(verdict.view.legal_actions()) > 1 for verdict in verdicts)
     game = Game(seed=0)
     while not game.over:
         game.play(champion.act(game.view(game.player)))
-    assert {verdict.loss for verdict in review(champion, game.record())} == {(0, 0, False)}
+    assert {verdict.loss for verdict in judged(champion, game.record())} == {(0, 0, False)}
     assert agreement(champion, [game.record()])["all"].rate.value == 1
 
 
@@ -84,7 +84,7 @@ def test_hidden_cards_do_not_change_a_verdict(champion):
     verdicts = []
     for game in (Game(deals=[deal]), Game(deals=[other])):
         game.play(advise(champion, game.view(0), 100).choices[-1].action)
-        verdicts += review(champion, game.record(), worlds=100)
+        verdicts += judged(champion, game.record(), worlds=100)
     assert verdicts[0] == verdicts[1]
     assert verdicts[0].loss.error > 0
 
@@ -118,7 +118,7 @@ def test_a_uniform_policy_reviews_by_looking_ahead(records):
             masks = views.action_masks()
             return masks / masks.sum(1, keepdims=True)
 
-    verdicts = list(review(load(Uniform()), records[0], worlds=100))
+    verdicts = list(judged(load(Uniform()), records[0], worlds=100))
     assert np.mean([verdict.loss.value for verdict in verdicts]) > 0.1
     assert any(verdict.loss.clear for verdict in verdicts)
 

@@ -12,15 +12,12 @@ from numpy.typing import NDArray
 from koikoi_agents.arena.matches.deals import first_dealers
 from koikoi_agents.arena.matches.failures import Failure
 from koikoi_agents.arena.matches.jobs import Done, Job
-from koikoi_agents.arena.matches.luck import LuckBatch
+from koikoi_agents.arena.matches.luck import LuckBatch, luck_critic
 from koikoi_agents.arena.matches.move_log import NOBODY, MoveLog
 from koikoi_agents.arena.matches.referee import Referee
 from koikoi_agents.arena.matches.seats import Seats
 from koikoi_agents.arena.statistics import style
 from koikoi_agents.hosting.services import Usage
-from koikoi_agents.network.champion import FirstChampion, champion_weights
-from koikoi_agents.network.weights import Weights
-from koikoi_env import Rules
 from koikoi_env.game.batch import GameBatch
 from koikoi_env.kernels import at
 
@@ -68,7 +65,7 @@ class Chunk(Job[Played]):
     def play(self, log: MoveLog, seats: Seats) -> Played:
         rules = self.plan.rules
         if self.plan.correct_luck:
-            games: GameBatch = LuckBatch(rules, self.seeds, _critic(rules))
+            games: GameBatch = LuckBatch(rules, self.seeds, luck_critic(rules))
         else:
             games = GameBatch.dealt(rules, self.seeds)
         referee = Referee(self, games, log)
@@ -96,7 +93,7 @@ class Chunk(Job[Played]):
             by_leg = (games.luck * (1 - 2 * own_seats)).reshape(2, -1)
             # Rounded, so that two matches that went alike cancel exactly.
             measured = by_leg.mean(axis=0).round(3)
-            if _critic(rules).rules == rules:
+            if luck_critic(rules).rules == rules:
                 pairs["points"] -= measured
                 details["points_as_dealer"] -= by_leg[as_dealer]
             else:  # How far to believe the critic here is for the duel to find out.
@@ -108,8 +105,3 @@ class Chunk(Job[Played]):
             style.count(rules, self.seeds[finished], moves, own_seats[finished], referee.tallies)
         actions = tuple(map(log.actions_of, range(len(own_seats)))) if self.with_actions else ()
         return Played.of(referee, pairs, luck=luck, actions=actions, details=details)
-
-
-def _critic(rules: Rules) -> Weights:
-    """The first champion's, so that corrected scores stay comparable between releases."""
-    return champion_weights(rules, folders=FirstChampion.folders)

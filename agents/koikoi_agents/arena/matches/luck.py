@@ -5,11 +5,16 @@ have come. What came is one of those possibilities with equal chance, so the exp
 zero whatever the critic or the players. A good critic only makes it explain more of the score.
 """
 
+import zlib
+from functools import partial
+
 import numpy as np
 
+from koikoi_agents.network.champion import FirstChampion, champion_weights
 from koikoi_agents.network.evaluate import expected_results
 from koikoi_agents.network.weights import Weights
-from koikoi_env import Rules
+from koikoi_agents.probabilities import Doubles
+from koikoi_env import Record, Rules
 from koikoi_env.arrays import Ints
 from koikoi_env.game.batch import GameBatch, blank_states
 from koikoi_env.kernels import (
@@ -47,20 +52,47 @@ class LuckBatch(GameBatch):
             len(rows), len(self.rules.deck) - 2 * self.rules.hand_size - self.rules.field_size
         )
         _play(self.states, self.rules.packed, rows, actions, outcomes, sizes)
-        self._add_luck(rows, outcomes, sizes)
+        self.luck[rows] += _luck(self._critic, self.rules, outcomes, sizes)
         self._deal(rows[self.states[rows, at.PHASE] == at.ROUND_OVER])
 
     def _deal(self, rows: Ints) -> None:
         outcomes, sizes = _buffers(len(rows), _DEALS)
         _deal_listing_others(self.states, self.rules.packed, rows, outcomes, sizes)
-        self._add_luck(rows, outcomes, sizes)
+        self.luck[rows] += _luck(self._critic, self.rules, outcomes, sizes)
 
-    def _add_luck(self, rows: Ints, outcomes: Ints, sizes: Ints) -> None:
-        """`outcomes` holds `sizes[i]` states for each game in turn, the real one first."""
-        rows, sizes = rows[sizes > 0], sizes[sizes > 0]
-        values = expected_results(self._critic, self.rules, outcomes[: sizes.sum()]).astype(float)
-        starts = sizes.cumsum() - sizes
-        self.luck[rows] += values[starts] - np.add.reduceat(values, starts) / sizes
+
+def luck_critic(rules: Rules) -> Weights:
+    """The first champion's, so that corrected scores stay comparable between releases."""
+    return champion_weights(rules, folders=FirstChampion.folders)
+
+
+def recorded_luck(record: Record) -> float:
+    """Seat 0's luck in a finished match, as `LuckBatch` would have measured it."""
+    rules, first, steps = record.rules, record.rounds[0].deal, list(record.steps())
+    real = np.array([*(game.packed for game, _ in steps), record.replay().packed])
+    # Each row comes to hold the game just before `real`'s, with any new round still to be dealt.
+    states, moved = np.roll(real, 1, axis=0), np.arange(1, len(real))
+    new_match(states[0], 0, first.dealer)
+    # A record has no seed, and comparing every match with the same other deals would be a bias.
+    states[:, at.SEED] = zlib.crc32(bytes(first.deck))
+    actions = np.array([action for _, action in steps], np.int64)
+    draws, drawn = _buffers(len(moved), len(rules.deck))
+    _play(states, rules.packed, moved, actions, draws, drawn)
+    dealing = np.flatnonzero(states[:, at.PHASE] == at.ROUND_OVER)
+    deals, dealt = _buffers(len(dealing), _DEALS)
+    _deal_listing_others(states, rules.packed, dealing, deals, dealt)
+    deals[::_DEALS] = real[dealing]
+    luck = partial(_luck, luck_critic(rules), rules)
+    return float(luck(draws, drawn).sum() + luck(deals, dealt).sum())
+
+
+def _luck(critic: Weights, rules: Rules, outcomes: Ints, sizes: Ints) -> Doubles:
+    """`outcomes` holds `sizes[i]` states for each game in turn, the real one first."""
+    luck, listed = np.zeros(len(sizes)), sizes > 0
+    values = expected_results(critic, rules, outcomes[: sizes.sum()]).astype(float)
+    starts = (sizes.cumsum() - sizes)[listed]
+    luck[listed] = values[starts] - np.add.reduceat(values, starts) / sizes[listed]
+    return luck
 
 
 def _buffers(games: int, outcomes: int) -> tuple[Ints, Ints]:
