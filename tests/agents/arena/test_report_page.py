@@ -23,6 +23,16 @@ def test_the_heading_tells_changed_rules_in_words(tmp_path):
     assert "_" not in heading
 
 
+def test_a_rating_is_what_the_report_says_it_is(tmp_path):
+    result = tournament(["random", "greedy", "heuristic"], deals=20, workers=1, out=tmp_path)
+    said = "mean of the points that an agent wins in a match from each entrant, with 0 against"
+    assert said in (tmp_path / "report.html").read_text("utf-8")
+    duels = result.to_dict()["pairings"]
+    for row in result.standings:
+        won = sum(d["points"] * ((d["a"] == row.name) - (d["b"] == row.name)) for d in duels)
+        assert row.rating.value == pytest.approx(won / 3)
+
+
 def test_nothing_is_cut_off_in_a_window_of_any_width(tmp_path):
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("browser tests need chromium on PATH")
