@@ -30,7 +30,7 @@ class Progress(NamedTuple):
 
 
 class Stakes(NamedTuple):
-    """The payment for stopping now, and to either seat for one point more after a call."""
+    """The payment for stopping now; after a call, for one point more, and the other's least."""
 
     stop: int
     own_after_call: int
@@ -125,8 +125,29 @@ def call_stakes(view: View) -> Stakes:
     return Stakes(
         view.stakes[seat],
         _paid_after_call(view, more=1),
-        view.rules.payment(view.totals[other] + 1, view.calls[other], view.calls[seat] + 1),
+        view.rules.payment(_safe_total(view, other) + 1, view.calls[other], view.calls[seat] + 1),
     )
+
+
+def spoilers(view: View, seat: int) -> dict[str, list[int]]:
+    """The seat's yaku that a card could still spoil, with the cards that would."""
+    in_play = set(view.rules.deck).difference(*view.piles)
+    scored = scored_yaku(view, seat)
+    return {
+        yaku.key: cards
+        for yaku in view.rules.yaku_table
+        if yaku.key in scored and (cards := sorted(in_play.intersection(yaku.spoiled_by)))
+    }
+
+
+def _safe_total(view: View, seat: int) -> int:
+    """What the seat's total cannot fall below. From there, one more point lets it stop."""
+    if not (at_risk := spoilers(view, seat)):
+        return view.totals[seat]
+    scored = scored_yaku(view, seat)
+    safe = [yaku for yaku in view.rules.yaku_table if yaku.key in scored.keys() - at_risk]
+    stands = any(not yaku.needs_another for yaku in safe)
+    return sum(scored[yaku.key] for yaku in safe) if stands else 0
 
 
 def run_out_after_call(view: View) -> Outcome:

@@ -166,7 +166,7 @@ def _stakes(view: View) -> str:
     payer = "the dealer's privilege" if cause == "dealer_privilege" else "the round"
     return (
         f"After a call, one more yaku point pays you {stakes.own_after_call}, "
-        f"or your opponent {stakes.other_after_call}. "
+        f"and your opponent can stop for {stakes.other_after_call} or more. "
         f"If the cards run out first, {payer} pays {who}{f' {paid}' * bool(paid)}."
     )
 

@@ -96,6 +96,25 @@ def test_the_stakes_of_calling_on_a_moon_viewing(rules, totals, stakes):
     assert call_stakes(view) == stakes
 
 
+def test_the_forecast_holds_although_a_yaku_is_spoiled():
+    frail = {"cards": "animals", "needed": 1, "spoiled_by": "brights"}
+    yaku = {"frail": frail, "chaff": {"needed": 4}}
+    rules, fell = Rules.load(yaku=yaku, points={"frail": 5}), 0
+    for seed in range(1000):
+        game, rng, promised = Game(rules, seed), random.Random(seed), {}
+        while not game.over:
+            view, action = game.view(game.player), rng.choice(game.legal_actions())
+            if action == KOIKOI:
+                other = 1 - view.seat
+                promised[other] = call_stakes(view).other_after_call, view.totals[other]
+            game.play(action)
+        for seat, (least, total) in promised.items():
+            if game.scores[seat] > 0 and ending(game.view(0)) == "stop":
+                assert game.scores[seat] >= least
+                fell += game.view(0).totals[seat] <= total
+    assert fell
+
+
 @pytest.mark.parametrize(
     ("options", "endings"),
     [
