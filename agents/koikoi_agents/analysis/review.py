@@ -4,7 +4,7 @@ import dataclasses
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from koikoi_agents.analysis.advice import WORLDS, checked_worlds
 from koikoi_agents.analysis.summary import PlayerReview, ReviewedGame, add_up
@@ -30,16 +30,15 @@ _Result = TypeVar("_Result")
 _NO_TIME_LIMIT = 1e6  # seconds. A judge that has only `act` can take hours over one match.
 
 
-class Review(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class Review:
     """The sums for each player by name, and the verdicts behind them for each of the records."""
 
     players: dict[str, PlayerReview]
-    games: list[ReviewedGame]
+    games: list[ReviewedGame] = dataclasses.field(repr=False)
 
     def __str__(self) -> str:
         return "\n\n".join(f"{printable(name)}: {sums}" for name, sums in self.players.items())
-
-    __repr__ = __str__
 
 
 def review(
@@ -80,9 +79,9 @@ def judged_seats(
 def reviewed_game(
     judge: Player, record: Record, seats: tuple[int, ...], found: Iterable[Verdict]
 ) -> ReviewedGame:
-    unit = look_ahead_of(judge, record.rules).critic.unit
+    critic = look_ahead_of(judge, record.rules).critic
     luck = recorded_luck(record) if seats and record.finished else 0.0
-    return ReviewedGame(record, seats, unit, list(found), luck)
+    return ReviewedGame(record, seats, critic.unit, critic.is_trained, list(found), luck)
 
 
 def _review_game(

@@ -32,6 +32,7 @@ class ReviewedGame(NamedTuple):
     record: Record
     seats: tuple[int, ...]
     unit: Unit
+    trained: bool  # as in `Advice`
     verdicts: list[Verdict]
     luck: float
 
@@ -78,8 +79,9 @@ class PlayerReview:
             *(row(f"  {KINDS[kind]}", loss) for kind, loss in self.loss_by_kind.items()),
             *(row(f"  on turn {turn}", loss) for turn, loss in self.loss_by_turn.items()),
             row("points won", self.points_per_round, "+.2f"),
-            row("  without the cards' luck", self.corrected_points_per_round, "+.2f"),
         ]
+        if self.corrected_points_per_round != self.points_per_round:  # Or else none was measured.
+            lines.append(row("  without the cards' luck", self.corrected_points_per_round, "+.2f"))
         return "\n".join([*lines, *self.warnings])
 
 

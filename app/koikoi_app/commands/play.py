@@ -69,7 +69,12 @@ def _serve(maker: MatchMaker, address: str, port: int, open_browser: bool) -> No
         print(f"Finished matches are saved in {maker.folder.path}", flush=True)
         if open_browser and _has_screen():
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-        make_server(session, address).run([listener])
+        # Every move is on disk, so Ctrl-C need not wait for an agent that is still thinking.
+        server = make_server(session, address)
+        serving = threading.Thread(target=server.run, args=[[listener]], daemon=True)
+        serving.start()
+        while serving.is_alive():
+            serving.join(0.2)  # Windows delivers no Ctrl-C to a wait that has no end.
 
 
 def _has_screen() -> bool:

@@ -19,7 +19,10 @@ from koikoi_agents.player import Player
 from koikoi_agents.search.critic import Unit
 from koikoi_agents.specs import loaded
 from koikoi_app.commands.recorded import heading, player_labels, replayed_rounds, score_line
+from koikoi_app.table import replay
+from koikoi_app.table.page_files import whole_page
 from koikoi_env import KoiKoiError, Record, RecordError, read_records
+from koikoi_env.config.files import atomic_write, user_path
 from koikoi_env.config.settings import whole_number
 from koikoi_env.display.text import counted, describe_round, render_text
 from koikoi_env.game.actions import action_name
@@ -39,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--game", metavar="N", help="judge only the Nth good game of each file")
     add("--all", action="store_true", help="list every choice, not only the marked ones")
     add("--table", action="store_true", help="print what the player saw before each listed move")
+    add("--html", metavar="FILE", help="write the sums and the worst games as a new web page")
     add("--agreement", action="store_true", help="only count how often the agent moves alike")
     add("--merge-chaff", action="store_true", help="in that count, a month's chaff are one move")
     add("--workers", metavar="N", help="processes that judge (default: one for each core)")
@@ -60,8 +64,10 @@ def judge_from(args: argparse.Namespace) -> Iterator[Player]:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.agreement and (args.all or args.table):
-        raise KoiKoiError("--agreement lists no moves, so it takes neither --all nor --table")
+    if args.agreement and (args.all or args.table or args.html):
+        raise KoiKoiError("--agreement lists no moves, so it takes no --all, --table or --html")
+    if args.html and user_path(args.html).exists():
+        raise KoiKoiError(f"{args.html} already exists: choose another name")
     if args.merge_chaff and not args.agreement:
         raise KoiKoiError("--merge-chaff belongs with --agreement")
     seat = None if args.seat is None else whole_number("--seat", args.seat, 0, 1)
@@ -140,9 +146,14 @@ def _report_reviews(args: argparse.Namespace, games: _Games, seat: int | None) -
         print(json.dumps(REVIEW_FORMAT | judge | {"players": players, "games": reviews}, indent=2))
     elif listed:
         for place, game in zip(places, result.games, strict=True):
-            if game.seats:
+            if game.seats and not args.html:
                 print(place, *_game_lines(args, game), "", sep="\n")
-        print(*_summary_lines(result, places, args.agent), sep="\n")
+        print(*_summary_lines(result, places, args.agent), sep="\n", flush=True)
+    if args.html and listed:
+        sources = [{"file": path.name, "game": number} for path, number, _ in listed]
+        data = replay.of_review(result, sources, args.agent, worlds, args.workers, progress)
+        atomic_write(user_path(args.html), whole_page(data))
+        print(f"Saved the replay as {args.html}", file=sys.stderr)
 
 
 def _game_lines(args: argparse.Namespace, game: ReviewedGame) -> Iterator[str]:

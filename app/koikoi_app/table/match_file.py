@@ -58,18 +58,20 @@ class MatchFile:
     """One numbered file in `folder`, locked so that each running table has its own.
 
     It is the free file that is most like `owner`'s, and `kept` is its match. A file is left as it
-    is if it cannot be read, or if its match is unfinished and not `playable`.
+    is if it cannot be read, or if its match is unfinished and not `playable`. `waiting` lists the
+    opponents of those.
     """
 
     def __init__(self, folder: Path, owner: Owner, playable: Callable[[Setup], bool]) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.kept: Kept | None = None
+        self.waiting: list[str] = []
         self._owner, self._held = owner, contextlib.ExitStack()
         # A table locks every free file while it chooses, so another must wait or miss its own.
         with FileLock(folder / "choosing.lock"), self._held:
             newest_first = sorted(folder.glob("*.json"), key=lambda path: -path.stat().st_mtime_ns)
             locks = {path: lock for path in newest_first if (lock := self._lock(path))}
-            usable = {path: found for path in locks if (found := _usable(path, playable))}
+            usable = {path: found for path in locks if (found := self._usable(path, playable))}
             if usable:
                 self.path = max(usable, key=lambda path: _likeness(owner, *usable[path]))
                 self.kept, lock = usable[self.path][1], locks[self.path]
@@ -77,9 +79,6 @@ class MatchFile:
                 self.path, lock = self._unused(folder)
             lock.acquire()  # Locks count, so this one stays held.
         self._held.callback(lock.release)
-        if not self.kept:  # Or else this table would take another's match at its next start.
-            with contextlib.suppress(KoiKoiError):
-                self._write({})
 
     def write(
         self, match: Match, revision: str = "", saved: bool = False, record: str | None = None
@@ -93,17 +92,31 @@ class MatchFile:
             "saved": saved,
             "record": record,
         }
-        self._write(match.setup._asdict() | progress)
+        data = {"format": FORMAT, "version": VERSION, **self._owner._asdict()}
+        try:
+            atomic_write(self.path, f"{json.dumps(data | match.setup._asdict() | progress)}\n")
+        except OSError as error:
+            raise KoiKoiError(f"cannot write in {self.path.parent}: {error.strerror}") from None
 
     def close(self) -> None:
         self._held.close()
 
-    def _write(self, match: dict[str, Any]) -> None:
-        data = {"format": FORMAT, "version": VERSION, **self._owner._asdict(), **match}
+    def _usable(
+        self, path: Path, playable: Callable[[Setup], bool]
+    ) -> tuple[Owner, Kept | None] | None:
         try:
-            atomic_write(self.path, f"{json.dumps(data)}\n")
-        except OSError as error:
-            raise KoiKoiError(f"cannot write in {self.path.parent}: {error.strerror}") from None
+            owner, kept = read_file(path)
+        except ValueError as error:
+            _log.warning("warning: cannot carry on the match in %s: %s", path, error)
+            return None
+        if not kept or kept.saved or playable(kept.setup):
+            return owner, kept
+        self.waiting.append(kept.setup.opponent)
+        _log.info(
+            "A match against %s is unfinished: the command that began it carries it on.",
+            shown(kept.setup.opponent),
+        )
+        return None
 
     def _lock(self, path: Path) -> FileLock | None:
         """The file's lock, unless another table has it. It dies with the process."""
@@ -149,26 +162,12 @@ def _kept(data: dict[str, Any], named: Named) -> Kept:
     return Kept(setup, game, round, str(data["revision"]), saved and game.over, record)
 
 
-def _usable(path: Path, playable: Callable[[Setup], bool]) -> tuple[Owner, Kept | None] | None:
-    try:
-        owner, kept = read_file(path)
-    except ValueError as error:
-        _log.warning("warning: cannot carry on the match in %s: %s", path, error)
-        return None
-    if not kept or kept.saved or playable(kept.setup):
-        return owner, kept
-    _log.info(
-        "A match against %s is unfinished: the command that began it carries it on.",
-        shown(kept.setup.opponent),
-    )
-    return None
-
-
 def _likeness(table: Owner, owner: Owner, kept: Kept | None) -> tuple[int, ...]:
     """How surely a file is this table's, by the weightiest sign first."""
     unfinished = kept.setup if kept and not kept.saved else None
     only_playable_here = unfinished is not None and unfinished.opponent not in BUILT_IN
     return (
+        kept is not None,
         only_playable_here or (bool(table.named) and table.named == owner.named),
         table.port == owner.port,
         table.any_port == owner.any_port,

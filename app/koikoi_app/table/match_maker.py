@@ -16,6 +16,11 @@ DEFAULT_AGENT = "champion"
 _FEW_WORLDS = 100
 
 
+def worlds_for(adviser: Player) -> int:
+    """With `act` alone, each world is played out one move at a time."""
+    return WORLDS if adviser.has_policy else _FEW_WORLDS
+
+
 class MatchMaker:
     """Holds all that came from the command line. A page can only choose among it, by name.
 
@@ -82,8 +87,7 @@ class MatchMaker:
         match.require_turn()
         if self._adviser is None:
             self._adviser = load(self.adviser)
-        # With `act` alone, each world is played out one move at a time.
-        return advise(self._adviser, view, WORLDS if self._adviser.has_policy else _FEW_WORLDS)
+        return advise(self._adviser, view, worlds_for(self._adviser))
 
     def close(self) -> None:
         if self._adviser is not None:

@@ -29,10 +29,7 @@ def catalogue(maker: MatchMaker, last: Match | None = None) -> Json:
     presets = {name: Rules.load(name) for name in Rules.presets()}
     given = {"given": maker.rules} if maker.rules and not _is_preset(maker.rules) else {}
     return {
-        "cards": [
-            {"month": c.month, "kind": c.kind, "name": c.name._asdict(), "plant": c.plant._asdict()}
-            for c in CARDS
-        ],
+        "cards": cards(),
         "yaku": {row["key"]: row for row in rulebook(rules)["yaku"]},
         "opponents": maker.opponents,
         "adviser": maker.adviser,
@@ -43,6 +40,13 @@ def catalogue(maker: MatchMaker, last: Match | None = None) -> Json:
         "options": declared_options(),
         "max_points": MAX_POINTS,
     }
+
+
+def cards() -> list[Json]:
+    return [
+        {"month": c.month, "kind": c.kind, "name": c.name._asdict(), "plant": c.plant._asdict()}
+        for c in CARDS
+    ]
 
 
 def _is_preset(rules: Rules) -> bool:
@@ -74,32 +78,31 @@ def standing(match: Match) -> Json:
         "table": table(view) | {"lucky_cards": match.lucky_cards},
         "actions": view.legal_actions(),
         "stakes": _stakes(view) if deciding else None,
-        "result": _result(finished) if finished else None,
+        "result": result(finished, PERSON) if finished else None,
         "paid": [round.points for round in match.rounds],
     }
 
 
 def table(view: View) -> Json:
-    return {
+    """The page calls the view's own seat 0."""
+    seats = view.seat, 1 - view.seat
+    by_seat = {key: getattr(view, key) for key in ("scores", "totals", "calls", "piles")}
+    return {key: tuple(pair[seat] for seat in seats) for key, pair in by_seat.items()} | {
         "round": view.round,
         "month": view.month,
-        "dealer": view.dealer,
-        "player": view.player,
+        "dealer": seats.index(view.dealer),
+        "player": seats.index(view.player),
         "phase": view.phase,
-        "scores": view.scores,
-        "totals": view.totals,
-        "calls": view.calls,
         "hand": view.hand,
-        "other_hand_size": view.hand_sizes[OPPONENT],
+        "other_hand_size": view.hand_sizes[seats[1]],
         "field": view.field,
         "pending": view.pending,
         "stock_size": view.stock_size,
-        "piles": view.piles,
         "progress": [
-            [row._asdict() for row in scoring.yaku_progress(view, seat)] for seat in (0, 1)
+            [row._asdict() for row in scoring.yaku_progress(view, seat)] for seat in seats
         ],
-        "stand_ins": [scoring.wild_card(view, seat) for seat in (0, 1)],
-        "call_factors": [factors(view.rules, 0, *view.calls[::order]) for order in (1, -1)],
+        "stand_ins": [scoring.wild_card(view, seat) for seat in seats],
+        "call_factors": [factors(view.rules, 0, view.calls[s], view.calls[1 - s]) for s in seats],
         "last_turn": view.turns[-1]._asdict() if view.turns else None,
     }
 
@@ -159,12 +162,13 @@ def _stakes(view: View) -> Json:
     return scoring.call_stakes(view)._asdict() | {
         "factors": factors(view.rules, view.totals[PERSON], *calls),
         "run_out": scoring.run_out_after_call(view)._asdict(),
+        "spoilers": scoring.spoilers(view, PERSON),
     }
 
 
-def _result(round: Round) -> Json:
-    view, payment = round.view(PERSON), max(round.points)
-    result: Json = {
+def result(round: Round, seat: int) -> Json:
+    view, payment = round.view(seat), max(round.points)
+    told: Json = {
         "winner": None,
         "payment": payment,
         "ending": scoring.exact_ending(view),
@@ -176,10 +180,10 @@ def _result(round: Round) -> Json:
         yaku = scoring.paid_yaku(view, winner)
         total = sum(yaku.values())
         calls = view.calls[winner], view.calls[1 - winner]
-        result |= {
-            "winner": winner,
+        told |= {
+            "winner": winner ^ seat,
             "yaku": yaku,
             "parts": {key: scoring.yaku_parts(view, winner, key)._asdict() for key in yaku},
             "factors": factors(view.rules, total, *calls) if payment != total else [],
         }
-    return result
+    return told

@@ -7,9 +7,7 @@ import os
 import secrets
 import socket
 from collections.abc import Callable
-from functools import cache
 from http import HTTPStatus
-from pathlib import Path
 
 import uvicorn
 from starlette.applications import Starlette
@@ -23,17 +21,11 @@ from starlette.staticfiles import StaticFiles
 
 from koikoi_app.table import replies
 from koikoi_app.table.guards import BODY_LIMIT, WILDCARDS, OwnPageOnly, read_object, refusal
+from koikoi_app.table.page_files import CARD_NAMES, STATIC, card_png
 from koikoi_app.table.rulebook import Json
 from koikoi_app.table.session import Session, describe_rules
-from koikoi_env import CARDS, KoiKoiError
-from koikoi_env.pictures import card_back, card_face
+from koikoi_env import KoiKoiError
 from koikoi_env.pictures.faces import LANGUAGES
-from koikoi_env.pictures.table import png
-
-STATIC = Path(__file__).with_name("static")
-
-_CARD_WIDTH = 208  # twice the widest card in table.css
-_CARD_NAMES = {"back", *(str(card.id) for card in CARDS)}
 
 
 def make_app(session: Session, address: str) -> Starlette:
@@ -53,7 +45,8 @@ def make_app(session: Session, address: str) -> Starlette:
         return Route(f"/api/{name}", endpoint, methods=[method])
 
     # A page that has lost its server must say how to start one that it will find.
-    about = {"server": server, "chance_port": session.owner.any_port and session.owner.port}
+    about: Json = {"server": server, "chance_port": session.owner.any_port and session.owner.port}
+    about["waiting_matches"] = session.waiting
     routes = [
         api("catalogue", "GET", lambda: replies.catalogue(session.maker, session.match) | about),
         api("state", "GET", session.state),
@@ -62,6 +55,7 @@ def make_app(session: Session, address: str) -> Starlette:
         api("move", "POST", session.move),
         api("advance", "POST", session.advance),
         api("hint", "POST", session.hint, asyncio.Lock()),  # A slow adviser holds up no move.
+        api("review", "POST", session.review, asyncio.Lock()),
         api("save", "POST", session.save),
         api("record", "POST", session.record),
         api("rules", "POST", describe_rules, asyncio.Lock()),
@@ -70,6 +64,7 @@ def make_app(session: Session, address: str) -> Starlette:
             "/api/pulse", lambda _: JSONResponse({"server": server, "revision": session.revision})
         ),
         Route("/", lambda _: FileResponse(STATIC / "index.html")),
+        Route("/review", lambda _: FileResponse(STATIC / "replay.html")),
         Route("/cards/{name}.png", _card),
         *(
             Mount(f"/{folder}", StaticFiles(directory=STATIC / folder))
@@ -113,17 +108,10 @@ def make_server(session: Session, address: str) -> uvicorn.Server:
 
 def _card(request: Request) -> Response:
     name, language = request.path_params["name"], request.query_params.get("language", "en")
-    if name not in _CARD_NAMES or language not in LANGUAGES:
+    if name not in CARD_NAMES or language not in LANGUAGES:
         raise HTTPException(HTTPStatus.NOT_FOUND, "there is no such card")
     headers = {"Cache-Control": "max-age=3600"}
-    return Response(_card_png(name, language), headers=headers, media_type="image/png")
-
-
-@cache
-def _card_png(name: str, language: str) -> bytes:
-    if name == "back":
-        return png(card_back(_CARD_WIDTH))
-    return png(card_face(int(name), _CARD_WIDTH, language))
+    return Response(card_png(name, language), headers=headers, media_type="image/png")
 
 
 def _refuse(_request: Request, error: Exception) -> Response:

@@ -11,7 +11,7 @@ from http import HTTPStatus
 
 from starlette.exceptions import HTTPException
 
-from koikoi_app.table import replies
+from koikoi_app.table import replay, replies
 from koikoi_app.table.match import Match, Waiting
 from koikoi_app.table.match_file import MatchFile, Owner
 from koikoi_app.table.match_maker import MatchMaker
@@ -39,7 +39,9 @@ class Session:
         self._record: str | None = None
         self._problems: Json = {}
         self._carried_on: Json = {}
+        self._review: tuple[object, Iterator[Json], Json] | None = None  # its match, rest and last
         self._file = MatchFile(maker.folder.path / ".table", self.owner, maker.offers)
+        self.waiting = self._file.waiting
         if kept := self._file.kept:
             self.match, self.revision = maker.carry_on(kept), kept.revision
             self._saved, self._record = kept.saved, kept.record
@@ -103,6 +105,18 @@ class Session:
         match.require_turn()
         with _told_in_the_terminal(self.maker.adviser, "there is no hint"):
             return replies.hint(self.maker.adviser, self.maker.hint(match))
+
+    def review(self, request: Json) -> Json:
+        """The next piece of a finished match's review, which goes on after the next deal."""
+        match, wanted = self.match, request.get("match")
+        if not self._review or self._review[0] != wanted:
+            if not match or match.waiting is not Waiting.NOBODY or wanted != self._match_id:
+                raise KoiKoiError("only the latest finished match can be reviewed here")
+            self._review = wanted, replay.of_match(match.record, self.maker.adviser), {}
+        (_, pieces, last), self._review = self._review, None  # One that fails begins again.
+        with _told_in_the_terminal(self.maker.adviser, "there is no review"):
+            self._review = wanted, pieces, next(pieces, last)
+        return self._review[2]
 
     def save(self, request: Json) -> Json:
         """Try again to save the finished match."""

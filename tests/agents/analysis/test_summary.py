@@ -41,7 +41,9 @@ def test_the_losses_add_up_to_what_a_long_duel_loses(tmp_path):
 def test_the_score_is_the_duels_and_so_is_its_luck(tmp_path):
     plain, games = recorded(tmp_path, "heuristic", "greedy", deals=150)
     corrected = duel("heuristic", "greedy", deals=150, workers=1, correct_luck=True)
-    reviewed = [ReviewedGame(game, (0, 1), Unit.POINTS, [], recorded_luck(game)) for game in games]
+    reviewed = [
+        ReviewedGame(game, (0, 1), Unit.POINTS, True, [], recorded_luck(game)) for game in games
+    ]
     player = add_up(reviewed)["heuristic"]
     assert (player.matches, player.deals, player.rounds) == (300, 150, 300)
     assert player.points_per_round == pytest.approx(plain.points_estimate)
@@ -59,7 +61,7 @@ def test_gains_count_and_a_deal_played_twice_is_no_more_evidence(records):
     def losing(record, value):
         game, action = next(record.steps())
         verdict = Verdict(1, game.view(game.player), action, action, Loss(value, 0.1, value > 1))
-        return ReviewedGame(record, (0, 1), Unit.POINTS, [verdict], 0.0)
+        return ReviewedGame(record, (0, 1), Unit.POINTS, True, [verdict], 0.0)
 
     values = 4, 0, 0, -1, 0.5, 0.5
     games = [losing(record, value) for record, value in zip(records, values, strict=True)]

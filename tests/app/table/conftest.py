@@ -121,17 +121,17 @@ def open_page(browser):
     """Open a table's page. A script's error, or a request to anywhere else, fails the test."""
     faults, pages = [], []
 
-    def open_page(client, **options):
+    def open_page(client, path="", ready=settled, **options):
         defaults = {"locale": "en-GB", "reduced_motion": "reduce", **DESKTOP}
         page = browser.new_page(**defaults | options)
         pages.append(page)
         page.set_default_timeout(PATIENCE)
         page.add_init_script(NO_PAUSES)
         page.on("pageerror", lambda error: faults.append(error))
-        own = client.url, f"blob:{client.url}"
+        own = client.url, f"blob:{client.url}", "data:"
         page.on("request", lambda r: r.url.startswith(own) or faults.append(r.url))
-        page.goto(client.url)
-        return settled(page)
+        page.goto(client.url + path)
+        return ready(page)
 
     yield open_page
     for page in pages:

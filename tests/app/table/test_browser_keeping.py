@@ -145,7 +145,7 @@ def test_edits_outlast_the_arrow_keys_escape_and_a_reload(dialog):
 
     def escape():
         dialog.keyboard.press("Escape")
-        press(dialog, "#new-match")
+        dialog.wait_for_selector("#setup")
 
     for mishap in arrows, escape, dialog.reload:
         mishap()
@@ -168,14 +168,13 @@ def test_how_to_play_shows_the_chosen_rules_or_what_is_wrong_with_them(dialog):
     dialog.click("summary")
     for name, text, problem in (
         ("points.chaff", "", "“Chaff” needs"),
-        ("hand_size", "8", "the deck"),
+        ("hand_size", "8", "The deck"),
     ):
         type_in(dialog, name, text)
         assert problem in words(press(dialog, "#setup-help"), "#setup-problem:not(:empty)")
         assert dialog.is_hidden("#help")
         type_in(dialog, name, "2")
-    dialog.keyboard.press("Escape")
-    press(dialog, "#open-help").wait_for_selector("#help")
+    press(dialog, "#setup-help").wait_for_selector("#help")
     assert "Chaff · 2 points" in words(dialog, "#yaku-list")
 
 

@@ -81,7 +81,6 @@ def test_a_killed_server_has_lost_nothing(make_maker):
         assert json.loads(json.dumps(table_of(session.state()))) == state
 
 
-@pytest.mark.parametrize("first_deals", [True, False])
 @pytest.mark.parametrize(
     "tables",
     [
@@ -91,7 +90,7 @@ def test_a_killed_server_has_lost_nothing(make_maker):
         [("greedy", 0, False), ("random", 0, False)],
     ],
 )
-def test_tables_in_one_folder_find_their_own_matches_in_any_order(make_maker, tables, first_deals):
+def test_tables_in_one_folder_find_their_own_matches_in_any_order(make_maker, tables):
     new_ports = itertools.count(40_000)
 
     def start(stack, number):
@@ -101,12 +100,22 @@ def test_tables_in_one_folder_find_their_own_matches_in_any_order(make_maker, ta
 
     with ExitStack() as stack:
         sessions = [start(stack, number) for number in (0, 1)]
-        for session in sessions[not first_deals :]:
+        for session in sessions:
             ask(session, "new", opponent="greedy", rules={})
     for order in (1, 0), (0, 1), (0, 1), (1, 0):
         with ExitStack() as stack:
             for number in order:
                 assert start(stack, number).revision == sessions[number].revision
+
+
+def test_an_empty_table_is_never_preferred_to_a_match(make_maker):
+    maker = make_maker()
+    with closing(Session(maker, 40_000, True)) as first, closing(Session(maker, 40_000)) as second:
+        revision = ask(first, "new", opponent="greedy", rules={})["revision"]
+    empty = {"format": "koikoi-table", "version": 2, **second.owner._asdict()}  # as 0.3.0 left it
+    (maker.folder.path / ".table" / "2.json").write_text(json.dumps(empty))
+    with closing(Session(maker, 40_000)) as session:
+        assert session.revision == revision
 
 
 def test_tables_that_start_at_the_same_moment_find_their_own_matches(make_maker, monkeypatch):

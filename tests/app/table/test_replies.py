@@ -146,16 +146,17 @@ def test_both_languages_have_every_phrase(maker):
     for key, phrase in english.items():
         assert blanks(phrase) == blanks(chinese[key]), key
 
-    # In English, options and yaku are described by the engine's own tables.
-    options = set(map("option.{}".format, catalogue["options"]))
+    # In English, the options' choices and the yaku are described by the engine's own tables.
+    options = set()
     for key, option in catalogue["options"].items():
         options |= {f"option.{key}.{choice}" for choice in option["choices"]}
     assert {key for key in chinese.keys() - english if not key.startswith("yaku.")} == options
 
     source = "".join(
-        path.read_text("utf-8") for path in [*STATIC.rglob("*.js"), STATIC / "index.html"]
+        path.read_text("utf-8") for path in [*STATIC.rglob("*.js"), *STATIC.glob("*.html")]
     )
     used = set(re.findall(r'(?:say\(|data-text=|data-label=)"([^"]+)"', source))
+    used |= {f"option.{key}" for key in catalogue["options"]}
     used |= {f"agent.{name}" for name in catalogue["opponents"]}
     used |= {f"preset.{name}" for name in catalogue["presets"]}
     used |= {f"factor.{cause}" for cause in catalogue["options"]["koikoi_bonus"]["choices"]}

@@ -1,6 +1,6 @@
 // Cards as elements. Each card on the table has one element for good, which slides between places.
 
-import { $$, make, set } from "./dom.js";
+import { $$, make, set, urlOf } from "./dom.js";
 import { paced } from "./pace.js";
 import { catalogue } from "./server.js";
 import { capital, cardName, language, say } from "./text.js";
@@ -16,7 +16,8 @@ export function months(cards = [...catalogue.cards.keys()]) {
   return [...new Set(cards.map(monthOf))].map(inMonth);
 }
 
-const source = (card) => `/cards/${card}.png${language === "en" ? "" : `?language=${language}`}`;
+const source = (card) =>
+  urlOf(`/cards/${card}.png${language === "en" ? "" : `?language=${language}`}`);
 
 /** A picture of a card, or of the back for "back". */
 export function picture(card) {

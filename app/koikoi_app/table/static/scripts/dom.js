@@ -18,6 +18,9 @@ export function fill(element, ...children) {
 
 export const set = Object.assign;
 
+/** A page that is one file holds what the server would have sent. */
+export const urlOf = (path) => window.packedFiles?.[path] ?? path;
+
 /** Hand some text to the browser, to save as a file. */
 export function download(name, text) {
   const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));

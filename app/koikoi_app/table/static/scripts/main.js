@@ -6,7 +6,7 @@ import { $, $$, download } from "./dom.js";
 import { openHelp } from "./help.js";
 import { dismissNotice, notify, translateNotice } from "./notice.js";
 import { pace, pause, switchPace } from "./pace.js";
-import { narrate, showAside, showHint, showPrompt, showRetry } from "./prompt.js";
+import { narrate, showAdvice, showHint, showPrompt, showRetry } from "./prompt.js";
 import { showResult } from "./result.js";
 import { ask, catalogue, latestState, pulse } from "./server.js";
 import {
@@ -16,6 +16,7 @@ import {
   readSetup,
   refreshSetup,
   saveRules,
+  showRefusal,
   showSetupProblem,
 } from "./setup.js";
 import { clearField, offerCards, showTable } from "./table.js";
@@ -39,6 +40,7 @@ function showMatch() {
   showYaku(match, match.table);
   showPrompt(match);
   offerCards(match.table, match.actions);
+  if (state.hint) showHint(state.hint);
 }
 
 /** Show a reply, then the opponent's moves, until the person is asked for something. */
@@ -131,19 +133,18 @@ function send(path, body = {}) {
 async function hint() {
   const { revision } = state;
   const stillWanted = () => !running && revision === state.revision;
-  showAside(say("ask.wait", { name: agentName(catalogue.adviser) }));
+  showAdvice(say("ask.wait", { name: agentName(catalogue.adviser) }));
   try {
     const reply = await ask("hint", { revision });
-    if (stillWanted()) showHint(reply);
+    if (stillWanted()) showHint((state.hint = reply));
   } catch (error) {
     if (!stillWanted()) return;
     if (error.stale) follow(Promise.reject(error));
-    else showAside(explain(error));
+    else showAdvice(explain(error));
   }
 }
 
-async function deal(event) {
-  event.preventDefault();
+async function deal() {
   if (!checkSetup()) return;
   $("#deal").disabled = true;
   running = Symbol(); // Ends the exchange on show. A move that it has asked for is waited out.
@@ -155,7 +156,8 @@ async function deal(event) {
     dismissNotice();
     follow(Promise.resolve(reply));
   } catch (error) {
-    showSetupProblem(error.stale ? say("stale_setup") : explain(error));
+    if (error.stale) showSetupProblem(say("stale_setup"));
+    else showRefusal(error);
     follow(ask("state"));
   } finally {
     $("#deal").disabled = false;
@@ -190,13 +192,6 @@ async function watch() {
   }
 }
 
-/** The rules of the match, or else those that are chosen for one. */
-function help() {
-  if (state.match) return openHelp(state.match.rulebook);
-  openSetup(null);
-  explainRules();
-}
-
 function showWords() {
   translatePage();
   translateCards();
@@ -205,6 +200,8 @@ function showWords() {
   const port = catalogue.chance_port;
   for (const element of $$(".while-away"))
     element.textContent = say(port ? "away.chance_port" : "away", { port });
+  const names = catalogue.waiting_matches.join(say("comma"));
+  for (const element of $$(".waiting")) element.textContent = names && say("waiting", { names });
   $("#pace").textContent = say(`pace.${pace}`);
   if (!running) showMatch();
 }
@@ -216,7 +213,8 @@ const changing = (change) => () => {
 
 const BUTTONS = {
   "new-match": () => openSetup(state.match),
-  "open-help": help,
+  deal,
+  "open-help": () => state.match && openHelp(state.match.rulebook),
   "setup-help": explainRules,
   "close-notice": dismissNotice,
   "save-rules": saveRules,
@@ -227,6 +225,7 @@ const BUTTONS = {
   "show-result": () => showResult(state.match),
   "carry-on": carryOn,
   "go-on": carryOn,
+  review: () => open(`/review?match=${state.match.id}`, "_blank", "noopener"),
   "save-again": () => send("save"),
   "download-record": downloadRecord,
   retry: () => follow(ask("state")),
@@ -235,7 +234,7 @@ const BUTTONS = {
 addEventListener("click", ({ target }) => BUTTONS[target.id]?.());
 for (const button of $$("[data-close]"))
   button.addEventListener("click", () => button.closest("dialog").close());
-$("#setup form").addEventListener("submit", deal);
+$("#setup").addEventListener("close", () => state.match || openSetup(null)); // Nothing is behind it.
 listen((action) => {
   dismissNotice();
   send("move", { action });

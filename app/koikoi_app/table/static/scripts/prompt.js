@@ -20,6 +20,7 @@ export const [STOP, KOIKOI] = [48, 49];
 function show(ask, aside = "", ...buttons) {
   $("#ask").textContent = capital(ask);
   $("#aside").textContent = aside;
+  showAdvice("");
   $("#prompt").className = "";
   fill($("#buttons"), buttons);
 }
@@ -74,11 +75,11 @@ export function showRetry(problem) {
   show(problem, "", button("retry", say("retry"), ".primary"));
 }
 
-export function showAside(text) {
-  $("#aside").textContent = text;
-}
+export const showAdvice = (...words) => fill($("#advice"), words);
 
-export const showSelected = (card) => showAside(say("ask.tap_again", { card: cardName(card) }));
+export function showSelected(card) {
+  $("#aside").textContent = say("ask.tap_again", { card: cardName(card) });
+}
 
 /** Put its value on each choice, ring the best, and mark those that are too close to call. */
 export function showHint({ adviser, action, values, close, unit, trained }) {
@@ -88,13 +89,11 @@ export function showHint({ adviser, action, values, close, unit, trained }) {
   element(action).classList.add("advised");
   for (const choice of close) element(choice).classList.add("close");
   const choice = elementOf(action) ? cardName(action) : say(action === STOP ? "stop" : "koikoi");
-  const notes = [
+  showAdvice(
     say("hint.choice", { name: agentName(adviser), choice }),
-    close.length ? say("hint.close") : "",
-    say(`hint.${unit}`),
-    trained ? "" : say("hint.untrained", { name: agentName(adviser) }),
-  ];
-  showAside(notes.join(""));
+    make("span", close.length > 0 && say("hint.close"), say(`hint.${unit}`)),
+    !trained && say("hint.untrained", { name: agentName(adviser) }),
+  );
 }
 
 function showDecision({ table, stakes, opponent, rulebook }) {
@@ -124,9 +123,15 @@ function showDecision({ table, stakes, opponent, rulebook }) {
   );
   const { ending, winner, paid } = stakes.run_out;
   const payment = { who: winner ? onward.name : say("you.object"), points: points(paid) };
+  const risks = Object.entries(stakes.spoilers).map(([key, cards]) =>
+    say("ask.spoilers", {
+      yaku: yakuName(yakuRow(rulebook, key)),
+      cards: cards.map(cardName).join(say("or")),
+    }),
+  );
   show(
     say("ask.decide", { yaku: list(made) }) + raises.join(""),
-    say("ask.decide_why") + say(`ask.run_out.${ending}`, payment),
+    say("ask.decide_why") + say(`ask.run_out.${ending}`, payment) + risks.join(""),
     choice(STOP, "S", say("stop_for", { points: points(stakes.stop) }), say("stop_note")),
     choice(KOIKOI, "K", say("koikoi_shout"), say("koikoi_note", onward)),
     hintButton(),

@@ -14,7 +14,7 @@ import {
   signed,
   yakuName,
 } from "./text.js";
-import { describeYaku, yakuRow } from "./yaku.js";
+import { describeYaku, spoiledYaku, yakuRow } from "./yaku.js";
 
 export function showResult(match) {
   const { winner, payment, bankrupt } = match.result;
@@ -46,9 +46,11 @@ export function showResult(match) {
         say(`match.bankrupt.${bankrupt}`, { name, start: match.rules.starting_points }),
       ),
     ...reasons(match, name),
-    several && scoreSheet(match, name),
+    ...spoiledYaku(match, match.table).map((note) => make("p.note", note)),
+    several && scoreSheet(match),
     match.record && make("p.note", say("result.saved"), make("code", match.record)),
   );
+  $("#review").hidden = !over;
   $("#unsaved").hidden = !match.save_problem;
   if (match.save_problem)
     $("#save-problem").textContent = say("result.unsaved", {
@@ -111,19 +113,13 @@ function madeOf(row, worth, { cards, base }, standIn, rulebook) {
   ];
 }
 
-function scoreSheet({ paid, table }, name) {
-  const row = (title, seat) =>
-    make(
-      "tr",
-      make("th", title),
-      paid.map((round) => make("td", round[seat] > 0 ? round[seat] : "·")),
-      make("td.sum", signed(table.scores[seat])),
-    );
-  const head = make(
-    "tr",
-    make("th", say("round")),
-    paid.map((_, place) => make("th", place + 1)),
-    make("th.sum", say("result.net")),
+/** The person's points in each round, and in all. They wrap, so that none is out of sight. */
+function scoreSheet({ paid, table }) {
+  const cell = (style, title, value) => make(`li${style}`, make("small", title), signed(value));
+  const rounds = paid.map(([own], place) => cell("", place + 1, own));
+  return make(
+    "div.sheet",
+    make("small", say("result.by_round")),
+    make("ol", rounds, cell(".sum", say("result.net"), table.scores[0])),
   );
-  return make("div.sheet", make("table", head, row(say("you"), 0), row(name, 1)));
 }

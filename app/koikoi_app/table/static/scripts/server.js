@@ -1,6 +1,8 @@
 // Requests to the server, which holds the match and knows the rules.
 
-const ASIDES = ["catalogue", "hint", "record", "rules"]; // Their replies carry no revision.
+import { urlOf } from "./dom.js";
+
+const ASIDES = ["catalogue", "hint", "record", "review", "rules"]; // Replies with no revision.
 
 class Refusal extends Error {
   constructor(message, status) {
@@ -32,7 +34,7 @@ async function request(path, options) {
     document.body.classList.add("away");
     throw new Refusal(error.message);
   };
-  const response = await fetch(`/api/${path}`, options).catch(lost);
+  const response = await fetch(urlOf(`/api/${path}`), options).catch(lost);
   if (response.ok) return response.json().catch(lost);
   const { error } = await response.json().catch(() => ({ error: response.statusText }));
   throw new Refusal(error, response.status);

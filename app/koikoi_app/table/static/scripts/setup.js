@@ -7,12 +7,12 @@ import { openHelp } from "./help.js";
 import { describeRules, presetOf } from "./presets.js";
 import { ask, catalogue } from "./server.js";
 import { agentName, explain, language, optionMeaning, phraseOr, say, yakuName } from "./text.js";
-import { describeYaku } from "./yaku.js";
+import { describeYaku, unmadeYaku } from "./yaku.js";
 
 const form = $("#setup form");
 
 // The choices outlive the dialog and a reload, until the table has another `offer` to make.
-// `base` is the rulebook that `rules` started from, and `custom` the last such pair to be edited.
+// `base` is the rulebook that `rules` started from. The last such pair to be edited outlives the tab.
 const draft = JSON.parse(sessionStorage.draft ?? "{}");
 let built;
 
@@ -49,20 +49,27 @@ export function readSetup() {
   return { opponent: form.elements.opponent.value, rules };
 }
 
-export function showSetupProblem(problem) {
+/** Say what is wrong, mark the `fields` at fault, and bring the first in sight. */
+export function showSetupProblem(problem, fields = []) {
   $("#setup-problem").textContent = problem;
+  for (const input of $$("[aria-invalid]", form)) input.ariaInvalid = null;
+  for (const input of fields) input.ariaInvalid = "true";
+  fields[0]?.closest("details")?.setAttribute("open", "");
+  fields[0]?.focus({ preventScroll: true });
+  fields[0]?.scrollIntoView({ block: "center" });
 }
 
-/** Whether every field is valid. If not, the first that is wrong is named and brought in sight. */
+/** The server's refusal names settings by their keys, which are the names of their fields. */
+export function showRefusal(error) {
+  const keys = error.message.replaceAll("yaku.", "points.").match(/(points\.)?\w+/g) ?? [];
+  const fields = $$("input[type=number], select", form).filter(({ name }) => keys.includes(name));
+  showSetupProblem(explain(error), fields);
+}
+
 export function checkSetup() {
-  for (const input of $$("[aria-invalid]", form)) input.ariaInvalid = null;
-  const wrong = $("input:invalid", form);
-  showSetupProblem(wrong ? problemOf(wrong) : "");
-  if (!wrong) return true;
-  wrong.closest("details")?.setAttribute("open", "");
-  set(wrong, { ariaInvalid: "true" }).focus({ preventScroll: true });
-  wrong.scrollIntoView({ block: "center" });
-  return false;
+  const wrong = $$("input:invalid", form);
+  showSetupProblem(wrong.length ? problemOf(wrong[0]) : "", wrong);
+  return !wrong.length;
 }
 
 /** Have the server check the rules, and use what it makes of them. Wrong ones are never used. */
@@ -71,7 +78,7 @@ async function withRules(use) {
   try {
     use(await ask("rules", readSetup()));
   } catch (error) {
-    showSetupProblem(explain(error));
+    showRefusal(error);
   }
 }
 
@@ -103,7 +110,7 @@ function build({ opponent, rules }) {
 
 function showRules(rules) {
   const { rounds, ...options } = catalogue.options;
-  fill($("#rounds"), field("rounds", say("setup.rounds"), rules.rounds, rounds));
+  fill($("#rounds"), field("rounds", optionMeaning("rounds"), rules.rounds, rounds));
   fill(
     $("#options"),
     Object.entries(options).map(([key, option]) =>
@@ -128,21 +135,31 @@ function showRules(rules) {
 function noteChoices(edited = false) {
   const { base, rules } = set(draft, readSetup());
   const preset = presetOf(rules);
-  if (!preset) draft.custom = { base, rules };
-  else if (edited && $("#preset").value === "custom") delete draft.custom; // The edits were undone.
+  if (!preset) localStorage.custom = JSON.stringify({ base, rules });
+  else if (edited && $("#preset").value === "custom") delete localStorage.custom; // Edits undone.
   sessionStorage.draft = JSON.stringify(draft);
   $("#preset").value = preset ?? "custom";
   $("#preset-note").textContent = describeRules(rules, base.yaku);
   showSetupProblem("");
+  noteUnmadeYaku(rules);
+}
+
+async function noteUnmadeYaku(rules) {
+  const reply = await ask("rules", { rules }).catch(() => null); // Dealing reports a refusal.
+  if (rules === draft.rules) $("#unmade").textContent = reply ? unmadeYaku(reply.rulebook) : "";
 }
 
 function choosePreset(name) {
   const preset = catalogue.rulebooks[name];
-  const chosen = preset ? { base: preset, rules: preset.rules } : draft.custom;
+  const chosen = preset
+    ? { base: preset, rules: preset.rules }
+    : JSON.parse(localStorage.custom ?? "null");
   if (!preset) $("details", form).open = true;
   if (!chosen) return; // Nothing has been edited yet, so Custom starts from the rules on show.
+  // A number of rounds that the person has typed is kept. One that came with other rules is not.
+  const { rounds } = draft.rules.rounds === draft.base.rules.rounds ? chosen.rules : draft.rules;
   draft.base = chosen.base;
-  showRules({ ...chosen.rules, rounds: draft.rules.rounds });
+  showRules({ ...chosen.rules, rounds });
 }
 
 form.addEventListener("input", ({ target }) => target.id === "preset" || noteChoices(true));

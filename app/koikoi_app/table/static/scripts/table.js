@@ -2,8 +2,8 @@
 
 import { elementOf, ghost, kindOf, monthOf, picture, plainCard, sliding } from "./cards.js";
 import { $, $$, fill, make } from "./dom.js";
-import { agentName, factorSign, plantName, points, say, signed, yakuName } from "./text.js";
-import { yakuRow } from "./yaku.js";
+import { factorSign, plantName, points, say, seatName, signed, yakuName } from "./text.js";
+import { spoiledYaku, yakuRow } from "./yaku.js";
 
 const KINDS = ["bright", "animal", "ribbon", "chaff"];
 const PLACES = 8; // On an empty field. It gets more when they are needed.
@@ -29,6 +29,7 @@ export function showTable(match, table, event = null) {
     showHands(table);
     showMiddle(table, event);
     showMultiplier(match, table);
+    $("#spoiled").textContent = spoiledYaku(match, table).join(" ");
     for (const seat of [0, 1]) {
       showPlate(match, table, seat);
       showPile(table, seat);
@@ -105,12 +106,13 @@ function showMiddle(table, event) {
 /** What the calls so far do to a payment. It lies between the seats, as either may collect it. */
 function showMultiplier(match, table) {
   const [yours, theirs] = table.call_factors.map((factors) => factors.map(factorSign).join(" "));
+  const own = match.opponent ? "multiplier.yours" : "multiplier.theirs";
   const notes =
     yours === theirs
       ? [yours && say("multiplier.either", { sign: yours })]
       : [
-          yours && say("multiplier.yours", { sign: yours }),
-          theirs && say("multiplier.theirs", { sign: theirs, name: agentName(match.opponent) }),
+          yours && say(own, { sign: yours, name: seatName(match, 0) }),
+          theirs && say("multiplier.theirs", { sign: theirs, name: seatName(match, 1) }),
         ];
   fill($("#multiplier"), table.phase !== "over" && (notes.filter(Boolean).join(" · ") || null));
 }
@@ -129,7 +131,7 @@ function showPlate(match, table, seat) {
     $(`#seat-${seat} .plate`),
     make(
       "h2",
-      make("span.name", seat ? agentName(match.opponent) : say("you")),
+      make("span.name", seatName(match, seat)),
       make("span.score", signed(table.scores[seat])),
       table.dealer === seat && make("span.badge", say("dealer")),
     ),

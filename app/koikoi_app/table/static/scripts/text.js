@@ -1,13 +1,16 @@
 // Every word on the page, in the chosen language.
 
-import { $$ } from "./dom.js";
+import { $$, urlOf } from "./dom.js";
 import { catalogue } from "./server.js";
 
 const TAGS = { en: "en", zh: "zh-Hant" };
-const load = async (name) => (await fetch(`/text/${name}.json`)).json();
-const [en, zh, zhMessages] = await Promise.all(["en", "zh", "zh-messages"].map(load));
-const phrases = { en, zh };
-const messages = { en: {}, zh: zhMessages };
+const load = async (name) => (await fetch(urlOf(`/text/${name}.json`))).json();
+const [phrases, messages] = await Promise.all(
+  ["", "-messages"].map(async (kind) => ({
+    en: await load(`en${kind}`),
+    zh: await load(`zh${kind}`),
+  })),
+);
 
 export let language =
   localStorage.language in TAGS
@@ -27,7 +30,7 @@ export const say = (key, blanks = {}) =>
     .replace(BLANK, (_, blank) => blanks[blank])
     .replace(BEFORE_A_UNIT, "\u00a0");
 
-/** The server speaks English. A message that fits a known pattern is put in the page's language. */
+/** The server speaks to programmers. A message of a known pattern is put in the page's words. */
 function translated(message) {
   for (const [english, phrase] of Object.entries(messages[language])) {
     const pattern = english.replace(/[.*+?^$()|[\]\\]/g, "\\$&").replace(BLANK, "(?<$1>.+)");
@@ -57,12 +60,14 @@ export const cardName = (card) => catalogue.cards[card].name[language];
 export const plantName = (month) => catalogue.cards[4 * month - 4].plant[language];
 export const yakuName = (row) => capital(row.name[language]);
 export const agentName = (name) => phraseOr(`agent.${name}`, name);
-/** What an option, or one of its choices, means: as the server declares, unless it is translated. */
-export function optionMeaning(key, choice) {
-  const { meaning, meanings } = catalogue.options[key];
-  if (choice) return phraseOr(`option.${key}.${choice}`, meanings[choice]);
-  return phraseOr(`option.${key}`, meaning.replace(/\.$/, ""));
-}
+/** Seat 0 is the one whose hand is shown. A replay has its own `names`. */
+export const seatName = (match, seat) =>
+  match.names?.[seat] ?? (seat ? agentName(match.opponent) : say("you"));
+/** An option's label, or what one of its choices means: in English, as the server declares. */
+export const optionMeaning = (key, choice) =>
+  choice
+    ? phraseOr(`option.${key}.${choice}`, catalogue.options[key].meanings[choice])
+    : say(`option.${key}`);
 
 export const factorName = (factor) => say(`factor.${factor.cause}`, factor);
 export const factorSign = ({ times, plus }) => (plus ? `+${plus}` : `×${times}`);

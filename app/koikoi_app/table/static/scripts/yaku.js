@@ -12,6 +12,7 @@ import {
   phraseOr,
   points,
   say,
+  seatName,
   yakuName,
 } from "./text.js";
 
@@ -62,6 +63,25 @@ function cardsInWords(cards, joint = say("comma")) {
   return words.map((word) => phraseOr(`yaku.kind.${word}`) ?? cardName(word)).join(joint);
 }
 
+/** A sentence for each yaku whose cards a seat has, and which another of its cards has spoiled. */
+export const spoiledYaku = (match, table) =>
+  table.progress.flatMap((rows, seat) =>
+    rows
+      .filter(({ have, needed, possible }) => have >= needed && !possible)
+      .map(({ key }) => {
+        const row = yakuRow(match.rulebook, key);
+        const cards = row.spoiled_by.filter((card) => table.piles[seat].includes(card));
+        const [name, yaku] = [seatName(match, seat), yakuName(row)];
+        return say("spoiled", { name, yaku, cards: list(cards.map(cardName)) });
+      }),
+  );
+
+/** A sentence on the yaku that have points, and too few cards in the deck. */
+export function unmadeYaku(rulebook) {
+  const rows = rulebook.yaku.filter((row) => row.points && !row.in_play);
+  return rows.length ? say("unmade", { yaku: list(rows.map(yakuName)) }) : "";
+}
+
 export function showYaku(match, table) {
   const wanted = JSON.stringify([table.progress, match.rules, match.opponent, say("you")]);
   if (wanted === shown) return;
@@ -92,6 +112,7 @@ export function showYaku(match, table) {
     $("#yaku"),
     make("table", make("thead", head), make("tbody", rows)),
     make("p.legend", say("yaku_legend"), table.progress.flat().some(isIdle) && say("yaku_idle")),
+    make("p.legend", unmadeYaku(match.rulebook)),
   );
 }
 

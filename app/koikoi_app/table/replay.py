@@ -1,0 +1,99 @@
+"""What the replay page is told, as JSON: a review's sums, and some of its games move by move."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from koikoi_agents.analysis.reasons import Reason, reasons
+from koikoi_agents.analysis.review import Review, reviewed_game, with_judge
+from koikoi_agents.analysis.summary import ReviewedGame, add_up
+from koikoi_agents.analysis.verdicts import verdicts
+from koikoi_agents.specs import loaded
+from koikoi_app.table import replies
+from koikoi_app.table.match import PERSON
+from koikoi_app.table.match_maker import worlds_for
+from koikoi_app.table.rulebook import Json, rulebook
+from koikoi_env import Game, Record
+from koikoi_env.game.game import Round
+
+_MOST_ROUNDS = 12  # on a page, unless its first game has more
+
+
+def of_review(
+    review: Review, places: list[Json], judge: str, worlds: int, workers: Any, progress: bool
+) -> Json:
+    """With the games in which a seat lost most. `places` say where each game is from."""
+    games = review.games
+    seats = [(index, seat) for index, game in enumerate(games) for seat in game.seats]
+    seats.sort(key=lambda at: -games[at[0]].loss(at[1]) / len(games[at[0]].record.rounds))
+    shown: list[tuple[int, int]] = []
+    tasks, rounds = [], 0
+    for index, seat in seats:
+        game = games[index]
+        rounds += len(game.record.rounds)
+        if rounds > _MOST_ROUNDS and shown and index not in dict(shown):
+            break
+        shown.append((index, seat))
+        task = partial(reasons, verdicts=game.of_seat(seat), worlds=worlds)
+        tasks.append((game.record.rules, task))
+    found = with_judge(judge, tasks, workers, progress)
+    replays = [
+        places[index] | _replay(games[index], seat, why)
+        for (index, seat), why in zip(shown, found, strict=True)
+    ]
+    return _page(review, replays, judge, worlds)
+
+
+def of_match(record: Record, adviser: str) -> Iterator[Json]:
+    """The person's review, a move at a time: the round that it has reached, and at last all."""
+    with loaded(adviser) as judge:
+        worlds, found, why = worlds_for(judge), [], []
+        for verdict in verdicts(judge, record, [PERSON], worlds):
+            found.append(verdict)
+            why += reasons(judge, [verdict], worlds)
+            yield {"round": verdict.view.round, "rounds": len(record.rounds)}
+        game = reviewed_game(judge, record, (PERSON,), found)
+    yield _page(Review(add_up([game]), [game]), [_replay(game, PERSON, why)], adviser, worlds)
+
+
+def _page(review: Review, replays: list[Json], judge: str, worlds: int) -> Json:
+    return {
+        "judge": judge,
+        "worlds": worlds,
+        "players": [{"name": name} | sums.to_dict() for name, sums in review.players.items()],
+        "reviewed": sum(len(game.seats) for game in review.games),
+        "replays": replays,
+    }
+
+
+def _replay(game: ReviewedGame, seat: int, why: list[Reason]) -> Json:
+    """A game from one seat, which the page calls seat 0: before each move, and after each round."""
+    record, steps = game.record, []
+    judged = {
+        (verdict.view.round, verdict.move): verdict.to_dict() | reason._asdict()
+        for verdict, reason in zip(game.of_seat(seat), why, strict=True)
+    }
+    moves, last = record.steps(), record.replay()
+    for number, round in enumerate(record.rounds, 1):
+        for move, (before, action) in enumerate(islice(moves, len(round.actions)), 1):
+            verdict = judged.get((number, move))
+            steps.append(_step(before, seat) | {"move": move, "action": action, "verdict": verdict})
+        if number > len(last.history):
+            steps.append(_step(last, seat))
+        else:
+            ended = last.history[number - 1]
+            steps.append(_step(ended, seat) | {"result": replies.result(ended, seat)})
+    return {
+        "names": [record.players[seat], record.players[1 - seat]],
+        "rules": {"rounds": record.rules.rounds},
+        "rulebook": rulebook(record.rules),
+        "unit": game.unit,
+        "trained": game.trained,
+        "loss": game.loss(seat),
+        "steps": steps,
+    }
+
+
+def _step(game: Game | Round, seat: int) -> Json:
+    return {"table": replies.table(game.view(seat)), "other_hand": game.view(1 - seat).hand}
