@@ -195,7 +195,10 @@ def test_a_full_disk_stops_a_run_with_one_line_and_it_resumes(koikoi, monkeypatc
 
 @pytest.mark.parametrize(
     "order",
-    ["evaluate save", "save evaluate", "evaluate learn save", "evaluate copy save", "plain save"],
+    [
+        *("evaluate save", "save evaluate", "evaluate learn save", "evaluate copy save"),
+        *("evaluate learn copy save", "name evaluate", "plain save"),
+    ],
 )
 def test_by_default_the_saved_agent_plays_as_the_evaluated_one(tmp_path, order):
     network = module()
@@ -208,6 +211,8 @@ def test_by_default_the_saved_agent_plays_as_the_evaluated_one(tmp_path, order):
                 found = run.evaluate(0, network, deals=2)
             elif step == "learn":
                 network[1].bias.data += 1  # Other weights, and the same policy.
+            elif step == "name":
+                run.save(network, observation="standard")
             elif step == "copy":
                 network = copy.deepcopy(network)
             else:

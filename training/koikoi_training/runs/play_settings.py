@@ -17,21 +17,24 @@ class PlaySettings(NamedTuple):
 
 
 class EvaluatedModules:
-    """A module is known by itself as it learns on, and a copy of it by its weights."""
+    """A module is known by itself as it learns on, and a copy of it by its weights.
+
+    Any other is taken for a later copy of the one that was evaluated last.
+    """
 
     def __init__(self) -> None:
         self._by_module: WeakKeyDictionary[nn.Module, PlaySettings] = WeakKeyDictionary()
         self._by_weights: dict[str, PlaySettings] = {}
+        self._latest = PlaySettings()
 
-    def add(self, player: ModulePlayer) -> bool:
-        """Returns whether the module's settings have changed."""
+    def add(self, player: ModulePlayer) -> PlaySettings:
         module = player.agent.module
-        before = self.settings_of(module)
         played = PlaySettings(player.sample, player.epsilon, player.agent.observation.name)
         self._by_module[module] = self._by_weights[weights_sha256(module)] = played
-        return played != before
+        self._latest = played._replace(observation=None)
+        return played
 
     def settings_of(self, module: nn.Module) -> PlaySettings:
-        if module in self._by_module or not self._by_weights:
-            return self._by_module.get(module, PlaySettings())
-        return self._by_weights.get(weights_sha256(module), PlaySettings())
+        if module in self._by_module:
+            return self._by_module[module]
+        return self._by_weights.get(weights_sha256(module), self._latest)

@@ -61,7 +61,8 @@ class RunWriter:
         self._drawn: Metrics = []
         self._board: Board | None = None
         self._evaluated = EvaluatedModules()
-        self._saved_weights: str | None = None  # their hash, if `save` was left to choose
+        # If `save` was left to choose: the weights' hash, its choice and the observation given.
+        self._saved_by_default: tuple[str, PlaySettings, str | None] | None = None
         self._started = time.perf_counter()
         self._check_folder()
 
@@ -152,25 +153,27 @@ class RunWriter:
         By default it plays as the module does in its latest evaluation, before this call or after.
         """
         self._check_open()
-        path, saved_weights = self.folder / RUN_MODEL, None
+        path, by_default = self.folder / RUN_MODEL, None
         if isinstance(module, nn.Module) and not hasattr(module, "predict"):
             played = self._evaluated.settings_of(module)
             if sample is not None:
                 played = PlaySettings(sample, 0, played.observation)
-            elif observation is None:
-                saved_weights = weights_sha256(module)
+            else:
+                by_default = weights_sha256(module), played, observation
             observation = observation or played.observation
             module = from_module(
                 module, played.sample, epsilon=played.epsilon, observation=observation
             )
         save_onnx(module, path, sample or False, rules=self.rules, observation=observation)
-        self._saved_weights = saved_weights
+        self._saved_by_default = by_default
 
     def _note_settings(self, player: ModulePlayer) -> None:
         """If these weights were saved by default, the file follows this evaluation."""
-        module = player.agent.module
-        if self._evaluated.add(player) and self._saved_weights == weights_sha256(module):
-            self.save(module)
+        module, played = player.agent.module, self._evaluated.add(player)
+        if self._saved_by_default:
+            weights, saved_as, observation = self._saved_by_default
+            if played != saved_as and weights == weights_sha256(module):
+                self.save(module, observation=observation)
 
     def _record(
         self, steps: int, results: dict[str, DuelResult], exploitability: float | None
