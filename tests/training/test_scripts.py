@@ -1,5 +1,6 @@
 """The one-file learners. How well they learn is measured by the benchmark, not here."""
 
+import functools
 import importlib.util
 import itertools
 import signal
@@ -11,25 +12,44 @@ import pytest
 import torch
 from threadpoolctl import threadpool_limits
 
-from koikoi_agents import exact_exploitability, load
+from koikoi_agents import duel, exact_exploitability, load
 from koikoi_agents.wrappers import Sampling
 from koikoi_training import RunWriter
 
 SCRIPTS = Path(__file__).parents[2] / "training" / "scripts"
 
 
-@pytest.fixture(params=["dmc", "mmd", "nfsp"])
-def run(request, monkeypatch, tmp_path):
-    spec = importlib.util.spec_from_file_location(request.param, SCRIPTS / f"{request.param}.py")
-    script = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(script)
-
-    def run(*flags):
+@pytest.fixture
+def run_script(monkeypatch, tmp_path):
+    def run(name, *flags):
+        spec = importlib.util.spec_from_file_location(name, SCRIPTS / f"{name}.py")
+        script = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(script)
         monkeypatch.setattr(sys, "argv", [spec.origin, "--out", str(tmp_path / "run"), *flags])
         script.main()
         return tmp_path / "run"
 
     return run
+
+
+@pytest.fixture(params=["dmc", "mmd", "nfsp"])
+def run(request, run_script):
+    return functools.partial(run_script, request.param)
+
+
+def test_rollouts_improve_the_agent_that_they_are_given(run_script, monkeypatch):
+    readings = itertools.count(step=3)
+    monkeypatch.setattr(RunWriter, "seconds", property(lambda _: next(readings)))
+    folder = run_script("rollouts", "random", "--rules", "small", "--minutes", "1")
+    assert duel(folder, "random", rules="small", deals=500, workers=1).points_ci95[0] > 0
+
+
+@pytest.mark.parametrize("flags", ["greedy --temperature 0", "greedy --rules smal", "gredy"])
+def test_a_mistake_with_rollouts_gets_one_line_and_no_folder(run_script, flags, capsys, tmp_path):
+    with pytest.raises(SystemExit, match="2"):
+        run_script("rollouts", *flags.split())
+    assert len(capsys.readouterr().err.splitlines()) == 1
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_script_learns_and_leaves_an_agent(run, monkeypatch, capsys, request):
