@@ -1,8 +1,9 @@
 """What the replay page is told, as JSON: a review's sums, and some of its games move by move."""
 
+import warnings
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Any
 
 from koikoi_agents.analysis.reasons import Reason, reasons
@@ -27,22 +28,21 @@ def of_review(
     games = review.games
     seats = [(index, seat) for index, game in enumerate(games) for seat in game.seats]
     seats.sort(key=lambda at: -games[at[0]].loss(at[1]) / len(games[at[0]].record.rounds))
-    shown: list[tuple[int, int]] = []
-    tasks, rounds = [], 0
-    for index, seat in seats:
-        game = games[index]
-        rounds += len(game.record.rounds)
-        if rounds > _MOST_ROUNDS and shown and index not in dict(shown):
-            break
-        shown.append((index, seat))
-        task = partial(reasons, verdicts=game.of_seat(seat), worlds=worlds)
-        tasks.append((game.record.rules, task))
-    found = with_judge(judge, tasks, workers, progress)
+    worst = list(dict(seats))
+    rounds = accumulate(len(games[index].record.rounds) for index in worst)
+    kept = worst[: sum(total <= _MOST_ROUNDS for total in rounds) or 1]
+    shown = [(index, seat) for index, seat in seats if index in kept]
+    tasks = [
+        (games[i].record.rules, partial(reasons, verdicts=games[i].of_seat(seat), worlds=worlds))
+        for i, seat in shown
+    ]
+    with warnings.catch_warnings(action="ignore"):  # The review has given the judge's warnings.
+        found = with_judge(judge, tasks, workers, progress)
     replays = [
         places[index] | _replay(games[index], seat, why)
         for (index, seat), why in zip(shown, found, strict=True)
     ]
-    return _page(review, replays, judge, worlds)
+    return _page(review, replays, judge, worlds) | {"count": len(kept), "reviewed": len(worst)}
 
 
 def of_match(record: Record, adviser: str) -> Iterator[Json]:
@@ -62,7 +62,6 @@ def _page(review: Review, replays: list[Json], judge: str, worlds: int) -> Json:
         "judge": judge,
         "worlds": worlds,
         "players": [{"name": name} | sums.to_dict() for name, sums in review.players.items()],
-        "reviewed": sum(len(game.seats) for game in review.games),
         "replays": replays,
     }
 

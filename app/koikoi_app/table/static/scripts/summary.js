@@ -7,7 +7,7 @@ import { agentName, say } from "./text.js";
 const WORST_MOVES = 8;
 
 /** `open(replay, place)` turns to a move. */
-export function showSummary({ players, replays, reviewed, judge }, open) {
+export function showSummary({ players, replays, count, reviewed, judge }, open) {
   const worst = replays
     .flatMap((replay) => replay.steps.map((step, place) => ({ replay, step, place })))
     .filter(({ step }) => step.verdict?.clear)
@@ -23,7 +23,7 @@ export function showSummary({ players, replays, reviewed, judge }, open) {
       );
       return set(button, { onclick: () => open(replay, place) });
     });
-  const some = replays.length < reviewed && say("review.some", { count: replays.length, reviewed });
+  const some = count < reviewed && say("review.some", { count, reviewed });
   const unit = replays[0].unit.endsWith("win") ? "win" : "points";
   fill(
     $("#summary"),
@@ -71,6 +71,7 @@ function chart(player, title) {
   };
   const rows = losses.map(([label, loss]) => {
     const bars = [
+      span("zero", 0, 0),
       span("bar", 0, loss.value),
       ends(loss).length > 0 && span("interval", ...loss.ci95),
     ];
