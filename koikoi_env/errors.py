@@ -2,7 +2,8 @@
 
 import difflib
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class KoiKoiError(ValueError):
@@ -11,6 +12,27 @@ class KoiKoiError(ValueError):
 
 class IllegalMoveError(KoiKoiError):
     """An action that is malformed or not legal now. The game has not changed."""
+
+
+@contextmanager
+def prefixed(subject: object) -> Iterator[None]:
+    """Start the message of a mistake that is found inside with the file or key that holds it."""
+    try:
+        yield
+    except KoiKoiError as error:
+        raise KoiKoiError(f"{subject}: {error}") from None
+
+
+@contextmanager
+def refusing_damage(message: str, *others: type[Exception]) -> Iterator[None]:
+    """Around code that takes stored data apart, and trusts it to have the right shape."""
+    signs: tuple[type[Exception], ...] = ValueError, LookupError, TypeError, RecursionError, *others
+    try:
+        yield
+    except KoiKoiError:
+        raise
+    except signs:
+        raise KoiKoiError(message) from None
 
 
 def unknown(what: str, given: object, known: Iterable[str]) -> KoiKoiError:

@@ -6,6 +6,7 @@ that its options name.
 
 import hashlib
 import itertools
+import json
 import os
 import time
 import warnings
@@ -13,7 +14,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from koikoi_env.config.files import user_path
 
@@ -60,6 +61,12 @@ def change_in_play(before: Mapping[str, str], now: Files) -> str | None:
 
 def weights_file(name: str, sha256: str) -> Files:
     return {f"the weights file of {name}": Hashed(sha256)}
+
+
+def safetensors_metadata(data: bytes, key: str) -> Any:
+    """safetensors reads metadata only by path, when a run may have replaced the file already."""
+    header = data[8 : 8 + int.from_bytes(data[:8], "little")]
+    return json.loads(json.loads(header)["__metadata__"][key])
 
 
 def code_files(hashes: Mapping[Path, str]) -> Files:
@@ -109,6 +116,10 @@ def _walk(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__pycache__")))
         yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+
+
+def table_sha256(table: Mapping[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(table, sort_keys=True, default=str).encode()).hexdigest()
 
 
 def file_sha256(path: Path) -> str:

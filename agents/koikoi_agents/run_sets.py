@@ -1,8 +1,7 @@
 """What can be read of runs without torch: whether one has finished, and which make up a set."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -12,6 +11,7 @@ from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config.files import PathLike, atomic_write, check_version, read_text, user_path
 from koikoi_env.config.settings import number
 from koikoi_env.config.toml_files import read_toml
+from koikoi_env.errors import refusing_damage
 from koikoi_env.game.rules import stored_rules
 
 VERSION = 1  # of run.json and seeds.json
@@ -128,11 +128,5 @@ class RunSet:
             return found
 
 
-@contextmanager
-def _naming_damage(file: Path, what: str) -> Iterator[None]:
-    try:
-        yield
-    except KoiKoiError:
-        raise
-    except (ValueError, LookupError, TypeError, RecursionError):
-        raise KoiKoiError(f"{file} is damaged, or does not describe {what}") from None
+def _naming_damage(file: Path, what: str) -> AbstractContextManager[None]:
+    return refusing_damage(f"{file} is damaged, or does not describe {what}")

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from koikoi_env.cards.catalogue import CARDS, Kind
 from koikoi_env.cards.typed_names import cards_named, split_names
 from koikoi_env.config.settings import normal, whole_number
-from koikoi_env.errors import KoiKoiError, shown
+from koikoi_env.errors import KoiKoiError, prefixed, shown
 
 KIND_WORDS = dict(zip(Kind, ("brights", "animals", "ribbons", "chaff"), strict=True))
 KINDS = {
@@ -19,7 +19,7 @@ def card_list(key: str, value: object, *, any_chaff: bool = False) -> tuple[int,
 
     The chaff of a month share a name. It must be given for all of them, unless `any_chaff` will do.
     """
-    try:
+    with prefixed(key):
         cards: list[int] = []
         shared_names: Counter[tuple[int, ...]] = Counter()
         for item in _items(value):
@@ -33,8 +33,6 @@ def card_list(key: str, value: object, *, any_chaff: bool = False) -> tuple[int,
             cards += _chosen(named, times, cards, any_chaff)
         if repeated := [card for card, times in Counter(cards).items() if times > 1]:
             raise KoiKoiError(f"{CARDS[repeated[0]]} is given twice")
-    except KoiKoiError as error:
-        raise KoiKoiError(f"{key}: {error}") from None
     return tuple(sorted(cards))
 
 

@@ -16,7 +16,7 @@ from koikoi_env.config.settings import whole_number
 from koikoi_env.core import yaku as scoring
 from koikoi_env.core.cardsets import pack, unpack
 from koikoi_env.core.state import MAX_HAND
-from koikoi_env.errors import KoiKoiError, shown, unknown
+from koikoi_env.errors import KoiKoiError, prefixed, shown, unknown
 from koikoi_env.game.actions import as_action
 from koikoi_env.game.options import OPTIONS, Options
 from koikoi_env.game.packing import packed_rules
@@ -319,10 +319,8 @@ def _from_file(source: PathLike) -> Rules:
     table = toml_files.read_toml(path)
     if not table:  # More likely a failed save than a wish for the standard rules.
         raise KoiKoiError(f'{path} is empty: it needs at least a line such as base = "standard"')
-    try:
+    with prefixed(path):
         return _from_table(table)
-    except KoiKoiError as error:
-        raise KoiKoiError(f"{path}: {error}") from None
 
 
 def _from_table(table: dict[str, Any]) -> Rules:

@@ -10,7 +10,7 @@ from koikoi_env.config.files import PathLike, user_path
 from koikoi_env.config.settings import whole_number
 from koikoi_env.core import state as at
 from koikoi_env.core.cardsets import pack
-from koikoi_env.errors import KoiKoiError, shown
+from koikoi_env.errors import KoiKoiError, prefixed, shown
 from koikoi_env.game.rules import Rules, RulesLike
 from koikoi_env.game.view import View
 from koikoi_env.position.checks import check, own_total
@@ -29,15 +29,13 @@ _MOST_POINTS = 10**12
 def read_position(path: PathLike, rules: "RulesLike | None" = None, /, **overrides: Any) -> View:
     """The view of the player in a position file. `rules` and `overrides` go before the file's."""
     table = toml_files.read_toml(path)
-    try:
+    with prefixed(path):
         if isinstance(table.get("rules"), str):
             beside = user_path(path).parent / table["rules"]
             if table["rules"].lower().endswith(".toml") and beside.is_file():
                 table["rules"] = beside
         table["rules"] = Rules.load(rules or table.get("rules", "standard"), **overrides)
         return view_from_table(table)
-    except KoiKoiError as error:
-        raise KoiKoiError(f"{path}: {error}") from None
 
 
 def view_from_table(table: Mapping[str, Any]) -> View:
@@ -81,10 +79,8 @@ def _names(key: str, value: object, rules: Rules) -> list[tuple[int, ...]]:
         if not isinstance(item, str | float):
             raise KoiKoiError(f"{key}: {shown(item)} is not a card; give a name or a code like 8.1")
         names += split_names(str(item))
-    try:
+    with prefixed(key):
         return [_in_deck(cards_named(name), rules) for name in names]
-    except KoiKoiError as error:
-        raise KoiKoiError(f"{key}: {error}") from None
 
 
 def _in_deck(cards: tuple[int, ...], rules: Rules) -> tuple[int, ...]:

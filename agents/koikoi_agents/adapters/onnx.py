@@ -19,6 +19,7 @@ from koikoi_env import KoiKoiError, Rules
 from koikoi_env.arrays import Floats, Masks
 from koikoi_env.config.files import check_version, read_bytes
 from koikoi_env.config.settings import number, switch
+from koikoi_env.errors import prefixed, refusing_damage
 from koikoi_env.game.observations import KINDS_BY_SIZE, ObservationKind
 from koikoi_env.game.rules import stored_rules
 
@@ -112,7 +113,8 @@ class OnnxPlayer(ObservingPlayer):
         text = self._session.get_modelmeta().custom_metadata_map.get(METADATA_KEY)
         if text is None:
             return False, 0, None
-        try:
+        damaged = f"{self.name} has damaged '{METADATA_KEY}' metadata"
+        with refusing_damage(damaged), prefixed(f"cannot use {self.name}"):
             about = json.loads(text)
             check_version("it", about["version"], VERSION)
             rules = about.get("rules")
@@ -122,10 +124,6 @@ class OnnxPlayer(ObservingPlayer):
                 epsilon,
                 rules and stored_rules(rules),
             )
-        except KoiKoiError as error:
-            raise KoiKoiError(f"cannot use {self.name}: {error}") from None
-        except (ValueError, LookupError, TypeError, RecursionError):
-            raise KoiKoiError(f"{self.name} has damaged '{METADATA_KEY}' metadata") from None
 
 
 def _whole_model(file: Path) -> bytes:

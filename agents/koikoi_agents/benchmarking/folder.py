@@ -12,8 +12,10 @@ from koikoi_agents.arena.matches.plan import release
 from koikoi_agents.arena.statistics.estimates import Estimate
 from koikoi_agents.arena.tournaments.journal import stored_fingerprints
 from koikoi_agents.benchmarking.suite import Suite
+from koikoi_agents.identity import table_sha256
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import PathLike, atomic_write, check_version, read_text, user_path
+from koikoi_env.errors import refusing_damage
 
 VERSION = 1
 _MARKER, _GAIN = "suite.json", "exploitability.json"
@@ -76,7 +78,7 @@ class Folder:
                 entrant, f"it had {before.points:.4f}, and has {found.points:.4f}"
             )
         about = self._about(entrant) | {"files": entrant.files, "found": found._asdict()}
-        _write(self.of(entrant) / _GAIN, about | {"sha256": _checksum(about)})
+        _write(self.of(entrant) / _GAIN, about | {"sha256": table_sha256(about)})
 
     def kept(self, entrant: Entrant) -> Gain | None:
         """The figure from an earlier call of this release. A changed file is refused."""
@@ -84,8 +86,8 @@ class Folder:
         if not path.exists():
             return None
         stored = _read(path)
-        if stored.pop("sha256", None) != _checksum(stored):
-            raise _damaged(path)
+        if stored.pop("sha256", None) != table_sha256(stored):
+            raise KoiKoiError(_damaged(path))
         if change := entrant.change_since(stored["files"]):
             raise self._other_agent(entrant, change)
         is_current = all(stored.get(key) == value for key, value in self._about(entrant).items())
@@ -102,8 +104,7 @@ class Folder:
         )
 
     def _about(self, entrant: Entrant) -> dict[str, Any]:
-        rules = json.loads(json.dumps(self._suite.rules.to_dict()))
-        return {"koikoi": release(), "rules": rules, "spec": entrant.spec}
+        return {"koikoi": release(), "rules": self._suite.rules.to_dict(), "spec": entrant.spec}
 
 
 def _write(path: Path, table: dict[str, Any]) -> None:
@@ -111,19 +112,12 @@ def _write(path: Path, table: dict[str, Any]) -> None:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    text = read_text(path, _FILE_LIMIT)
-    try:
-        table = dict(json.loads(text))
-    except (ValueError, TypeError, RecursionError):
-        raise _damaged(path) from None
+    with refusing_damage(_damaged(path)):
+        table = dict(json.loads(read_text(path, _FILE_LIMIT)))
     check_version(path, table.pop("version", None), VERSION)
     return table
 
 
-def _checksum(table: dict[str, Any]) -> str:
-    return hashlib.sha256(json.dumps(table, sort_keys=True).encode()).hexdigest()
-
-
-def _damaged(path: Path) -> KoiKoiError:
+def _damaged(path: Path) -> str:
     remedy = "choose a new folder" if path.name == _MARKER else "delete it to measure again"
-    return KoiKoiError(f"{path} is damaged: {remedy}")
+    return f"{path} is damaged: {remedy}"

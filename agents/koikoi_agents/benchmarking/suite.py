@@ -1,19 +1,18 @@
 """`Suite`: all that decides a benchmark's scores, as a file in configs/benchmarks states it."""
 
 import dataclasses
-import hashlib
-import json
 from collections.abc import Mapping
 from statistics import fmean
 from typing import Any, NamedTuple
 
 from koikoi_agents.arena.matches.failures import replayed
 from koikoi_agents.arena.matches.plan import MAX_DEALS, MOST_ROUNDS_A_CHUNK, Plan
+from koikoi_agents.identity import table_sha256
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config import settings, toml_files
 from koikoi_env.config.files import PathLike
 from koikoi_env.config.settings import Settings, setting
-from koikoi_env.errors import shown
+from koikoi_env.errors import prefixed, shown
 from koikoi_env.game.rules import stored_rules
 
 DEFAULT_SUITE = "standard-v1"
@@ -106,10 +105,8 @@ def load_suite(source: SuiteLike) -> Suite:
     path = toml_files.find_config("benchmarks", source, "suite")
     table = toml_files.read_toml(path)
     is_released = path in toml_files.shipped("benchmarks").values()
-    try:
+    with prefixed(path):
         return _suite(path.stem if is_released else f"custom:{path.name}", table)
-    except KoiKoiError as error:
-        raise KoiKoiError(f"{path}: {error}") from None
 
 
 def _suite(name: str, table: dict[str, Any]) -> Suite:
@@ -118,7 +115,7 @@ def _suite(name: str, table: dict[str, Any]) -> Suite:
     rules = _rules(table.get("rules", "standard"))
     suite = Suite(
         name=name,
-        sha256=hashlib.sha256(json.dumps(table, sort_keys=True, default=str).encode()).hexdigest(),
+        sha256=table_sha256(table),
         rules=rules,
         opponents=_opponents(table.get("opponents", [])),
         positions=_positions(table.get("positions", []), rules),

@@ -17,12 +17,13 @@ from koikoi_agents.exact.keys import NO_CHOICE, alike_actions, find_keys
 from koikoi_agents.exact.sequence_form import Responses, get_chances
 from koikoi_agents.exact.tree import GameTree
 from koikoi_agents.exact.walk import Table
-from koikoi_agents.identity import Files, weights_file
+from koikoi_agents.identity import Files, safetensors_metadata, weights_file
 from koikoi_agents.player import Player
 from koikoi_agents.probabilities import Doubles, sampled_actions
 from koikoi_env import KoiKoiError, Rules, ViewBatch
 from koikoi_env.arrays import Ints
 from koikoi_env.config.files import PathLike, atomic_write, check_version, read_bytes, user_path
+from koikoi_env.errors import refusing_damage
 from koikoi_env.game.actions import NUM_ACTIONS
 from koikoi_env.game.agent import checked_views
 from koikoi_env.game.rules import stored_rules
@@ -114,7 +115,14 @@ class Solution(Player):
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        return cls(*_read(path), str(path))
+        data, damaged = read_bytes(path, FILE_LIMIT), f"{path} is damaged, or is not a solution"
+        with refusing_damage(damaged, safetensors.SafetensorError):
+            about = safetensors_metadata(data, METADATA_KEY)
+            check_version(path, about["version"], VERSION)
+            arrays = safetensors.numpy.load(data)
+            if about["sha256"] != _sha256(arrays, about) or not _is_sound(arrays, about):
+                raise KoiKoiError(damaged)
+        return cls(arrays, about, str(path))
 
     def _check_rules(self, rules: Rules) -> None:
         """It can play each round of a longer match as if that stood alone."""
@@ -148,22 +156,6 @@ def check_writable(path: PathLike) -> None:
         tempfile.TemporaryFile(dir=next(filter(Path.exists, path.absolute().parents))).close()
     except OSError as error:
         raise KoiKoiError(f"cannot write {path}: {error.strerror}") from None
-
-
-def _read(path: Path) -> tuple[dict[str, Table], dict[str, Any]]:
-    data = read_bytes(path, FILE_LIMIT)
-    try:
-        header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
-        about = json.loads(header["__metadata__"][METADATA_KEY])
-        check_version(path, about["version"], VERSION)
-        arrays = safetensors.numpy.load(data)
-        if about["sha256"] == _sha256(arrays, about) and _is_sound(arrays, about):
-            return arrays, about
-    except KoiKoiError:
-        raise
-    except (safetensors.SafetensorError, ValueError, LookupError, TypeError, RecursionError):
-        pass
-    raise KoiKoiError(f"{path} is damaged, or is not a solution")
 
 
 def _is_sound(arrays: Mapping[str, Table], about: Mapping[str, Any]) -> bool:

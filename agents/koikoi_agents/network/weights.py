@@ -10,12 +10,14 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
+from koikoi_agents.identity import safetensors_metadata, table_sha256
 from koikoi_agents.network.model import Model, reads_yaku, weight_shapes
 from koikoi_agents.run_sets import RUN_WEIGHTS
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.arrays import Floats
 from koikoi_env.config.files import PathLike, atomic_write, check_version, read_bytes, user_path
 from koikoi_env.config.settings import choice, number
+from koikoi_env.errors import prefixed, refusing_damage
 from koikoi_env.game.rewards import REWARDS
 from koikoi_env.game.rules import stored_rules
 from koikoi_env.kernels import obs
@@ -96,17 +98,14 @@ class Weights:
         if path.is_dir():
             path /= RUN_WEIGHTS
         data = read_bytes(path, FILE_LIMIT)
-        try:
+        damaged = f"{path} is damaged, or is not a Koi-Koi weights file"
+        with refusing_damage(damaged, safetensors.SafetensorError), prefixed(f"cannot use {path}"):
             return cls._parse(data)
-        except KoiKoiError as error:
-            raise KoiKoiError(f"cannot use {path}: {error}") from None
-        except (safetensors.SafetensorError, ValueError, LookupError, TypeError, RecursionError):
-            raise KoiKoiError(f"{path} is damaged, or is not a Koi-Koi weights file") from None
 
     @classmethod
     def _parse(cls, data: bytes) -> "Weights":
         arrays = safetensors.numpy.load(data)
-        about = _metadata(data)
+        about = safetensors_metadata(data, "koikoi")
         check_version("it", about["version"], VERSION)
         if about["observation_version"] != obs.VERSION:
             raise KoiKoiError(
@@ -136,8 +135,7 @@ class Weights:
 
 
 def _metadata_sha256(about: dict[str, Any]) -> str:
-    covered = {key: value for key, value in about.items() if key != "metadata_sha256"}
-    return hashlib.sha256(json.dumps(covered, sort_keys=True).encode()).hexdigest()
+    return table_sha256({key: value for key, value in about.items() if key != "metadata_sha256"})
 
 
 def _infer_critic(arrays: dict[str, Floats]) -> bool | None:
@@ -150,9 +148,3 @@ def _infer_critic(arrays: dict[str, Floats]) -> bool | None:
     if not with_hand.any():
         return False
     return True if np.allclose(with_hand, always, rtol=0, atol=1e-6) else None
-
-
-def _metadata(data: bytes) -> Any:
-    """safetensors reads metadata only by path, when a run may have replaced the file already."""
-    header = data[8 : 8 + int.from_bytes(data[:8], "little")]
-    return json.loads(json.loads(header)["__metadata__"]["koikoi"])

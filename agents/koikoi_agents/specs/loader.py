@@ -23,7 +23,7 @@ from koikoi_agents.wrapping import wrapped
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import PathLike, user_path
 from koikoi_env.config.settings import Settings, check_keys, whole_number
-from koikoi_env.errors import shown, unknown
+from koikoi_env.errors import prefixed, shown, unknown
 
 
 class _Recipe(NamedTuple):
@@ -148,11 +148,9 @@ def _parsed(name: str, kind: type[Settings], options: list[Option]) -> tuple[Any
     """The agent's own options, and those for its wrappers."""
     table = by_normal_key(name, options)
     keys = [field.name for field in dataclasses.fields(kind)]
-    try:
+    with prefixed(name):
         check_keys(table, _keys(kind))
         own = kind.from_table({key: table.pop(key) for key in keys if key in table})
-    except KoiKoiError as error:
-        raise KoiKoiError(f"{name}: {error}") from None
     return own, table
 
 

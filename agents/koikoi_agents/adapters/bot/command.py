@@ -16,7 +16,7 @@ from koikoi_agents.spec_text import KEY, Option, exists, parse_options
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import user_path
 from koikoi_env.config.settings import check_keys, normal
-from koikoi_env.errors import shown
+from koikoi_env.errors import prefixed, shown
 
 PREFIX = re.compile(r"\s*cmd\s*[:：]", re.IGNORECASE)
 _OPTIONS = re.compile(rf"(.*)[:：]({KEY}[^:：/\\]*)", re.DOTALL)
@@ -36,10 +36,8 @@ def split_command(text: str, keys: Collection[str]) -> tuple[str, list[Option]]:
     follows_a_file = exists(last_word) and not exists(words(text)[-1])
     if not follows_a_file and not any(key in keys for key in given):
         return text, []
-    try:
+    with prefixed(f"cmd:{found[1]}"):
         check_keys(given, list(keys))
-    except KoiKoiError as error:
-        raise KoiKoiError(f"cmd:{found[1]}: {error}") from None
     return found[1], options
 
 

@@ -26,7 +26,7 @@ from koikoi_agents.user_player import can_play, player_of
 from koikoi_agents.wrapping import wrapped
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import read_bytes, user_path
-from koikoi_env.errors import unknown
+from koikoi_env.errors import prefixed, unknown
 
 _CLASS = re.compile(r"(.+?)\s*[:：]\s*([^\W\d]\w*)")
 _has_run: dict[Path, int] = {}  # the hash of each file when it last ran without a fault
@@ -60,10 +60,8 @@ def load_python(spec: Spec) -> Factory:
 
     def make_player(seed: int) -> Player:
         named = named_files([option.text for option in sorted(spec.options)], beside=file.parent)
-        try:
+        with prefixed(label):
             arguments = constructor.arguments(own, seed)
-        except KoiKoiError as error:
-            raise KoiKoiError(f"{label}: {error}") from None
         with _one_line(f"cannot make {label}", str(file)), scope:
             if not can_play(agent := make(**arguments)):
                 raise LoadError(f"{label} has no act(view) or policy(views) method")

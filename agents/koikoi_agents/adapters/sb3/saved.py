@@ -22,7 +22,7 @@ from koikoi_agents.logits import trial_views
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config.files import read_bytes, user_path
 from koikoi_env.config.settings import Settings, setting
-from koikoi_env.errors import shown
+from koikoi_env.errors import refusing_damage, shown
 
 ZIP_LIMIT = 1024**3
 
@@ -75,12 +75,10 @@ def _model(path: Path, data: bytes) -> Any:
 
 
 def _saved_policy_class(path: Path, data: bytes) -> bytes:
-    try:
+    with refusing_damage(f"{path} is not a model saved by Stable-Baselines3", zipfile.BadZipFile):
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             saved = json.loads(archive.read("data"))
         return base64.b64decode(saved["policy_class"][":serialized:"])
-    except (zipfile.BadZipFile, KeyError, TypeError, ValueError):
-        raise KoiKoiError(f"{path} is not a model saved by Stable-Baselines3") from None
 
 
 def _algorithm(pickled_class: bytes) -> tuple[str, str]:
