@@ -8,10 +8,11 @@ import json
 import sys
 
 from koikoi_agents import benchmark
-from koikoi_agents.arena.workers.pool import DEFAULT_TIME_LIMIT
 from koikoi_agents.benchmarking.candidates import NamedSet
 from koikoi_agents.benchmarking.suite import DEFAULT_SUITE
-from koikoi_app.commands.duel import SPEC_HELP, add_worker_arguments
+from koikoi_agents.kind import TIME_LIMIT
+from koikoi_app.commands.common import given_flags
+from koikoi_app.commands.duel import SPEC_HELP, WORKER_FLAGS, add_worker_arguments
 from koikoi_env import KoiKoiError
 from koikoi_env.config import toml_files
 
@@ -44,24 +45,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     ):
         forms.add_argument(f"--{form}", action="store_true", help=f"print the result as {what}")
     add_worker_arguments(parser)
-    parser.set_defaults(time_limit=DEFAULT_TIME_LIMIT)
+    parser.set_defaults(time_limit=TIME_LIMIT)
 
 
 def run(args: argparse.Namespace) -> int:
     sets = [NamedSet(name, runs) for name, *runs in args.runs]
     for empty in (each for each in sets if not each.runs):
         raise KoiKoiError(f"--runs takes a name and then agents, not only {empty.name}")
-    result = benchmark(
-        [*args.agents, *sets],
-        suite=args.suite,
-        search=args.search,
-        reference=args.reference,
-        out=args.out,
-        workers=args.workers,
-        ray=args.ray,
-        time_limit=args.time_limit,
-        progress=sys.stderr.isatty(),
-    )
+    options = given_flags(args, "suite", "search", "reference", "out", *WORKER_FLAGS)
+    result = benchmark([*args.agents, *sets], progress=sys.stderr.isatty(), **options)
     if args.json:
         print(json.dumps(result.to_dict(), indent=2))
     else:

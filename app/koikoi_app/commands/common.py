@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from typing import Any
 
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config.settings import normal, switch
@@ -58,6 +59,11 @@ def add_rules_arguments(parser: argparse.ArgumentParser) -> None:
 def rules_from(args: argparse.Namespace, default: RulesLike = "standard") -> Rules:
     """The rules that `--rules` and `--set` ask for."""
     return Rules.load(args.rules or default, **assignments(args.set))
+
+
+def given_flags(args: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """Those of these flags that were given, so that the library's defaults serve for the rest."""
+    return {name: value for name in names if (value := getattr(args, name)) is not None}
 
 
 def assignments(words: list[str]) -> dict[str, str]:

@@ -6,13 +6,15 @@ import sys
 
 from koikoi_agents import duel
 from koikoi_agents.arena.matches.plan import DEFAULT_DEALS, ON_ILLEGAL
-from koikoi_agents.arena.workers.pool import DEFAULT_TIME_LIMIT
-from koikoi_app.commands.common import add_rules_arguments, rules_from
+from koikoi_agents.kind import TIME_LIMIT
+from koikoi_app.commands.common import add_rules_arguments, given_flags, rules_from
 
 SPEC_HELP = (
     "a name with options (montecarlo:worlds=200), a run, a weights file, file.py:Class "
     "or cmd:PROGRAM"
 )
+WORKER_FLAGS = "workers", "ray", "time_limit"
+ARENA_FLAGS = "deals", "seed", "correct_luck", "on_illegal", "unpaired", "chunk", *WORKER_FLAGS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,9 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="stop once the agents are separated, by a test that allows for repeated looks",
     )
     parser.add_argument("--record", metavar="FILE", help="write every game to this new file")
-    parser.set_defaults(
-        deals=DEFAULT_DEALS, seed=0, chunk=0, on_illegal="fail", time_limit=DEFAULT_TIME_LIMIT
-    )
+    parser.set_defaults(time_limit=TIME_LIMIT)
 
 
 def add_arena_arguments(parser: argparse.ArgumentParser) -> None:
@@ -66,27 +66,12 @@ def add_worker_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--time-limit",
         metavar="SECONDS",
-        help=f"an agent fails if a move takes longer (default {DEFAULT_TIME_LIMIT:g})",
+        help=f"an agent fails if a move takes longer (default {TIME_LIMIT:g})",
     )
 
 
 def run(args: argparse.Namespace) -> int:
-    result = duel(
-        args.a,
-        args.b,
-        deals=args.deals,
-        rules=rules_from(args),
-        seed=args.seed,
-        stop_early=args.stop_early,
-        correct_luck=bool(args.correct_luck),
-        on_illegal=args.on_illegal,
-        unpaired=bool(args.unpaired),
-        record=args.record,
-        workers=args.workers,
-        ray=args.ray,
-        time_limit=args.time_limit,
-        chunk=args.chunk,
-        progress=sys.stderr.isatty(),
-    )
+    options = given_flags(args, *ARENA_FLAGS, "stop_early", "record")
+    result = duel(args.a, args.b, rules=rules_from(args), progress=sys.stderr.isatty(), **options)
     print(json.dumps(result.to_dict(), indent=2) if args.json else result)
     return 0

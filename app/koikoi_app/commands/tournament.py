@@ -11,14 +11,13 @@ from typing import Any
 
 from koikoi_agents import tournament
 from koikoi_agents.arena.tournaments.lineup import is_tournament_file, options_of
-from koikoi_agents.arena.workers.pool import DEFAULT_TIME_LIMIT
-from koikoi_app.commands.common import rules_from
-from koikoi_app.commands.duel import SPEC_HELP, add_arena_arguments
+from koikoi_agents.kind import TIME_LIMIT
+from koikoi_app.commands.common import given_flags, rules_from
+from koikoi_app.commands.duel import ARENA_FLAGS, SPEC_HELP, add_arena_arguments
 from koikoi_env import KoiKoiError
 from koikoi_env.config import toml_files
 
 _SHIPPED = ", ".join(toml_files.shipped("tournaments"))
-_OVER_A_FILE = "deals", "seed", "correct_luck", "on_illegal", "unpaired", "time_limit", "chunk"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,11 +36,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    options = {"time_limit": DEFAULT_TIME_LIMIT, **_options(args.agents)}
+    options = {"time_limit": TIME_LIMIT, **_options(args.agents)}
     options["rules"] = rules_from(args, options.get("rules", "standard"))
-    for key in (*_OVER_A_FILE, "out", "workers", "ray"):
-        if getattr(args, key) is not None:
-            options[key] = getattr(args, key)
+    options |= given_flags(args, *ARENA_FLAGS, "out")
     result = tournament(**options, progress=sys.stderr.isatty())
 
     print(json.dumps(result.to_dict(), indent=2) if args.json else result)

@@ -11,7 +11,7 @@ from typing import Any
 
 from koikoi_agents.run_sets import is_run_set
 from koikoi_agents.specs import spec_of
-from koikoi_app.commands.common import add_rules_arguments, assignments
+from koikoi_app.commands.common import add_rules_arguments, assignments, given_flags
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config.settings import normal, whole_number
 from koikoi_env.config.toml_files import read_toml, shipped
@@ -62,8 +62,7 @@ def run_arguments(args: argparse.Namespace) -> dict[str, Any]:
     if args.steps is not None:
         whole_number("--steps", args.steps, 1)  # In a config, 0 leaves the length to `minutes`.
     lines, changed_rules = lines_and_rules(args.set)
-    flags = {key: getattr(args, key) for key in ("minutes", "steps", "seed", "init")}
-    overrides: dict[str, Any] = lines | {k: v for k, v in flags.items() if v is not None}
+    overrides = lines | given_flags(args, "minutes", "steps", "seed", "init")
     if args.rules is None:
         overrides |= {f"rules.{key}": value for key, value in changed_rules.items()}
     else:

@@ -18,7 +18,6 @@ from koikoi_env import KoiKoiError
 from koikoi_env.config.settings import number, whole_number
 from koikoi_env.envs.batch import available_cores
 
-DEFAULT_TIME_LIMIT = TIME_LIMIT
 AnyJob = TypeVar("AnyJob", bound=Job[Any])
 _UNCOPYABLE = "cannot be pickled, so it can only play in this process"
 _WAKE_SECONDS = 0.1  # Windows delivers no Ctrl-C to a wait that has no end.
@@ -101,4 +100,4 @@ def checked_workers(
 
 
 def checked_time_limit(seconds: float | None) -> float:
-    return DEFAULT_TIME_LIMIT if seconds is None else number("time_limit", seconds, 0.01)
+    return TIME_LIMIT if seconds is None else number("time_limit", seconds, 0.01)
