@@ -23,12 +23,8 @@ class Against(NamedTuple):
     breakdown: dict[str, Estimate]  # as a duel's
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "points": self.points.value,
-            "points_ci95": self.points.ci95,
-            "win_rate": self.win_rate.value,
-            "win_rate_ci95": self.win_rate.ci95,
-        } | breakdown.as_json(self.breakdown)
+        totals = breakdown.as_json({"points": self.points, "win_rate": self.win_rate})
+        return totals | breakdown.as_json(self.breakdown, breakdown.KEYS)
 
 
 def enter_opponents(suite: Suite) -> list[Entrant]:

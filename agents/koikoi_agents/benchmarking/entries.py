@@ -67,10 +67,9 @@ class Entry:
 
     def to_dict(self) -> dict[str, Any]:
         keys = "name", "score", "score_ci95", "fingerprint", "failure", "warnings", "assumptions"
-        found = self.search
         return {key: getattr(self, key) for key in keys} | {
             "against": {spec: figures.to_dict() for spec, figures in self.against.items()},
-            "search": found and {"points": found.value, "points_ci95": found.ci95},
+            "search": self.search and as_json({"points": self.search}),
             "best_response": as_json(self.best_response, POINTS_BY_DEALER),
             "usage": self.usage and self.usage.to_dict(),
             "bad_answers": [answer.to_dict() for answer in self.bad_answers],

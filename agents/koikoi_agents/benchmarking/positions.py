@@ -18,7 +18,6 @@ from koikoi_agents.arena.matches.referee import Referee
 from koikoi_agents.arena.matches.seats import Seats
 from koikoi_agents.arena.matches.seeding import Purpose, seeds_by_deal
 from koikoi_agents.arena.results.pairings import Pairing
-from koikoi_agents.arena.results.wording import counted
 from koikoi_agents.arena.statistics.estimates import (
     Estimate,
     Moments,
@@ -28,6 +27,7 @@ from koikoi_agents.arena.statistics.estimates import (
 from koikoi_agents.benchmarking.intervals import over_runs
 from koikoi_agents.benchmarking.suite import Position, Suite
 from koikoi_env.arrays import Ints
+from koikoi_env.display.text import counted
 from koikoi_env.game.batch import GameBatch
 
 _POSITIONS = "the suite's positions"  # what the agent is up against, in messages and journals

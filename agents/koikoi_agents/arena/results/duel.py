@@ -160,7 +160,8 @@ class DuelResult:
     def figures(self) -> dict[str, Any]:
         keys = "a b deals points points_ci95 win_rate win_rate_ci95 draw_rate winner"
         keys += " illegal_a illegal_b warnings"
-        return {key: getattr(self, key) for key in keys.split()} | breakdown.as_json(self.breakdown)
+        by_dealer = breakdown.as_json(self.breakdown, breakdown.KEYS)
+        return {key: getattr(self, key) for key in keys.split()} | by_dealer
 
     def to_dict(self) -> dict[str, Any]:
         """The figures, and under "settings" all that is needed to repeat them."""

@@ -11,7 +11,6 @@ from koikoi_agents.arena.results.duel import DuelResult
 from koikoi_agents.arena.results.pairings import Pairing
 from koikoi_agents.arena.results.wording import (
     breakdown_table,
-    counted,
     deals_played,
     duration,
     illegal_answers_warning,
@@ -19,9 +18,11 @@ from koikoi_agents.arena.results.wording import (
     table,
 )
 from koikoi_agents.arena.statistics import rare_payments, style
+from koikoi_agents.arena.statistics.breakdown import as_json
 from koikoi_agents.arena.statistics.estimates import Estimate
 from koikoi_agents.arena.statistics.ratings import rate
 from koikoi_agents.hosting.services import joined_usage
+from koikoi_env.display.text import counted
 
 FORMAT_VERSION = 1
 
@@ -43,10 +44,7 @@ class Standing:
         return {
             "rank": self.rank,
             "name": self.name,
-            "rating": self.rating.value,
-            "rating_ci95": self.rating.ci95,
-            "elo": self.elo.value,
-            "elo_ci95": self.elo.ci95,
+            **as_json({"rating": self.rating, "elo": self.elo}),
             "not_separated_from": list(self.not_separated_from),
             "style": self.style,
             "illegal_answers": self.illegal_answers,

@@ -8,10 +8,7 @@ from koikoi_agents.arena.matches.plan import Plan
 from koikoi_agents.arena.statistics import breakdown
 from koikoi_agents.arena.statistics.estimates import Estimate
 from koikoi_env import Rules
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+from koikoi_env.display.text import counted
 
 
 def duration(seconds: float | None) -> str:

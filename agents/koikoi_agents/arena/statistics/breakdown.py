@@ -61,10 +61,10 @@ class Breakdown:
         return Estimate(*(end / length for end in points))
 
 
-def as_json(found: Mapping[str, Estimate], keys: Iterable[str] = KEYS) -> dict[str, Any]:
-    """Every key and its interval, as null where there is no such figure."""
+def as_json(found: Mapping[str, Estimate], keys: Iterable[str] | None = None) -> dict[str, Any]:
+    """Each figure and its interval. Any of `keys` that has no figure is null."""
     figures: dict[str, Any] = {}
-    for key in keys:
+    for key in keys or found:
         estimate = found.get(key)
         figures[key] = estimate and estimate.value
         figures[f"{key}_ci95"] = estimate and estimate.ci95

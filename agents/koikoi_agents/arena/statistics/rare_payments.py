@@ -27,17 +27,13 @@ def warning(rules: Rules, deals: int, what: str = "the interval of the points") 
 @lru_cache(maxsize=64)
 def _richest(rules: Rules) -> tuple[int, str]:
     """The most that one yaku pays after one call, and which yaku that is."""
-    deck, payments = set(rules.deck), [(0, "")]
+    deck, wild, payments = set(rules.deck), rules.sake_cup == "wild", [(0, "")]
     for yaku in rules.yaku_table:
         if not yaku.cards:  # It is paid as it stands.
             payments.append((yaku.points, yaku.key))
-        elif yaku.points and len(deck.intersection(yaku.cards)) + _wild(rules) >= yaku.needed:
+        elif yaku.points and len(deck.intersection(yaku.cards)) + wild >= yaku.needed:
             more = max(len(deck.intersection(yaku.cards + yaku.more_from)) - yaku.needed, 0)
             total = max(yaku.points, yaku.points_after_call) + yaku.each_more * more
             payment = max(rules.payment(total, 1, 0), rules.payment(total, 0, 1))
             payments.append((payment, yaku.key))
     return max(payments, key=lambda each: each[0])
-
-
-def _wild(rules: Rules) -> bool:
-    return rules.sake_cup == "wild"

@@ -10,13 +10,13 @@ from koikoi_agents.arena.duels import progress_bar, raise_warnings
 from koikoi_agents.arena.matches.chunks import Chunk
 from koikoi_agents.arena.matches.failures import Failure
 from koikoi_agents.arena.results.pairings import Pairing
-from koikoi_agents.arena.results.wording import counted
 from koikoi_agents.arena.tournaments.journal import Journal
 from koikoi_agents.arena.tournaments.journal_lines import Pairings
 from koikoi_agents.arena.workers.pool import Pool, checked_time_limit, open_pool
 from koikoi_agents.hosting.services import OutageError
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import PathLike, user_path
+from koikoi_env.display.text import counted
 
 _ROUNDING = 0.005  # of a deal's luck, between processors
 
