@@ -24,7 +24,7 @@ from koikoi_agents.wrappers import Transparent, Wrapper
 from koikoi_env import BatchAgent, IllegalMoveError, KoiKoiError, Rules, View, ViewBatch
 from koikoi_env.arrays import Ints
 from koikoi_env.game.actions import NUM_ACTIONS, checked_action, checked_actions
-from koikoi_env.game.agent import checked_batch, checked_views
+from koikoi_env.game.agent import act_on_batch, checked_views
 
 
 def can_play(thing: object) -> bool:
@@ -80,7 +80,8 @@ class UserPlayer(Transparent, Player):
         return self.agent.act(view)  # type: ignore[no-any-return]  # Whoever plays it checks it.
 
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
-        return checked_batch(self.agent, views, streams)
+        legal = views.legal()  # before the agent can change its views
+        return checked_actions(act_on_batch(self.agent, views, streams), legal)
 
     def answers(self, views: ViewBatch, streams: Ints, singly: bool = False) -> Iterator[Answer]:
         if singly or not self.is_batched:

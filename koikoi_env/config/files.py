@@ -1,18 +1,25 @@
 """Reading files as people save them, and writing files so that a crash loses nothing."""
 
+import codecs
 import io
+import json
 import os
 import time
 import uuid
 from contextlib import suppress
 from pathlib import Path
 
-from koikoi_env.config.encodings import BAD_BYTE, NOT_UNICODE, decoded
 from koikoi_env.errors import KoiKoiError, shown
 
 PathLike = str | os.PathLike[str]
 
 _RETRY_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 1.0)  # seconds
+
+# Stands for bytes that are no character. Unlike U+FFFD, no valid file holds it.
+BAD_BYTE = "\udcff"
+NOT_UNICODE = "the text is not valid Unicode: save it as UTF-8"
+
+codecs.register_error("koikoi.mark", lambda error: (BAD_BYTE, error.end))
 
 
 def user_path(path: PathLike) -> Path:
@@ -38,6 +45,11 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
     if len(data) > limit:
         raise KoiKoiError(f"{path} is larger than the limit of {limit:,} bytes")
     return data
+
+
+def decoded(file: io.BufferedReader) -> io.TextIOWrapper:
+    """Any form of Unicode, with plain newlines. Its reader refuses each `BAD_BYTE` that matters."""
+    return io.TextIOWrapper(file, json.detect_encoding(file.peek(4)), "koikoi.mark")
 
 
 def read_marked_text(path: PathLike, limit: int) -> str:

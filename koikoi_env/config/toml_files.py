@@ -11,8 +11,9 @@ from typing import Any
 
 import tomli_w
 
-from koikoi_env.config.encodings import BAD_BYTE, NOT_UNICODE
 from koikoi_env.config.files import (
+    BAD_BYTE,
+    NOT_UNICODE,
     PathLike,
     check_version,
     configs_folder,

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from koikoi_env.cards import CARDS, Kind
 from koikoi_env.core import state as at
 from koikoi_env.display import scoring
-from koikoi_env.display.scoring import hands_ran_out as hands_ran_out
 from koikoi_env.game.actions import action_name
 from koikoi_env.game.game import Round
 from koikoi_env.game.view import Phase, Turn, View

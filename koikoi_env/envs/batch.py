@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from koikoi_env.core.batch import step_episodes, step_episodes_streamed
 from koikoi_env.envs.common import CopiedWhole, ResetNeededError
 from koikoi_env.envs.observing import state_space, whole_states
 from koikoi_env.envs.recycling import Recycler
-from koikoi_env.envs.shown_games import ShownGames
 from koikoi_env.envs.snapshots import checked_snapshot
 from koikoi_env.envs.start import Start
 from koikoi_env.errors import KoiKoiError
@@ -42,6 +41,15 @@ class BatchStep(NamedTuple):
     player: Ints
     rewards: Floats
     done: Flags
+
+
+class _ShownGames(GameBatch):
+    """A `BatchEnv`'s own games, which its users cannot move. `games[:]` is a copy to play on."""
+
+    def advance(self, *_: Any, **__: Any) -> NoReturn:
+        raise KoiKoiError("step and reset the BatchEnv itself, or play on a copy: env.games[:]")
+
+    restart = play = advance
 
 
 class BatchEnv(CopiedWhole):
@@ -107,7 +115,7 @@ class BatchEnv(CopiedWhole):
         if not start.is_plain:
             games.states[:] = [start.game(own).packed for own in seeds.tolist()]
             games.states[:, at.SEED] = seeds
-        self._seeds, self._games = source, ShownGames(self.rules, games.states)
+        self._seeds, self._games = source, _ShownGames(self.rules, games.states)
         self._reported = np.full(self.num_envs, start.score, np.int64)
         self._offered = np.zeros(self.num_envs, np.int64)
         return self._run(games, None)

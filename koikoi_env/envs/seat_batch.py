@@ -35,11 +35,11 @@ class SeatBatch:
         terms: Terms,
         opponent: OpponentLike,
         seat: int | None,
-        renderer: Renderer | None = None,
+        renderer: Renderer,
     ) -> None:
         count = whole_number("num_envs", num_envs, 1, MAX_ENVS)
         self.terms = terms
-        self.renderer = renderer or Renderer(terms.rules, None, False)
+        self.renderer = renderer
         self.rows = np.arange(count)
         self.seats = np.zeros(count, np.int64)
         self.done = np.zeros(count, np.bool_)
@@ -78,10 +78,8 @@ class SeatBatch:
 
     def set_opponent(self, agent: OpponentLike, rows: list[int] | None = None) -> None:
         """Have an agent, or one of a list, take over the other seat, in these rows or in all."""
-        league, chosen = (
-            League(agent, self._just_loaded),
-            self.rows if rows is None else np.array(rows),
-        )
+        league = League(agent, self._just_loaded)
+        chosen = self.rows if rows is None else np.array(rows)
         self._leagues[chosen] = league
         self._has_lists |= len(league.agents) > 1
         self._draw_opponents(chosen)

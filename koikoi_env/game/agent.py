@@ -15,7 +15,7 @@ from koikoi_env.core.batch import random_actions
 from koikoi_env.core.jit import kernel
 from koikoi_env.core.worlds import seat_actions
 from koikoi_env.errors import KoiKoiError, shown
-from koikoi_env.game.actions import checked_action, checked_actions
+from koikoi_env.game.actions import checked_action
 from koikoi_env.game.view import View, ViewBatch
 
 _OUR_PACKAGES = ("koikoi_env", "koikoi_agents", "koikoi_training")
@@ -34,17 +34,13 @@ def checked_views(views: object) -> ViewBatch:
     return views
 
 
-def check_streams(views: ViewBatch, streams: Ints) -> None:
-    """Refuse streams that a kernel would write past."""
-    fits = isinstance(streams, np.ndarray) and streams.shape == (len(views),)
-    if not (fits and streams.dtype == np.int64 and streams.flags.writeable):
-        raise KoiKoiError(f"streams must be an int64 array of {len(views)}, not {shown(streams)}")
-
-
 def _checking_arguments(act_batch: Callable[..., Ints]) -> Any:
     @wraps(act_batch)
     def checking(agent: object, views: ViewBatch, streams: Ints) -> Ints:
-        check_streams(checked_views(views), streams)
+        size = len(checked_views(views))
+        fits = isinstance(streams, np.ndarray) and streams.shape == (size,)
+        if not (fits and streams.dtype == np.int64 and streams.flags.writeable):
+            raise KoiKoiError(f"streams must be an int64 array of {size}, not {shown(streams)}")
         if not _any_is_over(views.packed):
             return act_batch(agent, views, streams)
         # A game that is over ignores its action, and a kernel may never return from one.
@@ -126,9 +122,3 @@ def act_on_batch(agent: Agent, views: ViewBatch, streams: Ints) -> Ints:
     if isinstance(agent, BatchAgent) and len(views):
         return agent.act_batch(views, streams)
     return np.array([act_on_view(agent, view, streams) for view in views], np.int64)
-
-
-def checked_batch(agent: Agent, views: ViewBatch, streams: Ints) -> Ints:
-    """The same, for a caller that has no game to check them."""
-    legal = views.legal()  # before the agent can change its views
-    return checked_actions(act_on_batch(agent, views, streams), legal)

@@ -17,7 +17,7 @@ from koikoi_env.game.actions import checked_actions
 from koikoi_env.game.agent import Agent, act_on_batch
 from koikoi_env.game.game import Game, game_of, has_deals_to_come
 from koikoi_env.game.rules import Rules
-from koikoi_env.game.view import ViewBatch
+from koikoi_env.game.view import ViewBatch, sharing_rules
 
 _SAMPLING, _RESHUFFLING = 201, 202  # so that one seed may serve for both
 
@@ -38,16 +38,11 @@ class GameBatch:
     @staticmethod
     def of(games: Iterable[Game]) -> "GameBatch":
         """Copies of games that share their rules. Each goes on as the `Game` would."""
-        listed = list(games) if isinstance(games, Iterable) else []
-        if not listed or not all(isinstance(game, Game) for game in listed):
-            raise KoiKoiError(f"expected a list of one game or more, not {shown(games)}")
-        rules = listed[0].rules
+        listed = sharing_rules(games, Game, "game")
         for number, game in enumerate(listed):
-            if game.rules is not rules and game.rules != rules:
-                raise KoiKoiError(f"game {number} has other rules than game 0")
             if has_deals_to_come(game):
                 raise KoiKoiError(f"game {number} has given deals to come, which no batch can hold")
-        return GameBatch(rules, np.array([game.packed for game in listed]))
+        return GameBatch(listed[0].rules, np.array([game.packed for game in listed]))
 
     def __len__(self) -> int:
         return len(self.states)

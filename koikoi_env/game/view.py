@@ -304,26 +304,16 @@ class ViewBatch:
     @classmethod
     def of(cls, views: Iterable[View]) -> Self:
         """A batch of views that share their rules, and whose seats are to move."""
-        listed = list(views) if isinstance(views, Iterable) else []
-        if not listed or not all(isinstance(view, View) for view in listed):
-            raise KoiKoiError(f"expected a list of one view or more, not {shown(views)}")
-        rules = listed[0].rules
+        listed = sharing_rules(views, View, "view")
         for number, view in enumerate(listed):
-            if view.rules is not rules and view.rules != rules:
-                raise KoiKoiError(f"view {number} has other rules than view 0")
             if not worlds.seat_actions(view.packed, view.seat):
                 raise KoiKoiError(f"in view {number}, seat {view.seat} has no move to make")
-        return cls(rules, np.array([view.packed for view in listed]))
+        return cls(listed[0].rules, np.array([view.packed for view in listed]))
 
     @classmethod
     def concatenate(cls, batches: "Iterable[ViewBatch]") -> Self:
         """One batch of the views of several that share their rules, as for a replay buffer."""
-        listed = list(batches) if isinstance(batches, Iterable) else []
-        if not listed or not all(isinstance(batch, ViewBatch) for batch in listed):
-            raise KoiKoiError(f"expected a list of one batch or more, not {shown(batches)}")
-        for number, batch in enumerate(listed):
-            if batch.rules != listed[0].rules:
-                raise KoiKoiError(f"batch {number} has other rules than batch 0")
+        listed = sharing_rules(batches, ViewBatch, "batch")
         return cls(listed[0].rules, np.concatenate([batch.packed for batch in listed]))
 
     def __len__(self) -> int:
@@ -368,6 +358,18 @@ class ViewBatch:
     def information_tensors(self) -> Floats:
         """`View.information_tensor` of each view, one to a row."""
         return self.observe("perfect_recall")[0]
+
+
+def sharing_rules(things: object, kind: type, noun: str) -> list[Any]:
+    """What is to make one batch, as a list."""
+    listed = list(things) if isinstance(things, Iterable) else []
+    if not listed or not all(isinstance(thing, kind) for thing in listed):
+        raise KoiKoiError(f"expected a list of one {noun} or more, not {shown(things)}")
+    rules = listed[0].rules
+    for number, thing in enumerate(listed):
+        if thing.rules is not rules and thing.rules != rules:
+            raise KoiKoiError(f"{noun} {number} has other rules than {noun} 0")
+    return listed
 
 
 def view_of(state: Ints, rules: Rules, seat: int) -> View:

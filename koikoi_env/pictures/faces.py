@@ -17,8 +17,6 @@ from koikoi_env.pictures.canvas import Canvas, font
 from koikoi_env.pictures.kind_words import draw_kind_word
 from koikoi_env.pictures.scenes import draw_scene, is_blue_ribbon
 
-__all__ = ["card_back", "card_face", "card_height", "deck_sheet", "font"]
-
 LANGUAGES = ("en", "zh")
 
 _WIDTHS = range(16, 513)

@@ -12,7 +12,8 @@ from koikoi_env.display.scoring import ended_by_luck, scored_yaku
 from koikoi_env.errors import KoiKoiError
 from koikoi_env.game.view import Phase, View
 from koikoi_env.pictures import colours as c
-from koikoi_env.pictures.faces import card_back, card_face, card_height, font
+from koikoi_env.pictures.canvas import font
+from koikoi_env.pictures.faces import card_back, card_face, card_height
 
 SIZE = WIDTH, HEIGHT = 960, 720
 

@@ -7,7 +7,7 @@ from typing import Any
 from koikoi_env.cards import CARDS
 from koikoi_env.config.settings import normal, switch, whole_number
 from koikoi_env.core.state import KOIKOI, STOP
-from koikoi_env.display.text import hands_ran_out
+from koikoi_env.display.scoring import hands_ran_out
 from koikoi_env.game.deal import Deal
 from koikoi_env.game.game import Game, Round
 from koikoi_env.game.rules import Rules

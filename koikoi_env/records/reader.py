@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from koikoi_env.config.encodings import BAD_BYTE, NOT_UNICODE, decoded
-from koikoi_env.config.files import PathLike, user_path
+from koikoi_env.config.files import BAD_BYTE, NOT_UNICODE, PathLike, decoded, user_path
 from koikoi_env.errors import KoiKoiError, shown
 from koikoi_env.records.errors import RecordError, placed
 from koikoi_env.records.koikoi_ai import from_koikoi_ai, is_koikoi_ai

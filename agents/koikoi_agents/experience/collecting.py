@@ -18,7 +18,6 @@ from koikoi_env.config.settings import choice, whole_number
 from koikoi_env.game.batch import GameBatch
 from koikoi_env.game.rewards import REWARDS
 from koikoi_env.game.rules import RulesLike
-from koikoi_env.kernels import at
 
 _BYTES_A_DECISION = 900  # at the peak, when the rows are sorted by match
 _MATCHES_AT_ONCE = 1024
@@ -54,7 +53,7 @@ def collect(
             part = slice(first, first + _MATCHES_AT_ONCE)
             games = GameBatch.dealt(rules, deals[part])
             pieces += _play(players, games, streams[part], first)
-            scores[part] = games.states[:, at.SCORE : at.SCORE + 2]
+            scores[part] = games.scores
     return Trajectories(rules, Moves.by_match(pieces), scores, reward)
 
 
@@ -73,7 +72,7 @@ def _that_fit(matches: int, rules: Rules, seats: int) -> int:
 def _play(players: list[Player], games: GameBatch, streams: Ints, first: int) -> list[Moves]:
     """The first player's moves, in the order of play. The games are numbered from `first`."""
     pieces, plays_both = [], len(players) == 1
-    first_seats = (first + np.arange(len(games.states))) % 2
+    first_seats = (first + np.arange(len(games))) % 2
     while not games.over.all():
         for side, player in enumerate(players):
             rows = np.flatnonzero(~games.over) if plays_both else games.waiting(first_seats ^ side)

@@ -90,10 +90,8 @@ class ChatServer:
         self._client.close()
 
     def _send(self, messages: Any) -> Reply:
-        create, model = (
-            self._client.chat.completions.with_raw_response.create,
-            self._fields["model"],
-        )
+        create = self._client.chat.completions.with_raw_response.create
+        model = self._fields["model"]
         try:
             body = create(model=model, messages=messages, extra_body=self._fields).text
             return _read(self._without_key(body))
