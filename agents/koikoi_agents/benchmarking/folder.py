@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from koikoi_agents.arena.matches.entrants import Entrant
 from koikoi_agents.arena.matches.plan import release
 from koikoi_agents.arena.statistics.estimates import Estimate
-from koikoi_agents.arena.tournaments.journal import stored_fingerprints
+from koikoi_agents.arena.tournaments.journal import begun_in
 from koikoi_agents.benchmarking.suite import Suite
 from koikoi_agents.identity import table_sha256
 from koikoi_env import KoiKoiError
@@ -54,7 +54,7 @@ class Folder:
             raise KoiKoiError(f"{self.path} exists and holds no benchmark: choose a new folder")
         self._fingerprints: dict[str, object] = {}
         for run in self.path.glob("agents/*"):
-            self._fingerprints |= stored_fingerprints(run)
+            self._fingerprints |= begun_in(run).fingerprints
 
     def start(self) -> None:
         marker = {"suite": self._suite.name, "suite_sha256": self._suite.sha256}

@@ -27,6 +27,19 @@ def test_each_pairing_is_the_duel_of_its_agents():
 
 
 @pytest.mark.filterwarnings("ignore:.*was trained for")
+def test_many_agents_play_larger_chunks_and_a_stored_tournament_keeps_its_own(tmp_path):
+    agents, quick = ["random", "greedy", "greedy:stop=never"], {"deals": 128, "workers": 1}
+    assert tournament(agents[:2], **quick).settings["chunk"] == 2
+    larger = tournament(agents, **quick)
+    assert larger.settings["chunk"] == 4
+    tournament(agents, chunk=3, out=tmp_path, **quick)
+    resumed = tournament(agents, out=tmp_path, **quick)
+    assert resumed.settings["chunk"] == 3
+    assert [each.points for each in resumed.duels] == pytest.approx(
+        [each.points for each in larger.duels]
+    )
+
+
 def test_a_folder_of_models_stands_for_each_of_them(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     Path("past").mkdir()

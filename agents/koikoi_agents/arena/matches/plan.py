@@ -14,7 +14,7 @@ MAX_DEALS = 100_000_000
 ON_ILLEGAL = "fail", "forfeit", "random"
 
 # Enough chunks to share a slow pairing among many workers, each small enough to stay in cache.
-_CHUNKS = 64
+CHUNKS = 64
 MOST_ROUNDS_A_CHUNK = 2048
 
 
@@ -30,7 +30,7 @@ class Plan(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        size = self.chunk or math.ceil(self.deals / _CHUNKS)
+        size = self.chunk or math.ceil(self.deals / CHUNKS)
         object.__setattr__(self, "chunk", min(size, MOST_ROUNDS_A_CHUNK // self.rules.rounds))
 
     def chunks(self) -> range:

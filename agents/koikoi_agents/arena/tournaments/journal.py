@@ -9,7 +9,7 @@ import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from koikoi_agents.arena.matches.chunks import Outcome
 from koikoi_agents.arena.matches.entrants import Entrant
@@ -18,7 +18,7 @@ from koikoi_agents.arena.results.pairings import Pairing
 from koikoi_agents.arena.tournaments.journal_lines import DamageError, Pairings, line_of, read_entry
 from koikoi_agents.specs import numbered
 from koikoi_env import KoiKoiError
-from koikoi_env.config.files import atomic_write, check_version
+from koikoi_env.config.files import PathLike, atomic_write, check_version, user_path
 from koikoi_env.errors import shown
 from koikoi_env.game.rules import stored_rules
 
@@ -137,13 +137,22 @@ class Journal:
         )
 
 
-def stored_fingerprints(folder: Path) -> dict[str, object]:
-    """By name, of the agents in a folder's journal. `Journal` reports one that cannot be read."""
+class Begun(NamedTuple):
+    """What stored work chose for itself, and so carries on with."""
+
+    fingerprints: dict[str, object]  # by each agent's name
+    chunk: int = 0
+
+
+def begun_in(folder: PathLike | None) -> Begun:
+    """From a folder's journal, if any. `Journal` reports one that cannot be read."""
     with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
-        with (folder / FILE_NAME).open("rb") as file:
-            agents = json.loads(file.readline())["settings"]["agents"]
-        return {agent["name"]: agent["fingerprint"] for agent in agents}
-    return {}
+        if folder is not None:
+            with (user_path(folder) / FILE_NAME).open("rb") as file:
+                stored = json.loads(file.readline())["settings"]
+            fingerprints = {agent["name"]: agent["fingerprint"] for agent in stored["agents"]}
+            return Begun(fingerprints, int(stored["chunk"]))
+    return Begun({})
 
 
 def _bring_up_to_date(stored: dict[str, Any], now: dict[str, Any]) -> None:

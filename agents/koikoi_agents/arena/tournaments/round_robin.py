@@ -1,16 +1,18 @@
 """`tournament`: a round robin in which every pairing plays the same deals, unless unpaired."""
 
+import dataclasses
 import itertools
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from koikoi_agents.arena.matches.deals import plans_by_pairing
-from koikoi_agents.arena.matches.entrants import with_room_for_requests
-from koikoi_agents.arena.matches.plan import Plan
+from koikoi_agents.arena.matches.entrants import Entrant, with_room_for_requests
+from koikoi_agents.arena.matches.plan import CHUNKS, MOST_ROUNDS_A_CHUNK, Plan
 from koikoi_agents.arena.reports.tournament_files import write_report
 from koikoi_agents.arena.results.pairings import Pairing
 from koikoi_agents.arena.results.standings import TournamentResult
-from koikoi_agents.arena.tournaments.journal import stored_fingerprints
+from koikoi_agents.arena.tournaments.journal import begun_in
 from koikoi_agents.arena.tournaments.lineup import enter_all, lineup_of, options_of
 from koikoi_agents.arena.tournaments.playing import play_pairings
 from koikoi_agents.arena.workers.pool import checked_time_limit
@@ -51,12 +53,13 @@ def tournament(
     options |= {key: value for key, value in given.items() if value is not None}
     lineup, time_limit = lineup_of(options.pop("agents")), options.pop("time_limit", None)
     plan = Plan(rules=Rules.load(options.pop("rules", "standard")), **options)
-    stored = {} if out is None else stored_fingerprints(user_path(out))
+    begun = begun_in(out)
     entrants = [
-        entrant.as_begun(stored.get(entrant.name), plan.rules)
+        entrant.as_begun(begun.fingerprints.get(entrant.name), plan.rules)
         for entrant in enter_all(lineup, plan.rules)
     ]
-    plan = plan if options.get("chunk") else with_room_for_requests(plan, entrants)
+    if not options.get("chunk"):
+        plan = dataclasses.replace(plan, chunk=begun.chunk or _chunk_for(plan, entrants))
     settings = plan.to_dict() | {
         "time_limit": checked_time_limit(time_limit),
         "agents": [entrant.to_dict() for entrant in entrants],
@@ -76,3 +79,11 @@ def tournament(
     if out is not None:
         write_report(result, user_path(out))
     return result
+
+
+def _chunk_for(plan: Plan, entrants: list[Entrant]) -> int:
+    """Each agent's games make as many chunks as a duel's, over all of its pairings."""
+    if any(entrant.concurrency for entrant in entrants):  # An outage loses a chunk's requests.
+        return with_room_for_requests(plan, entrants).chunk
+    in_a_pairing = math.ceil(CHUNKS / (len(entrants) - 1))
+    return min(math.ceil(plan.deals / in_a_pairing), MOST_ROUNDS_A_CHUNK)
