@@ -113,3 +113,12 @@ def test_a_journal_without_them_resumes_and_gives_none_from_a_part_of_its_deals(
     assert result.duels[0].deals > json.loads(lines[0])["settings"]["chunk"]
     assert result.to_dict()["pairings"][0]["points_as_dealer"] is None
     assert "as dealer" not in str(result.duels[0])
+
+
+@pytest.mark.parametrize(("rounds", "unit"), [(1, "points a round"), (3, "points a match")])
+def test_points_are_printed_in_the_unit_of_the_rules(rounds, unit, tmp_path):
+    rules = {"rounds": rounds}
+    cup = tournament(["greedy", "random"], rules=rules, deals=5, out=tmp_path, workers=1)
+    assert str(cup.duels[0]).splitlines()[1].strip().startswith(unit)
+    assert unit in str(cup).splitlines()[0]
+    assert f"The {unit} that" in (tmp_path / "report.html").read_text("utf-8")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from koikoi_agents.arena.results.standings import FORMAT_VERSION, TournamentResult
-from koikoi_agents.arena.results.wording import breakdown_titles, duration
+from koikoi_agents.arena.results.wording import breakdown_titles, duration, points_unit
 from koikoi_agents.arena.statistics import style
 from koikoi_agents.arena.statistics.estimates import Estimate
 from koikoi_env.config.files import atomic_write
@@ -122,6 +122,7 @@ def _page(result: TournamentResult) -> str:
         cells=cells,
         hottest=max((abs(cell.points.value) for cell in cells.values()), default=0) or 1,
         reach=max((abs(end) for row in result.standings for end in row.rating), default=0) or 1,
+        points_unit=points_unit(result.rules),
         breakdown_titles=breakdown_titles(result.rules),
         statistics=style.STATISTICS,
         yaku_shares=style.yaku_shares(result.rules),

@@ -174,7 +174,7 @@ class DuelResult:
     def __str__(self) -> str:
         plan, parts = self._plan, self.breakdown
         stopped = f" (stopped early, of {plan.deals:,})" if self.deals < plan.deals else ""
-        rows = {"points a match": f"{self.points_estimate:+.2f}"}
+        rows = {wording.points_unit(plan.rules): f"{self.points_estimate:+.2f}"}
         if breakdown.PER_ROUND in parts:
             rows["points a round"] = f"{parts[breakdown.PER_ROUND]:+.2f}"
         rows["matches won"] = (

@@ -15,6 +15,7 @@ from koikoi_agents.arena.results.wording import (
     duration,
     illegal_answers_warning,
     notes,
+    points_unit,
     table,
 )
 from koikoi_agents.arena.statistics import rare_payments, style
@@ -117,7 +118,7 @@ class TournamentResult:
             for duel in self.duels
         ]
         parts = [
-            f"{self.summary}; 95% intervals",
+            f"{self.summary}; {points_unit(self.rules)}, with 95% intervals",
             table("rank|agent|rating in points|Elo|a move|not separated from", leaderboard),
             table("A|B|A's points|A's wins|drawn|more points", pairings),
             breakdown_table("A|B", [(d.a, d.b, d.breakdown) for d in self.duels], self.rules),

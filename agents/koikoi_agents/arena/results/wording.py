@@ -36,6 +36,10 @@ def deals_played(deals: int, plan: Plan, each: str = "") -> str:
     return f"{counted(deals, 'deal')}{each} from both seats"
 
 
+def points_unit(rules: Rules) -> str:
+    return "points a match" if rules.rounds > 1 else "points a round"
+
+
 def roles(rules: Rules) -> tuple[str, str]:
     if rules.rounds > 1:
         return "as first dealer", "as first non-dealer"
