@@ -18,7 +18,7 @@ from koikoi_env.game.agent import checked_views
 
 
 class SearchAgent(Wrapper):
-    """Looks ahead in up to `worlds` deals of the unseen cards before each move of `agent`."""
+    """Looks ahead in up to `worlds` samples of the hidden cards before each move of `agent`."""
 
     def __init__(self, agent: Any, worlds: int | str, seed: int | None = 0, name: str = "") -> None:
         if isinstance(agent, type) or not can_play(agent):
@@ -27,7 +27,7 @@ class SearchAgent(Wrapper):
                 "make one with koikoi_agents.load"
             )
         super().__init__(player_of(agent), seed, name)
-        self.has_value = False  # The agent's own value is for play without search.
+        self.has_value = False  # The agent's value estimates its play without search.
         self.worlds = whole_number("search", worlds, 1, MAX_WORLDS)
 
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:

@@ -9,8 +9,8 @@ from koikoi_agents.probabilities import Doubles
 from koikoi_agents.search.playouts import WHOLE_ROUND, Playouts
 from koikoi_env import Rules, View
 
-_TURNS = 3  # before a value is asked for. Fewer lean too much on it, and more only add noise.
-_TURNS_PLAYED_OUT = 6  # Up to here, playing on costs little more than asking for a value.
+_ROLLOUT_TURNS = 3  # Fewer rely too much on the critic, and more only add noise.
+_TURNS_PLAYED_OUT = 6  # With no more left, finishing the round costs little more than a value.
 
 
 class Unit(StrEnum):
@@ -36,7 +36,7 @@ class Critic:
     def __init__(self, player: Player | None, rules: Rules) -> None:
         self.is_trained = player is None or player.is_trained_for(rules)
         self._player = player = player if player and player.has_value else None
-        self._of_games = player and player.game_critic(rules)
+        self._game_critic = player and player.game_critic(rules)
         self._sees_later_rounds = bool(player and player.value_spans_rounds(rules))
         self.unit = Unit.of(
             player.objective if player else "points", rules, self._sees_later_rounds
@@ -45,17 +45,17 @@ class Critic:
     @property
     def is_trusted(self) -> bool:
         """Whether it may guide an exploiter. A poor one would hide real flaws."""
-        sees_both_hands = bool(self._of_games and self._of_games.sees_both_hands)
+        sees_both_hands = bool(self._game_critic and self._game_critic.sees_both_hands)
         return sees_both_hands and self.is_trained and self.unit.objective == "points"
 
     def hand_odds(self, view: View) -> Doubles:
-        """A guess, for a view with no history, at each unseen card's odds of being held."""
-        return self._of_games.hand_odds(view) if self._of_games else np.ones(len(view.unseen))
+        """Each unseen card's estimated odds of being in the other hand, without a history."""
+        return self._game_critic.hand_odds(view) if self._game_critic else np.ones(len(view.unseen))
 
     def turns(self, view: View) -> int:
         """How many turns to play from a view, counting the one in progress."""
         is_early = sum(view.hand_sizes) > _TURNS_PLAYED_OUT
-        return _TURNS if self._player and is_early else WHOLE_ROUND
+        return _ROLLOUT_TURNS if self._player and is_early else WHOLE_ROUND
 
     def results(self, games: Playouts, view: View) -> Doubles:
         """What each game is worth to the view's seat, by action and world."""
@@ -63,8 +63,8 @@ class Critic:
             return games.points(view).astype(np.float64)
         if self._sees_later_rounds:
             games.deal_next_rounds()
-        if self._of_games:
-            return self._of_games.game_values(view, games.states).reshape(games.shape)
+        if self._game_critic:
+            return self._game_critic.game_values(view, games.states).reshape(games.shape)
         results: Doubles = games.points(view).astype(np.float64).ravel()
         if self.unit is Unit.WIN:
             results = np.sign(results + view.scores[view.seat]) * games.over

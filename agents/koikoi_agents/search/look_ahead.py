@@ -1,4 +1,4 @@
-"""`LookAhead`: the one search. It is given a view, and imagines all the rest."""
+"""`LookAhead`: the one search. It is given a view, and samples the hidden cards."""
 
 from collections.abc import Callable
 from functools import partial
@@ -24,13 +24,13 @@ from koikoi_env.kernels import at
 MAX_WORLDS = 100_000
 ACTION_VALUE_WORLDS = 256
 _LATE_TURNS = 8
-_ROUNDING = 1e-3
+_EQUAL_PRIORS = 1e-3
 
 
 class Samples(NamedTuple):
-    """What each action (rows) brings in each world (columns).
+    """The return of each action (rows) in each world (columns).
 
-    Worlds of one `family` share a sampled hand, so they are not independent.
+    Worlds with the same number in `families` share a sampled hand, so they are not independent.
     """
 
     values: Doubles
@@ -59,27 +59,27 @@ class LookAhead:
         hands_a_world: float = 1,
         margin: float = MARGIN,
     ) -> int:
-        """The winner of a race among the legal moves, in at most so many worlds."""
+        """The winner of a race among the legal moves, sampling at most `worlds` worlds."""
         if len(view.legal_actions()) == 1:
             return own_move
-        liking = self.own.liking(view, own_move)
-        actions = _different_moves(view, own_move, liking)
-        deal = self._dealer(view, rng, hands_a_world)
+        prior = self.own.prior(view, own_move)
+        actions = _distinct_moves(view, own_move, prior)
+        sample = self._world_sampler(view, rng, hands_a_world)
 
-        def trial(running: Ints, count: int) -> Doubles:
-            states, _ = deal(count)
+        def evaluate(running: Ints, count: int) -> Doubles:
+            states, _ = sample(count)
             return self.values(view, actions[running], states)
 
-        # Early in a round, worlds cost most and a move can gain least.
+        # Drop moves sooner early in a round, when worlds cost most and a move can gain least.
         haste = max(sum(view.hand_sizes) / _LATE_TURNS, 1) ** 2
-        return int(actions[race(trial, liking[actions], worlds, haste, margin)])
+        return int(actions[race(evaluate, prior[actions], worlds, haste, margin)])
 
     def samples(self, view: View, actions: list[int], worlds: int) -> Samples:
         """Some legal actions, each tried in the same worlds, which depend on the view alone."""
         legal = sum(1 << action for action in moves_to_make(view))
         tried = np.array([checked_action(action, legal) for action in actions], np.int64)
-        deal = self._dealer(view, np.random.default_rng(0))
-        states, families = deal(whole_number("worlds", worlds, 1, MAX_WORLDS))
+        sample = self._world_sampler(view, np.random.default_rng(0))
+        states, families = sample(whole_number("worlds", worlds, 1, MAX_WORLDS))
         return Samples(self.values(view, tried, states), families)
 
     def action_values(self, view: View, worlds: int) -> dict[int, float]:
@@ -88,15 +88,15 @@ class LookAhead:
         return dict(zip(actions, means.tolist(), strict=True))
 
     def values(self, view: View, actions: Ints, worlds: Ints) -> Doubles:
-        """What each action (rows) brings in each of these whole games (columns)."""
+        """The return of each action (rows) in each of these worlds (columns)."""
         games = Playouts(view.rules, worlds, actions)
         games.play_on(partial(self._moves, view.seat), self.critic.turns(view))
         return self.critic.results(games, view)
 
-    def _dealer(
+    def _world_sampler(
         self, view: View, rng: np.random.Generator, hands_a_world: float = 1
     ) -> Callable[[int], tuple[Ints, Ints]]:
-        """What deals so many fresh worlds, and gives their families."""
+        """A function that samples n new worlds, and returns them with their `Samples.families`."""
         if has_history(view):
             return partial(Posterior(view, self.other, rng).worlds, hands_a_world=hands_a_world)
         unseen, odds = Unseen(view, rng), self.critic.hand_odds(view)
@@ -120,12 +120,12 @@ def moves_to_make(view: View) -> list[int]:
     return actions
 
 
-def _different_moves(view: View, own_move: int, liking: Doubles) -> Ints:
-    """The agent's own move and then the others. Twin cards that it likes equally are one move."""
+def _distinct_moves(view: View, own_move: int, prior: Doubles) -> Ints:
+    """The agent's own move and then the others. Twin cards with equal priors are one move."""
     actions = [own_move]
     for action in view.legal_actions():
         twins = next((group for group in view.rules.twins if action in group), ())
-        gaps = (abs(liking[action] - liking[twin]) for twin in twins if twin in actions)
-        if action != own_move and all(gap >= _ROUNDING * liking[action] for gap in gaps):
+        gaps = (abs(prior[action] - prior[twin]) for twin in twins if twin in actions)
+        if action != own_move and all(gap >= _EQUAL_PRIORS * prior[action] for gap in gaps):
             actions.append(action)
     return np.array(actions, np.int64)

@@ -1,7 +1,7 @@
 """What the other hand can be, given that its owner made the moves that it made.
 
 Every hand that can be dealt is equally likely to begin with, and the cards turned up say nothing
-more about it. So a hand's weight is the chance that its owner, holding it, plays as it did.
+more about it. So a hand's weight is the probability that, holding it, its owner plays as it did.
 """
 
 import math
@@ -19,13 +19,13 @@ from koikoi_env.arrays import Ints
 from koikoi_env.game.view import ViewBatch, view_of
 from koikoi_env.kernels import at, open_round, play
 
-_MOST_LISTED = 256  # hands that are weighed one by one: any on `small`, or late in a full round
-_TRIES_A_HAND = 8  # for each that is wanted
-_FEWEST_HANDS = 8  # Search trusts a handful too much, so it tries on until it has these.
-_MOST_TRIES = 4096  # for them. After that it heeds less of the evidence.
+_MOST_LISTED = 256  # Up to this many hands are enumerated: on `small`, or late in a full round.
+_TRIES_A_HAND = 8  # the most proposals for each hand that is wanted
+_FEWEST_HANDS = 8  # Search overfits to fewer, so sampling goes on until this many fit the moves.
+_MOST_TRIES = 4096  # proposals. After that, a move that too few hands explain is ignored.
 _TRIAL_HANDS = 32
-_UNSHARED_WORLDS = 32  # Up to here each world has its own hand, or a race would end on a few.
-_DOUBT = 0.3  # wins with which a move starts its record against each card
+_UNSHARED_WORLDS = 32  # So many worlds get a hand each, or a few hands would decide a race.
+_PSEUDO_COUNT = 0.3  # added to the count of times that the move made is preferred to a card
 _LOWEST_ODDS = 0.02
 
 
@@ -46,7 +46,7 @@ class Hands(NamedTuple):
         return Hands(np.append(self.cards, other.cards), np.append(self.weights, other.weights))
 
     def draw(self, count: int, rng: np.random.Generator) -> Ints:
-        """Places of hands by weight, at even steps from a random start, which adds least noise."""
+        """Indices of hands, drawn by weight with systematic resampling, which adds least noise."""
         ends = self.weights.cumsum()
         steps = (rng.random() + np.arange(count)) / count * ends[-1]
         places: Ints = ends.searchsorted(steps).clip(max=len(ends) - 1)
@@ -57,14 +57,14 @@ _NO_HANDS = Hands(np.empty(0, np.int64), np.empty(0))
 
 
 class _Evidence(NamedTuple):
-    """A choice of the other seat's. Its view holds only the cards that it has played since."""
+    """A past choice of the other seat. The view's hand has only the cards since played."""
 
     view: Ints
     action: int
 
 
 class Posterior:
-    """Of the hand that `view` cannot see, if its owner plays as `model`."""
+    """The distribution of the hand that `view` cannot see, if its owner plays as `model`."""
 
     def __init__(self, view: View, model: SeatModel, rng: np.random.Generator) -> None:
         self._view, self._model, self._rng = view, model, rng
@@ -72,8 +72,8 @@ class Posterior:
         self._evidence = list(self._past_choices()) if has_history(view) else []
         are_few = self._unseen.possible_hands <= _MOST_LISTED
         self._is_listed = are_few and model.access is not Access.RANDOM_MOVES
-        self._yield = 1 / max(len(self._evidence), 1)  # what a hand that is tried is worth, so far
-        self._fits_few = False
+        self._efficiency = 1 / max(len(self._evidence), 1)  # effective samples per proposal
+        self._few_hands_fit = False
 
     def worlds(self, count: int, hands_a_world: float = 1) -> tuple[Ints, Ints]:
         """Whole games that agree with the view, and which sampled hand each of them has."""
@@ -84,23 +84,23 @@ class Posterior:
         return self._unseen.worlds(hands.cards[places]), families
 
     def likely_hands(self, wanted: int) -> Hands:
-        """Fresh hands that are worth about `wanted` drawn from the posterior, or else all hands."""
+        """New weighted hands with an effective sample size near `wanted`, or else all hands."""
         if self._is_listed:
             return self._listed
         found, tried, most = _NO_HANDS, 0, wanted * _TRIES_A_HAND
-        while not self._fits_few:
-            needed = math.ceil((wanted - found.effective_size) / self._yield)
+        while not self._few_hands_fit:
+            needed = math.ceil((wanted - found.effective_size) / self._efficiency)
             count = max(min(needed, most - tried), _TRIAL_HANDS, tried // 2)
             found, tried = found.joined(self._weighed(self._proposed(count))), tried + count
-            self._yield = max(found.effective_size, 1) / tried
+            self._efficiency = max(found.effective_size, 1) / tried
             if len(found.cards) < _FEWEST_HANDS:
-                self._fits_few = tried >= _MOST_TRIES
+                self._few_hands_fit = tried >= _MOST_TRIES
             elif found.effective_size >= wanted / 2 or tried >= most:
                 return found
         return self._weighed(self._proposed(_MOST_TRIES // 4), _FEWEST_HANDS)
 
     def hands_around(self, real_hand: int, others: int) -> Hands:
-        """Hands whose weighted mean of anything is that of the posterior, without bias.
+        """Weighted hands, among them the real one, that give unbiased posterior means.
 
         The real hand is a draw from the posterior, and stays one if it is put among `others` that
         are proposed without regard to it, and one of all is drawn by weight.
@@ -124,9 +124,9 @@ class Posterior:
         cards, hands = self._unseen.cards, self._unseen.hands(_TRIAL_HANDS)
         odds, held = np.ones(len(cards)), self._unseen.held(hands)
         plays = [each for each in self._evidence if each.view[at.PHASE] == at.PLAYING]
-        for (_, action), chances in zip(plays, self._chances(plays, hands), strict=True):
-            wins = chances[:, action] @ held + _DOUBT
-            odds *= wins / (wins + chances[:, cards].sum(0))
+        for (_, action), policy in zip(plays, self._policies(plays, hands), strict=True):
+            wins = policy[:, action] @ held + _PSEUDO_COUNT
+            odds *= wins / (wins + policy[:, cards].sum(0))
         odds /= odds.max(initial=0)
         return odds.clip(_LOWEST_ODDS)
 
@@ -134,33 +134,33 @@ class Posterior:
         return self._with_weights(self._unseen.hands(count, self._odds))
 
     def _with_weights(self, cards: Ints) -> Hands:
-        """The weights undo the odds, so a poor guess costs time and no accuracy."""
+        """Importance weights undo the odds, so a poor proposal costs time and adds no bias."""
         return Hands(cards, np.exp(-self._unseen.held(cards) @ np.log(self._odds)))
 
     def _weighed(self, hands: Hands, fewest: int = 0) -> Hands:
-        """The hands that fit. Evidence that would leave fewer than `fewest` is passed over."""
+        """Multiply in each move's likelihood, skipping any that leaves under `fewest` hands."""
         (cards, weights), shares = hands, np.zeros(len(self._evidence))
         for i, choice in enumerate(self._evidence):
-            heeded = weights * self._chances([choice], cards)[0, :, choice.action]
-            fit = np.flatnonzero(heeded)
+            updated = weights * self._policies([choice], cards)[0, :, choice.action]
+            fit = np.flatnonzero(updated)
             shares[i] = len(fit) / len(cards)
             if len(fit) >= fewest:
-                cards, weights = cards[fit], heeded[fit]
+                cards, weights = cards[fit], updated[fit]
             if not len(cards):
                 return _NO_HANDS
-        # The next batch meets first whatever ruled out most, and so needs fewer questions.
+        # Put first the moves that ruled out most hands, so the next batch asks the model less.
         self._evidence = [self._evidence[i] for i in shares.argsort(kind="stable")]
         return Hands(cards, weights)
 
-    def _chances(self, choices: list[_Evidence], hands: Ints) -> Doubles:
-        """The model's chances, by choice, hand and action."""
+    def _policies(self, choices: list[_Evidence], hands: Ints) -> Doubles:
+        """The model's probabilities, by choice, hand and action."""
         if not choices:
             return np.empty(0)
         packed = np.repeat([choice.view for choice in choices], len(hands), 0)
         packed[:, at.HAND + self._other] |= np.tile(hands, len(choices))
         streams = self._rng.integers(2**63, size=len(packed))
-        chances = self._model.chances(ViewBatch(self._view.rules, packed), streams)
-        return chances.reshape(len(choices), len(hands), -1)
+        policies = self._model.probabilities(ViewBatch(self._view.rules, packed), streams)
+        return policies.reshape(len(choices), len(hands), -1)
 
     def _past_choices(self) -> Iterator[_Evidence]:
         """Play the round again from its deal, with any hand that the other seat may still hold."""

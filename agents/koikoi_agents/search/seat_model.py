@@ -1,4 +1,4 @@
-"""`SeatModel`: an agent, as something to ask how a seat would move in imagined positions."""
+"""`SeatModel`: an agent, used to predict how a seat would move in sampled worlds."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -12,10 +12,10 @@ from koikoi_env.arrays import Ints
 from koikoi_env.game.view import View, ViewBatch
 from koikoi_env.kernels import derive, kernel
 
-# Views to a call, few enough that a time limit for one move fits it.
+# Views in one call, few enough for the call to fit the time limit of one move.
 _POLICIES_AT_ONCE, _MOVES_AT_ONCE = 4096, 64
-_TEMPERATURE = 3  # With 2, the hands of an unlike opponent are guessed worse than by chance.
-_STRAYING = 0.05  # the share of a real opponent's moves that are taken to be random
+_TEMPERATURE = 3  # With 2, the hands of an unlike opponent are guessed worse than at random.
+_EPSILON = 0.05  # the share of a real opponent's moves that are taken to be random
 
 
 class Access(StrEnum):
@@ -49,18 +49,18 @@ class SeatModel:
         firsts, copies = _distinct(views.packed)
         return self._moves(views[firsts], streams[firsts])[copies]
 
-    def chances(self, views: ViewBatch, streams: Ints) -> Doubles:
-        """The chance of each move. By `act` it is 1 or 0, and right on average."""
+    def probabilities(self, views: ViewBatch, streams: Ints) -> Doubles:
+        """The probability of each move. From `act` it is one-hot, which is an unbiased estimate."""
         if self.access is Access.POLICY:
             return self.policy(views)
         return one_hot(self.actions(views, streams))
 
-    def liking(self, view: View, own_move: int) -> Doubles:
-        """How much it likes each move: by its `soft_policy`, if that allows its own."""
+    def prior(self, view: View, own_move: int) -> Doubles:
+        """The race's prior: `soft_policy`, or `own_move` alone if that gives it no probability."""
         if self.access is Access.POLICY:
-            liking: Doubles = self._ask(self.player.soft_policy, ViewBatch.of([view]))[0]
-            if liking[own_move]:
-                return liking
+            prior: Doubles = self._ask(self.player.soft_policy, ViewBatch.of([view]))[0]
+            if prior[own_move]:
+                return prior
         return one_hot(np.array([own_move])).ravel()
 
     def _ask(self, method: Callable[[ViewBatch], Doubles], views: ViewBatch) -> Doubles:
@@ -84,19 +84,19 @@ class SeatModel:
 class SoftenedModel(SeatModel):
     """For a seat that plays only somewhat as `player` does, so that no move rules a hand out."""
 
-    def chances(self, views: ViewBatch, streams: Ints) -> Doubles:
+    def probabilities(self, views: ViewBatch, streams: Ints) -> Doubles:
         if self.access is Access.POLICY:
-            liked = self._ask(self.player.soft_policy, views) ** (1 / _TEMPERATURE)
+            softened = self._ask(self.player.soft_policy, views) ** (1 / _TEMPERATURE)
         else:
-            liked = super().chances(views, streams)
+            softened = super().probabilities(views, streams)
         legal = views.action_masks()
-        chances: Doubles = liked * ((1 - _STRAYING) / liked.sum(1, keepdims=True))
-        chances += legal * (_STRAYING / legal.sum(1, keepdims=True))
-        return chances
+        mixed: Doubles = softened * ((1 - _EPSILON) / softened.sum(1, keepdims=True))
+        mixed += legal * (_EPSILON / legal.sum(1, keepdims=True))
+        return mixed
 
 
 def _distinct(rows: Ints) -> tuple[Ints, Ints]:
-    """The first of each set of equal rows, and for every row its place among those."""
+    """The index of each distinct row, and for every row the index of its equal among those."""
     hashes = np.empty(len(rows), np.int64)
     _hash_rows(rows, hashes)
     _, firsts, copies = np.unique(hashes, return_index=True, return_inverse=True)

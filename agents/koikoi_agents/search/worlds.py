@@ -13,7 +13,7 @@ from koikoi_env.kernels import at, is_played_on, kernel
 
 
 class Unseen:
-    """The `cards` that a view cannot see. A hand is a set of them, with which play would go on."""
+    """The `cards` that a view cannot see. No hand made of them is lucky, or one to deal again."""
 
     def __init__(self, view: View, rng: np.random.Generator) -> None:
         self._view, self._rng, self._other = view, rng, 1 - view.seat
@@ -78,7 +78,7 @@ def _find_playable(rules: Ints, dealt_hands: Ints, playable: Flags) -> None:
 
 
 @kernel
-def _deal_by_odds(cards: Ints, odds: Doubles, chances: Doubles, sums: Doubles, hands: Ints) -> None:
+def _deal_by_odds(cards: Ints, odds: Doubles, draws: Doubles, sums: Doubles, hands: Ints) -> None:
     """`sums[n, k]` becomes the total odds of all the sets of k among the first n cards."""
     sums[0, :] = 0
     sums[:, 0] = 1
@@ -88,6 +88,6 @@ def _deal_by_odds(cards: Ints, odds: Doubles, chances: Doubles, sums: Doubles, h
     for row in range(len(hands)):
         k = sums.shape[1] - 1
         for n in range(len(cards) - 1, -1, -1):
-            if k and chances[row, n] * sums[n + 1, k] >= sums[n, k]:
+            if k and draws[row, n] * sums[n + 1, k] >= sums[n, k]:
                 hands[row] |= 1 << cards[n]
                 k -= 1

@@ -109,12 +109,12 @@ def noisy(truth, rng, tried):
 
 
 @pytest.mark.parametrize("worlds", [1, 2, 4, 16, 64, 256])
-@pytest.mark.parametrize("rivals_liking", [0, np.exp(-4)])
-def test_no_number_of_worlds_loses_to_the_noise(worlds, rivals_liking):
+@pytest.mark.parametrize("rivals_prior", [0, np.exp(-4)])
+def test_no_number_of_worlds_loses_to_the_noise(worlds, rivals_prior):
     """Rivals are a point worse on average, and one in six is better."""
-    rng, liking = np.random.default_rng(worlds), np.array([1] + [rivals_liking] * 4)
-    truths = rng.normal(-1, 1, (2000, 5)) * (liking < 1)
-    gains = [truth[race(noisy(truth, rng, []), liking, worlds)] for truth in truths]
+    rng, prior = np.random.default_rng(worlds), np.array([1] + [rivals_prior] * 4)
+    truths = rng.normal(-1, 1, (2000, 5)) * (prior < 1)
+    gains = [truth[race(noisy(truth, rng, []), prior, worlds)] for truth in truths]
     assert np.mean(gains) > (0.1 if worlds >= 64 else -0.005)
 
 
@@ -134,7 +134,7 @@ def test_search_overrules_a_policy_that_throws_a_payment_away():
         0,
     )
     eager[[KOIKOI, STOP]] = 1, np.exp(-3)
-    search.own.liking = lambda view, own_move: eager
+    search.own.prior = lambda view, own_move: eager
     for seed in range(20):
         game = Game(seed=seed)
         while not game.over:
