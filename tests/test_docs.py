@@ -1,9 +1,12 @@
 """Every Python snippet in the docs runs, and every link in them leads somewhere."""
 
+import json
 import re
 from pathlib import Path
 
 import pytest
+
+from koikoi_env import Game
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -33,6 +36,17 @@ def test_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists(), link
         assert not anchor or anchor in anchors(target), link
+
+
+def test_the_example_of_a_bots_line_is_a_real_view():
+    page = (ROOT / "docs" / "agents.md").read_text("utf-8")
+    shown = json.loads(page.partition("```json")[2].partition("```")[0])
+    game = Game("standard", seed=7)
+    for _ in range(2):
+        game.play(game.legal_actions()[0])
+    real = game.view(game.player).to_dict()
+    cut_short = {"unseen": real["unseen"][:3], "rules": {"rounds": 1}, "seed": shown["seed"]}
+    assert shown == real | cut_short
 
 
 def test_the_readme_lists_every_page():
