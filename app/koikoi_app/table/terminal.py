@@ -2,7 +2,7 @@
 
 import io
 import sys
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import closing, suppress
 
 from koikoi_agents.analysis.advice import UNITS
@@ -98,9 +98,23 @@ def _round_result(match: Match, players: tuple[str, str]) -> Iterator[str]:
     yield describe_round(match.rounds[-1], players=players)
     if note := _ENDING_NOTES.get(scoring.exact_ending(match.view)):
         yield note
+    yield from _spoiled(match.view, players)
     for player, cards in zip(players, match.lucky_cards, strict=True):
         if cards:
             yield f"{player} shows {', '.join(str(CARDS[card]) for card in cards)}."
+
+
+def _spoiled(view: View, players: tuple[str, str]) -> Iterator[str]:
+    for seat, player in enumerate(players):
+        for row in scoring.yaku_progress(view, seat):
+            if row.have >= row.needed and not row.possible:
+                yield f"{player}: {_spoiling(view, row.key, view.piles[seat], 'has spoiled')}."
+
+
+def _spoiling(view: View, key: str, cards: Container[int], verb: str) -> str:
+    yaku = next(yaku for yaku in view.rules.yaku_table if yaku.key == key)
+    names = " or ".join(str(CARDS[card]) for card in yaku.spoiled_by if card in cards)
+    return f"{names} {verb} {yaku.name.en}"
 
 
 def _save(match: Match, folder: RecordFolder) -> None:
@@ -129,7 +143,8 @@ def _play_round(maker: MatchMaker, match: Match, file: MatchFile, players: tuple
             with naming_faults(match.name):
                 match.advance()
         else:
-            print(f"\n{render_text(match.view, players=players)}")
+            table = render_text(match.view, players=players)
+            print("", table, *_spoiled(match.view, players), sep="\n")
             match.play(_ask(maker, match))
         _keep(match, file)
         view = match.view
@@ -168,6 +183,9 @@ def _stakes(view: View) -> str:
         f"After a call, one more yaku point pays you {stakes.own_after_call}, "
         f"and your opponent can stop for {stakes.other_after_call} or more. "
         f"If the cards run out first, {payer} pays {who}{f' {paid}' * bool(paid)}."
+    ) + "".join(
+        f" Capturing {_spoiling(view, key, cards, 'would spoil')}."
+        for key, cards in scoring.spoilers(view, view.seat).items()
     )
 
 

@@ -8,8 +8,17 @@ from koikoi_app.table.match import Waiting
 from koikoi_app.table.match_maker import MatchMaker
 from koikoi_app.table.record_folder import RecordFolder
 from koikoi_env import CARDS, KoiKoiError, Rules
+from koikoi_env.display import scoring
 from koikoi_env.records import read_records
-from table_page import PLAIN_HAND, WHOLE_MONTH, choice, lucky_match, play_until
+from table_page import (
+    PLAIN_HAND,
+    WHOLE_MONTH,
+    choice,
+    is_deciding,
+    lucky_match,
+    match_where,
+    play_until,
+)
 
 
 @pytest.fixture
@@ -98,6 +107,25 @@ def test_the_choice_names_the_dealers_privilege(play, make_maker):
     words = "--rules", "medium", "--set", "points.dealer_privilege=6", "--seed", str(seed)
     dealer = ("you", "your opponent")[match.view.dealer]
     assert f"the dealer's privilege pays {dealer} 6." in play(lines, *words)[1].out
+
+
+def test_a_call_allows_for_the_rain_man_and_his_spoiling_is_told(play, monkeypatch):
+    deal = MatchMaker.deal
+    monkeypatch.setattr(MatchMaker, "deal", lambda self, _, rules: deal(self, "heuristic", rules))
+    _, output = play([1, 3, 0, 49, 13, 20, 37, 18, 46], "--rules", "house", "--seed", "53598")
+    assert "your opponent can stop for 3 or more" in output.out
+    *during, result = output.out.partition("heuristic is paid 3 points")
+    for part in during[0], result:
+        assert "heuristic: 11.1 rain man has spoiled moon viewing." in part
+
+
+def test_a_call_names_the_card_that_would_spoil_a_yaku(play, maker, monkeypatch):
+    def at_risk(match):
+        return is_deciding(match) and "moon_viewing" in scoring.spoilers(match.view, 0)
+
+    match = match_where(maker, Rules.load("house"), at_risk)
+    monkeypatch.setattr(MatchMaker, "deal", lambda *_: match)
+    assert "Capturing 11.1 rain man would spoil moon viewing." in play([])[1].out
 
 
 def test_a_lucky_hand_is_shown(play, monkeypatch):
