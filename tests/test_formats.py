@@ -35,6 +35,7 @@ def layout(data, path=""):
     ("name", "command"),
     [
         ("review", "review record-v1.jsonl --game 2 --all --worlds 100"),
+        ("review-sums", "review record-v1.jsonl --game 1 --seat 0 --worlds 100"),
         ("agreement", "review record-v1.jsonl --agreement"),
         ("advice", "advise position-v1.toml --worlds 100"),
     ],

@@ -2,11 +2,11 @@
 
 import dataclasses
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
-from koikoi_agents.analysis.advice import WORLDS, checked_worlds
+from koikoi_agents.analysis.advice import UNITS, WORLDS, checked_worlds
 from koikoi_agents.analysis.summary import PlayerReview, ReviewedGame, add_up
 from koikoi_agents.analysis.verdicts import Verdict, verdicts
 from koikoi_agents.arena.duels import progress_bar
@@ -22,6 +22,7 @@ from koikoi_agents.player import Player
 from koikoi_agents.search.agent import look_ahead_of
 from koikoi_env import Record, Rules
 from koikoi_env.config.settings import whole_number
+from koikoi_env.display.text import counted
 from koikoi_env.envs.batch import available_cores
 from koikoi_env.errors import unknown
 from koikoi_env.records.reader import Source, read_sources
@@ -37,8 +38,22 @@ class Review:
     players: dict[str, PlayerReview]
     games: list[ReviewedGame] = dataclasses.field(repr=False)
 
+    @property
+    def unfinished(self) -> int:
+        """How many of the judged games the sums leave out, as forfeited or not played out."""
+        return sum(bool(game.seats) and not game.record.finished for game in self.games)
+
+    def notes(self, judge: str = "the judge") -> Iterator[str]:
+        """What a reader of the sums must know."""
+        if self.unfinished:
+            games = counted(self.unfinished, "unfinished or forfeited game")
+            yield f"The means leave out {games}."
+        if measures := " or ".join(dict.fromkeys(UNITS[game.unit] for game in self.games)):
+            yield f"Losses are against the moves of {judge}, in {measures}."
+
     def __str__(self) -> str:
-        return "\n\n".join(f"{printable(name)}: {sums}" for name, sums in self.players.items())
+        players = (f"{printable(name)}: {sums}\n" for name, sums in self.players.items())
+        return "\n".join([*players, *self.notes()])
 
 
 def review(

@@ -67,9 +67,10 @@ class PlayerReview:
         return {key: _data(value) for key, value in vars(self).items()} | {"worst_moves": worst}
 
     def __str__(self) -> str:
-        def row(label: str, figure: Estimate, spec: str = ".2f") -> str:
-            is_plain = self.deals == 1 or not figure.value  # 0: it never differed from the judge
-            return f"  {label:<27}{figure.value if is_plain else figure:{spec}}"
+        def row(label: str, figure: Estimate, sign: str = "") -> str:
+            # A loss is 0 where no move differed from the judge's. A score is 0 only by chance.
+            has_interval = self.deals > 1 and (sign or figure.value)
+            return f"  {label:<27}{figure if has_interval else figure.value:{sign}.2f}"
 
         intervals = "with 95% intervals" if self.deals > 1 else "and one deal gives no interval"
         played = f"{counted(self.rounds, 'round')} of {counted(self.deals, 'deal')}"
@@ -78,10 +79,10 @@ class PlayerReview:
             row("lost by its moves", self.loss_per_round),
             *(row(f"  {KINDS[kind]}", loss) for kind, loss in self.loss_by_kind.items()),
             *(row(f"  on turn {turn}", loss) for turn, loss in self.loss_by_turn.items()),
-            row("points won", self.points_per_round, "+.2f"),
+            row("points won", self.points_per_round, "+"),
         ]
         if self.corrected_points_per_round != self.points_per_round:  # Or else none was measured.
-            lines.append(row("  without the cards' luck", self.corrected_points_per_round, "+.2f"))
+            lines.append(row("  without the cards' luck", self.corrected_points_per_round, "+"))
         return "\n".join([*lines, *self.warnings])
 
 

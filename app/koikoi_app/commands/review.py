@@ -9,11 +9,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from koikoi_agents.analysis.advice import UNITS, WORLDS, checked_worlds, is_clear
+from koikoi_agents.analysis.advice import WORLDS, checked_worlds, is_clear
 from koikoi_agents.analysis.agreement import agreement
 from koikoi_agents.analysis.review import Review, printable, review
 from koikoi_agents.analysis.summary import ReviewedGame
 from koikoi_agents.analysis.verdicts import Verdict
+from koikoi_agents.exact.solution import check_writable
 from koikoi_agents.hosting.faults import naming_faults
 from koikoi_agents.player import Player
 from koikoi_agents.search.critic import Unit
@@ -66,8 +67,8 @@ def judge_from(args: argparse.Namespace) -> Iterator[Player]:
 def run(args: argparse.Namespace) -> int:
     if args.agreement and (args.all or args.table or args.html):
         raise KoiKoiError("--agreement lists no moves, so it takes no --all, --table or --html")
-    if args.html and user_path(args.html).exists():
-        raise KoiKoiError(f"{args.html} already exists: choose another name")
+    if args.html:
+        check_writable(args.html)
     if args.merge_chaff and not args.agreement:
         raise KoiKoiError("--merge-chaff belongs with --agreement")
     seat = None if args.seat is None else whole_number("--seat", args.seat, 0, 1)
@@ -143,7 +144,8 @@ def _report_reviews(args: argparse.Namespace, games: _Games, seat: int | None) -
             {"file": str(path), "game": number} | _game_data(game, args.all)
             for (path, number, _), game in zip(listed, result.games, strict=True)
         ]
-        print(json.dumps(REVIEW_FORMAT | judge | {"players": players, "games": reviews}, indent=2))
+        found = {"players": players, "unfinished": result.unfinished, "games": reviews}
+        print(json.dumps(REVIEW_FORMAT | judge | found, indent=2))
     elif listed:
         for place, game in zip(places, result.games, strict=True):
             if game.seats and not args.html:
@@ -152,7 +154,9 @@ def _report_reviews(args: argparse.Namespace, games: _Games, seat: int | None) -
     if args.html and listed:
         sources = [{"file": path.name, "game": number} for path, number, _ in listed]
         data = replay.of_review(result, sources, args.agent, worlds, args.workers, progress)
-        atomic_write(user_path(args.html), whole_page(data))
+        page = whole_page(data)
+        check_writable(args.html)  # Again, as minutes may have passed.
+        atomic_write(user_path(args.html), page)
         print(f"Saved the replay as {args.html}", file=sys.stderr)
 
 
@@ -170,7 +174,7 @@ def _game_lines(args: argparse.Namespace, game: ReviewedGame) -> Iterator[str]:
     for row in (_seat_data(game, seat) for seat in game.seats):
         yield (
             f"{players[row['seat']]}: {counted(row['choices'], 'choice')}, {row['agreed']} as "
-            f"{args.agent} and {row['marked']} marked. Together they lose {row['loss']:.2f}."
+            f"{args.agent} and {row['marked']} marked. Marked or not, they lose {row['loss']:.2f}."
         )
 
 
@@ -185,10 +189,7 @@ def _summary_lines(result: Review, places: list[str], judge: str) -> Iterator[st
                     f"move {move}: {action_name(action)}, where {action_name(preferred)} was better"
                 )
         yield ""
-    if unfinished := sum(bool(game.seats) and not game.record.finished for game in result.games):
-        yield f"The means leave out {counted(unfinished, 'unfinished game')}."
-    measures = " or ".join(dict.fromkeys(UNITS[game.unit] for game in result.games))
-    yield f"Losses are against the moves of {judge}, in {measures}."
+    yield from result.notes(judge)
     yield "? marks a clear loss; ± is one standard error."
 
 

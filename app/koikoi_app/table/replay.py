@@ -62,6 +62,7 @@ def _page(review: Review, replays: list[Json], judge: str, worlds: int) -> Json:
         "judge": judge,
         "worlds": worlds,
         "players": [{"name": name} | sums.to_dict() for name, sums in review.players.items()],
+        "unfinished": review.unfinished,
         "replays": replays,
     }
 

@@ -85,7 +85,16 @@ def test_an_unfinished_match_is_judged_but_not_counted():
     game = Game(seed=0)
     game.play(game.legal_actions()[0])
     result = review(game.record(), "greedy", worlds=100)
-    assert (result.players, len(result.games[0].verdicts)) == ({}, 1)
+    assert (result.players, result.unfinished, len(result.games[0].verdicts)) == ({}, 1, 1)
+    assert "leave out 1 unfinished or forfeited game" in str(result)
+
+
+def test_a_score_of_zero_keeps_its_interval(records):
+    won = next(record for record in records if record.scores[0])
+    by_seed = (played_out(Game(seed=seed), seed).record(won.players) for seed in range(999))
+    lost = next(record for record in by_seed if record.scores[0] == -won.scores[0])
+    (player,) = review([won, lost], "greedy", seat=0, worlds=100, workers=1).players.values()
+    assert "points won                 +0.00 [-" in str(player)
 
 
 def test_an_unknown_player_and_a_failing_judge_are_named(records):

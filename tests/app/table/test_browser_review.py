@@ -9,6 +9,7 @@ from koikoi_agents import load
 from koikoi_agents.analysis.reasons import reasons
 from koikoi_agents.analysis.verdicts import verdicts
 from koikoi_app.cli import main
+from koikoi_app.commands import review as command
 from koikoi_env import STOP, Game, RecordWriter, Rules
 from support import played_out
 from table_page import CHINESE, PHONE, cards, deal, faces, is_over, match_where, press, words
@@ -33,6 +34,7 @@ def folder(tmp_path_factory, records):
     with RecordWriter(folder / "games.jsonl") as writer:
         for record in records:
             writer.write(record)
+        writer.write(Game(seed=0).record(["other", NAME]))
     assert main(["review", str(folder), *OPTIONS, "--html", str(folder / "page.html")]) == 0
     return folder
 
@@ -50,7 +52,8 @@ def test_the_page_shows_the_commands_figures_and_the_players_view(
     player = json.loads(capsys.readouterr().out)["players"][NAME]
     page, worst = open_file(), player["worst_moves"][0]
     assert f"In all {player['loss_per_round']['value']:.2f} [" in words(page, "#summary")
-    assert "the 12 games that lost most, of the 13" in words(page, "#summary")
+    assert "the 12 games that lost most, of the 14" in words(page, "#summary")
+    assert "the means leave out: 1." in words(page, "#summary")
 
     page.click("#summary button")
     game, _ = list(records[worst["index"]].steps())[worst["move"] - 1]
@@ -86,6 +89,18 @@ def test_keys_reach_every_step_and_every_mistake(open_file, options):
 def test_an_existing_file_is_refused(folder, capsys):
     assert main(["review", str(folder), "--html", str(folder / "page.html")]) == 2
     assert "already exists" in capsys.readouterr().err
+
+
+def test_a_file_that_appears_during_the_review_is_kept(folder, tmp_path, monkeypatch):
+    path = tmp_path / "page.html"
+    monkeypatch.setattr(command, "whole_page", lambda _: str(path.write_text("mine")))
+    assert main(["review", str(folder), *OPTIONS, "--game", "1", "--html", str(path)]) == 2
+    assert path.read_text() == "mine"
+
+
+def test_a_page_that_cannot_be_written_is_refused_before_the_review(folder, capsys):
+    assert main(["review", str(folder), *OPTIONS, "--html", f"{folder}/page.html/inner"]) == 2
+    assert not capsys.readouterr().out
 
 
 def test_a_reason_is_certain_where_the_answer_is_known(records):

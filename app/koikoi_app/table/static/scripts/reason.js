@@ -104,7 +104,7 @@ function prospectTable(replay, { prospects, action, preferred }) {
 
 const monthList = (shares, deck) =>
   months(deck)
-    .filter(([month]) => shares[month])
+    .filter(([month]) => percent(shares[month]) !== "0%")
     .sort(([a], [b]) => shares[b] - shares[a])
     .map(([month, cards]) => {
       const face = picture(cards.at(-1));

@@ -7,7 +7,7 @@ import { agentName, say } from "./text.js";
 const WORST_MOVES = 8;
 
 /** `open(replay, place)` turns to a move. */
-export function showSummary({ players, replays, count, reviewed, judge }, open) {
+export function showSummary({ players, replays, count, reviewed, unfinished, judge }, open) {
   const worst = replays
     .flatMap((replay) => replay.steps.map((step, place) => ({ replay, step, place })))
     .filter(({ step }) => step.verdict?.clear)
@@ -32,6 +32,7 @@ export function showSummary({ players, replays, count, reviewed, judge }, open) 
       "article",
       make("h2", say("review.worst")),
       make("p.note", worst.length ? say("review.worst_note") : say("review.no_mistakes"), some),
+      unfinished > 0 && make("p.note", say("review.left_out", { unfinished })),
       worst,
     ),
   );
@@ -39,17 +40,14 @@ export function showSummary({ players, replays, count, reviewed, judge }, open) 
 
 function chart(player, title) {
   // One deal gives no interval, and a part in which no move differed from the judge's needs none.
-  const ends = ({ value, ci95 }) => (player.deals > 1 && value ? ci95 : []);
-  const figure = (estimate, sign) => [
-    make("b", amount(estimate.value, sign)),
-    ends(estimate).length > 0 &&
-      make(
-        "small",
-        ` [${ends(estimate)
-          .map((end) => amount(end, sign))
-          .join(", ")}]`,
-      ),
-  ];
+  const ends = ({ value, ci95 }, isScore) => (player.deals > 1 && (value || isScore) ? ci95 : []);
+  const figure = (estimate, isScore) => {
+    const interval = ends(estimate, isScore).map((end) => amount(end, isScore));
+    return [
+      make("b", amount(estimate.value, isScore)),
+      interval.length > 0 && make("small", ` [${interval.join(", ")}]`),
+    ];
+  };
   const losses = [
     [say("review.all"), player.loss_per_round],
     ...Object.entries(player.loss_by_kind).map(([kind, loss]) => [
