@@ -1,4 +1,4 @@
-"""Train MaskablePPO with its stock policy, under the settings of `koikoi train sb3`.
+"""Train MaskablePPO with its stock policy against `greedy`, with settings that suit this game.
 
     python examples/stock_maskable_ppo.py --seed 1 --out runs/stock/seed-1.zip
     koikoi benchmark runs/stock:allow_pickle=true
@@ -19,12 +19,12 @@ def train(steps, seed, observation):
         "MultiInputPolicy",
         KoiKoiVecEnv(512, opponent="greedy", observation=observation),
         n_steps=16,
-        batch_size=1024,
-        n_epochs=1,
+        batch_size=512,
+        n_epochs=2,
         gamma=1.0,
         gae_lambda=0.8,
         vf_coef=0.5 / 6**2,  # A return is about 6 points.
-        learning_rate=lambda remaining: 3e-3 * max(remaining, 0),
+        learning_rate=lambda remaining: 2e-3 * max(remaining, 0),
         seed=seed,
         device="cpu",
     )
