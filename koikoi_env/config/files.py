@@ -4,6 +4,7 @@ import codecs
 import io
 import json
 import os
+import tempfile
 import time
 import uuid
 from contextlib import suppress
@@ -64,6 +65,17 @@ def read_text(path: PathLike, limit: int) -> str:
         line = text.count("\n") + 1
         raise KoiKoiError(f"{path}: line {line}: {NOT_UNICODE}")
     return text
+
+
+def check_writable(path: PathLike) -> None:
+    """Refuse now a file that could not be made after minutes of work, or that already exists."""
+    path = user_path(path)
+    if os.path.lexists(path):
+        raise KoiKoiError(f"{path} already exists: choose another name")
+    try:
+        tempfile.TemporaryFile(dir=next(filter(Path.exists, path.absolute().parents))).close()
+    except OSError as error:
+        raise KoiKoiError(f"cannot write {path}: {error.strerror}") from None
 
 
 def atomic_write(path: PathLike, data: bytes | str) -> None:

@@ -6,12 +6,12 @@ import time
 import numpy as np
 
 from koikoi_agents.exact.sequence_form import add_payments, best_responses, find_reach
-from koikoi_agents.exact.solution import Solution, check_writable
+from koikoi_agents.exact.solution import Solution
 from koikoi_agents.exact.tree import GameTree
 from koikoi_agents.exact.walk import Table
 from koikoi_agents.probabilities import Doubles
 from koikoi_env import Rules
-from koikoi_env.config.files import PathLike
+from koikoi_env.config.files import PathLike, check_writable
 from koikoi_env.config.settings import number as checked_number
 from koikoi_env.game.rules import RulesLike
 from koikoi_env.kernels import kernel

@@ -2,8 +2,6 @@
 
 import hashlib
 import json
-import os
-import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -22,7 +20,14 @@ from koikoi_agents.player import Player
 from koikoi_agents.probabilities import Doubles, sampled_actions
 from koikoi_env import KoiKoiError, Rules, ViewBatch
 from koikoi_env.arrays import Ints
-from koikoi_env.config.files import PathLike, atomic_write, check_version, read_bytes, user_path
+from koikoi_env.config.files import (
+    PathLike,
+    atomic_write,
+    check_version,
+    check_writable,
+    read_bytes,
+    user_path,
+)
 from koikoi_env.errors import refusing_damage
 from koikoi_env.game.actions import NUM_ACTIONS
 from koikoi_env.game.agent import checked_views
@@ -145,17 +150,6 @@ def is_solution(path: Path) -> bool:
             with path.open("rb") as file:
                 return f'{{"{METADATA_KEY}":'.encode() in file.read(64)
     return False
-
-
-def check_writable(path: PathLike) -> None:
-    """Refuse now what would otherwise fail after minutes of solving."""
-    path = user_path(path)
-    if os.path.lexists(path):
-        raise KoiKoiError(f"{path} already exists: choose another name")
-    try:
-        tempfile.TemporaryFile(dir=next(filter(Path.exists, path.absolute().parents))).close()
-    except OSError as error:
-        raise KoiKoiError(f"cannot write {path}: {error.strerror}") from None
 
 
 def _is_sound(arrays: Mapping[str, Table], about: Mapping[str, Any]) -> bool:

@@ -14,7 +14,6 @@ from koikoi_agents.analysis.agreement import agreement
 from koikoi_agents.analysis.review import Review, printable, review
 from koikoi_agents.analysis.summary import ReviewedGame
 from koikoi_agents.analysis.verdicts import Verdict
-from koikoi_agents.exact.solution import check_writable
 from koikoi_agents.hosting.faults import naming_faults
 from koikoi_agents.player import Player
 from koikoi_agents.search.critic import Unit
@@ -23,7 +22,7 @@ from koikoi_app.commands.recorded import heading, player_labels, replayed_rounds
 from koikoi_app.table import replay
 from koikoi_app.table.page_files import whole_page
 from koikoi_env import KoiKoiError, Record, RecordError, read_records
-from koikoi_env.config.files import atomic_write, user_path
+from koikoi_env.config.files import atomic_write, check_writable, user_path
 from koikoi_env.config.settings import whole_number
 from koikoi_env.display.text import counted, describe_round, render_text
 from koikoi_env.game.actions import action_name
