@@ -10,7 +10,7 @@ import pytest
 import torch
 from sb3_contrib import MaskablePPO
 
-from koikoi_agents import SearchAgent, exact_exploitability, load
+from koikoi_agents import SearchAgent, benchmark, exact_exploitability, load
 from koikoi_agents.logits import trial_views
 from koikoi_app.table.match import Waiting
 from koikoi_app.table.match_maker import MatchMaker
@@ -100,7 +100,7 @@ def test_a_critic_of_the_view_is_kept_in_points():
 
 
 def test_only_our_networks_weights_load():
-    with pytest.raises(KoiKoiError, match="a weights file, not greedy"):
+    with pytest.raises(KoiKoiError, match="greedy is not a champion"):
         CardScoringNetwork.load("greedy")
 
 
@@ -160,3 +160,28 @@ def test_a_run_of_it_is_an_agent_to_search_over(tmp_path):
     )
     assert sorted(ours) == view.legal_actions()
     assert ours == pytest.approx(theirs, abs=1e-3)
+
+
+@pytest.mark.parametrize("start", [CardScoringNetwork, lambda: CardScoringNetwork.load("champion")])
+def test_a_saved_module_loads_again_for_more_training(tmp_path, start):
+    network, observations = start(), torch.from_numpy(VIEWS.observe("moves")[0])
+    with RunWriter(tmp_path) as run:
+        run.save(network)
+    for saved in tmp_path, tmp_path / "model.onnx":
+        torch.testing.assert_close(
+            CardScoringNetwork.load(saved)(observations), network(observations), rtol=0, atol=0
+        )
+
+
+def test_the_file_of_another_network_is_refused_by_name(tmp_path):
+    save_onnx(torch.nn.Linear(1280, 8), tmp_path / "other.onnx")
+    with pytest.raises(KoiKoiError, match="was not saved from a CardScoringNetwork"):
+        CardScoringNetwork.load(tmp_path / "other.onnx")
+
+
+def test_the_stages_of_one_training_are_not_scored_as_runs(tmp_path):
+    with RunWriter(tmp_path, keep_models=True) as run:
+        for steps in 0, 1:
+            run.evaluate(steps, CardScoringNetwork(8), deals=2)
+    with pytest.raises(KoiKoiError, match="stages of one training"):
+        benchmark(tmp_path / "models", suite="short-v1", workers=1)

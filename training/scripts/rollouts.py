@@ -71,7 +71,7 @@ def train(network: nn.Module, agent: Any, options: argparse.Namespace, run: RunW
 
 
 def starting_network(spec: str) -> CardScoringNetwork:
-    """The agent's own weights if it is a champion or a run of `koikoi train`, or else new ones."""
+    """The agent's own weights if it is this network, as a champion is, or else new ones."""
     try:
         return CardScoringNetwork.load(spec)
     except KoiKoiError:

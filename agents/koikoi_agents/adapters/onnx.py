@@ -31,10 +31,15 @@ METADATA_KEY = "koikoi"
 FILE_LIMIT = 1024**3
 
 
-def _load(spec: Spec) -> Factory:
-    path = saved_path(spec.target)
+def model_at(target: str) -> tuple[bytes, str]:
+    """The serialised model in a file or in a run's folder, and the name of its file."""
+    path = saved_path(target)
     file = path / RUN_MODEL if path.is_dir() else path
-    player = OnnxPlayer(_whole_model(file), str(file))
+    return _whole_model(file), str(file)
+
+
+def _load(spec: Spec) -> Factory:
+    player = OnnxPlayer(*model_at(spec.target))
     is_random = player.samples or player.epsilon
     return sharing(Sampling(player, player.samples, player.epsilon) if is_random else player)
 

@@ -1,6 +1,7 @@
 """Who is measured: each candidate is one agent, or a set of runs that counts as one."""
 
 import dataclasses
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -101,6 +102,11 @@ def _runs(given: Any, warnings: list[str]) -> list[Any]:
     """The runs in a folder of them, or else `given`."""
     if (found := agents_in(given)) is None:
         return [given]
+    if all(re.fullmatch(r"step-\d{10}", path.name) for path in found.specs):
+        raise KoiKoiError(
+            f"{given} holds the stages of one training, whose mean is no score: name them one by "
+            "one, or compare them with koikoi tournament"
+        )
     for path in filter(_is_unfinished, [*found.specs, *found.other_folders]):
         raise KoiKoiError(
             f"{path} is an unfinished run, so {path.parent} has no fair mean: "

@@ -164,7 +164,8 @@ def _no_agent(target: str) -> KoiKoiError:
         return KoiKoiError(f"{name}: write options as key=value, not {shown(target)}")
     if exists(target) and path.is_dir():
         return KoiKoiError(
-            f"the folder {target} holds no weights: it is not one run, or has saved none yet"
+            f"the folder {target} holds no weights of its own: name one run or model, or if "
+            "this is a run, wait until it has saved some"
         )
     if exists(target):
         return KoiKoiError(f"{target} is no solution, and no .safetensors, .onnx, .zip or .py file")

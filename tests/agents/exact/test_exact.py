@@ -274,6 +274,7 @@ def test_the_commands_solve_to_a_file_that_is_an_agent(name, tmp_path, capsys):
     found = run("exploit", path, "--method", "exact")
     assert found["points"] == pytest.approx(solved["exploitability"], abs=1e-7)
     assert found["settings"]["fingerprint"] == solved["sha256"]
+    assert run("exploit", path, "--workers", "1") == found
     assert run("solve", "--out", path) == (
         2,
         f"koikoi solve: error: {path} already exists: choose another name\n",

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 import koikoi_agents
+from koikoi_agents.adapters import onnx
 from koikoi_agents.network.agent import NetworkAgent
 from koikoi_agents.network.model import TIE, Model, weight_shapes
 from koikoi_agents.network.weights import Weights
@@ -42,18 +43,24 @@ class CardScoringNetwork(nn.Module):
 
     @classmethod
     def load(cls, spec: PathLike) -> Self:
-        """With the policy of a champion, of a run of `koikoi train`, or of a weights file.
+        """With the weights of a champion, of a run, or of an ONNX file saved from this class.
 
         A critic that was told the other hand, or trained to win, is left behind: the values are
         then 0 until you train them. The module reads the observation as it is, so in a longer
         match it does not play as a champion of single rounds does.
         """
-        weights = trained_weights(spec, Rules.load(), "spec")
-        network, arrays = cls(len(weights.arrays["trunk_1_bias"])), weights.arrays
-        if weights.critic_sees_hands is False and weights.objective == "points":
-            factor = weights.reward_scale / cls._value_scale
+        arrays: Mapping[str, Floats]
+        if onnx.KIND.matches(str(spec)):
+            arrays = _exported_weights(spec)
+            factor = float("critic_out_weight" in arrays)
         else:
-            arrays, factor = {name: arrays[name] for name in arrays if "critic" not in name}, 0
+            weights = trained_weights(spec, Rules.load(), "spec")
+            fits = weights.critic_sees_hands is False and weights.objective == "points"
+            arrays = {
+                name: each for name, each in weights.arrays.items() if fits or "critic" not in name
+            }
+            factor = fits * weights.reward_scale / cls._value_scale
+        network = cls(len(arrays["trunk_1_bias"]))
         network._grow_from({name: arrays[name] for name in arrays if name in network.weights})
         for part in ("weight", "bias"):
             network.weights[f"critic_out_{part}"].data *= factor
@@ -122,8 +129,26 @@ def trained_weights(spec: PathLike, rules: Rules, setting: str) -> Weights:
     agent = koikoi_agents.load(spec)
     if not isinstance(agent, NetworkAgent):
         agent.close()
-        raise KoiKoiError(f"{setting} must be champion, a run folder or a weights file, not {spec}")
+        raise KoiKoiError(
+            f"{setting}: {spec} is not a champion, nor the card-scoring weights of koikoi train"
+        )
     return agent.weights(rules)
+
+
+def _exported_weights(spec: PathLike) -> dict[str, Floats]:
+    from onnx import load_from_string, numpy_helper
+
+    graph = load_from_string(onnx.model_at(str(spec))[0]).graph
+    stored = {each.name: numpy_helper.to_array(each) for each in graph.initializer}
+    for node in graph.node:  # Weights that are equal are stored once.
+        if node.op_type == "Identity" and node.input[0] in stored:
+            stored[node.output[0]] = stored[node.input[0]]
+    arrays = {name.removeprefix("module.weights."): array for name, array in stored.items()}
+    shapes = weight_shapes(len(arrays.get("trunk_1_bias", ())), reads_yaku=True)
+    policy = (name for name in shapes if not name.startswith(("critic", "belief")))
+    if any(name not in arrays or arrays[name].shape != shapes[name] for name in policy):
+        raise KoiKoiError(f"{spec} was not saved from a CardScoringNetwork")
+    return arrays
 
 
 def _initial(name: str, shape: tuple[int, ...]) -> nn.Parameter:

@@ -173,6 +173,7 @@ def _exported(player: TorchPlayer, views: ViewBatch, dynamo: bool) -> Any:
         else:
             file: Any = io.BytesIO()
             axes = {name: {0: "N"} for name in ("observation", *outputs)}
+            options["do_constant_folding"] = False  # The weights then keep their names.
             torch.onnx.export(module, example, file, dynamo=False, dynamic_axes=axes, **options)
             model = onnx.load_model_from_string(file.getvalue())
     if not model.graph.input:
