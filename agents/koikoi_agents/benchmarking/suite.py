@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from koikoi_agents.arena.matches.failures import replayed
 from koikoi_agents.arena.matches.plan import MAX_DEALS, MOST_ROUNDS_A_CHUNK, Plan
+from koikoi_agents.arena.results.wording import points_unit
 from koikoi_agents.identity import table_sha256
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config import settings, toml_files
@@ -72,7 +73,7 @@ class Suite(_Options):
 
     @property
     def points_unit(self) -> str:
-        return "points a round" if self.rules.rounds == 1 else "points a match"
+        return points_unit(self.rules)
 
     @property
     def lower_is_better(self) -> bool:

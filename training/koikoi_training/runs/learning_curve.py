@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
+from koikoi_agents.arena.results.wording import points_unit
 from koikoi_env import Rules
 
 Metrics = list[dict[str, Any]]
@@ -60,7 +61,7 @@ def learning_curve(evaluations: Metrics, rules: Rules) -> bytes:
     if opponents:
         all_axes[0].axhline(0, color="grey", linewidth=0.8)
         all_axes[0].legend(frameon=False)
-        _label(all_axes[0], _DECISIONS, "points a match")
+        _label(all_axes[0], _DECISIONS, points_unit(rules))
         _label(all_axes[1], _DECISIONS, "matches won (%)")
     if exact:
         points = [(row["steps"], row[EXPLOITABILITY]) for row in exact]
@@ -90,7 +91,7 @@ def compared_curves(all_series: Sequence[Series]) -> bytes:
             style = {"color": f"C{number}", "linestyle": ("-", "--", ":")[number // 10 % 3]}
             _draw_runs(by_steps, runs, "steps", key, style)
             _draw_runs(by_time, runs, "seconds", key, style | {"label": f" {label}"})
-        measure = _EXPLOITABILITY_LABEL if opponent is None else "points a match"
+        measure = _EXPLOITABILITY_LABEL if opponent is None else points_unit(rules)
         _label(by_steps, _DECISIONS, measure)
         _label(by_time, "seconds", "")
         against = "" if opponent is None else f"Against {opponent}. "
