@@ -27,11 +27,8 @@ class Seats:
             self._sides = sides
         if (side, leg) not in self._factories:
             # Whichever chunk comes first in this process, the agent's file runs alike.
-            load, (for_loading,) = (
-                partial(sides[side].load, self._host),
-                instance_seeds(seed, -1, 0, 1),
-            )
-            self._factories[side, leg] = seeded(load, for_loading)
+            (for_loading,) = instance_seeds(seed, -1, 0, 1)
+            self._factories[side, leg] = seeded(partial(sides[side].load, self._host), for_loading)
         return self._factories[side, leg]
 
     def close(self) -> None:
