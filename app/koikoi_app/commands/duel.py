@@ -56,7 +56,7 @@ def add_arena_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--json", action="store_true", help="print the result as JSON")
     add_worker_arguments(parser)
-    add("--chunk", metavar="N", help="deals that a worker plays at once (default: a 64th of them)")
+    add("--chunk", metavar="N", help="deals played at once (default: a 64th of an agent's deals)")
 
 
 def add_worker_arguments(parser: argparse.ArgumentParser) -> None:
