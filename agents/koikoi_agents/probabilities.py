@@ -3,10 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from koikoi_env import KoiKoiError, ViewBatch
-from koikoi_env.arrays import Ints
+from koikoi_env.arrays import Ints, NDArray
 from koikoi_env.errors import shown
 from koikoi_env.game.actions import NUM_ACTIONS, action_name
 from koikoi_env.kernels import kernel, random_below

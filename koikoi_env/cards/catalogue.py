@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class Kind(StrEnum):
-    """The four classes of card."""
+    """The four kinds of card, by which most yaku count them."""
 
     BRIGHT = "bright"
     ANIMAL = "animal"
@@ -24,7 +24,10 @@ class Names(NamedTuple):
 
 @dataclass(frozen=True)
 class Card:
-    """What is printed on a card. Everything else in the API takes and returns ``Card.id``."""
+    """What is printed on a card. Everything else in the API takes and returns its `id`, 0 to 47.
+
+    Its suit is its `month`, 1 to 12. `plant` and `name` each have the texts `en`, `zh` and `ja`.
+    """
 
     id: int
     month: int

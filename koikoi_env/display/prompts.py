@@ -17,7 +17,7 @@ def question(view: View) -> str:
 
 
 def chat_messages(view: View, instructions: str = "") -> list[dict[str, str]]:
-    """The messages that ask for a move: the rules and any `instructions`, then the position.
+    """Two messages that ask a model for a move: the rules and any `instructions`, then `view`.
 
     The first is the same for every move, so that a server can cache it.
     """

@@ -61,7 +61,7 @@ def _any_is_over(views: Ints) -> bool:
 
 
 class BatchAgent(ABC):
-    """An agent that decides for many games in one call. `seed` fixes the chance of `act`."""
+    """An agent that decides for many games in one call. `seed` fixes the random draws of `act`."""
 
     _seed_of_stream = 0  # for a subclass whose constructor does not call this one's
 
@@ -81,7 +81,7 @@ class BatchAgent(ABC):
 
     @abstractmethod
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
-        """Choose an action for each view.
+        """(N,): a legal action for each of the N `views`.
 
         `streams` is an int64 array with a random state for each view. An agent that draws on one
         leaves a new one in its place, and its moves then do not depend on how games are batched.
@@ -98,7 +98,7 @@ class BatchAgent(ABC):
 
 
 class RandomAgent(BatchAgent):
-    """Takes any legal action with equal chance."""
+    """Takes any legal action with equal probability."""
 
     def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
         actions = np.empty(len(views), np.int64)
@@ -107,7 +107,7 @@ class RandomAgent(BatchAgent):
 
 
 def act_on_view(agent: Agent, view: View, stream: Ints) -> int:
-    """Any agent's action, checked. A `BatchAgent` takes its chance from `stream`."""
+    """Any agent's action, checked. A `BatchAgent` takes its random numbers from `stream`."""
     if not (legal := seat_actions(view.packed, view.seat)):
         raise KoiKoiError(f"seat {view.seat} has no move to make")
     answer = agent._act_alone(view, stream) if isinstance(agent, BatchAgent) else agent.act(view)

@@ -27,6 +27,11 @@ class GameBatch:
 
     Make one with `GameBatch.of(games)` or `views.sample(seed)`. An integer index gives a `Game`,
     and a slice, a mask or a list of rows, which may repeat, gives a batch. Both are copies.
+
+    >>> games = GameBatch.of([Game(seed=7)])[[0, 0, 0]]
+    >>> games.play(games.views().action_masks().argmax(axis=1))
+    >>> games.scores.shape
+    (3, 2)
     """
 
     def __init__(self, rules: Rules, states: Ints) -> None:
@@ -82,7 +87,7 @@ class GameBatch:
         return self.views_in(np.arange(len(self)))
 
     def play(self, actions: Any) -> None:
-        """Take one action in each game, or raise `IllegalMoveError` and move none.
+        """Take `actions` (N,), one in each game, or raise `IllegalMoveError` and move none.
 
         The action for a game that is over is ignored.
         """

@@ -16,9 +16,10 @@ from koikoi_env.game.rules import Rules
 
 @dataclass(frozen=True, init=False)
 class Deal:
-    """A round's dealer and cards. `hands` is by seat, and `stock` is in drawing order.
+    """The cards as a round starts, as ids, and the seat of its `dealer`, who moves first.
 
-    Hands and field are kept sorted, so two deals are equal when they play alike.
+    `hands` is by seat, `field` is face up, and `stock` is in drawing order. Hands and field are
+    kept sorted, so two deals are equal when they play alike.
     """
 
     dealer: int

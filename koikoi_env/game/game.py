@@ -27,7 +27,7 @@ PLAYERS = ("player_0", "player_1")
 
 
 class Round:
-    """A round as far as it has been played: its `deal`, its `actions` and the `points` it paid."""
+    """A round as far as it has been played: its `deal`, its `actions` in order, its `points`."""
 
     def __init__(self, rules: Rules, state: Ints, actions: Iterable[int]) -> None:
         self._rules = rules
@@ -36,6 +36,7 @@ class Round:
 
     @property
     def deal(self) -> Deal:
+        """The cards as they were dealt. A round that began from a typed position raises."""
         if self._deal is None:
             raise KoiKoiError("this round began from a typed position, so its deal is not known")
         return self._deal
@@ -47,11 +48,11 @@ class Round:
 
     @property
     def points(self) -> tuple[int, int]:
-        """By seat."""
+        """The net points that the round paid, by seat."""
         return self._state.item(at.PAID), self._state.item(at.PAID + 1)
 
     def view(self, seat: int) -> View:
-        """The table after the round's last action, as a seat saw it."""
+        """What `seat` saw after the round's last action."""
         return view_of(self._state, self._rules, _seat(seat))
 
     def __eq__(self, other: object) -> bool:
@@ -67,10 +68,16 @@ class Round:
 
 
 class Game:
-    """A match between seats 0 and 1.
+    """A match of one or more rounds between seats 0 and 1, hidden cards included.
 
     `deals` fixes the first rounds, dealers included. The cards of any other round depend on `seed`
     and the round's number alone. The first dealer is drawn by lot unless `dealer` names a seat.
+
+    >>> game = Game("standard", seed=7)
+    >>> while not game.over:
+    ...     game.play(game.legal_actions()[0])
+    >>> game.scores
+    (6, -6)
     """
 
     def __init__(
@@ -98,6 +105,7 @@ class Game:
 
     @property
     def over(self) -> bool:
+        """Whether the match has ended."""
         return not self._legal
 
     @property
@@ -116,11 +124,11 @@ class Game:
         return None if self.over else Round(self.rules, self.packed, self._actions)
 
     def legal_actions(self) -> list[int]:
-        """The player's actions, sorted."""
+        """The actions of the seat to move, sorted: card ids, or `STOP` and `KOIKOI`."""
         return list(unpack(self._legal))
 
     def play(self, action: int) -> None:
-        """Take the player's action, or raise `IllegalMoveError` and change nothing."""
+        """Take `action` for the seat to move, or raise `IllegalMoveError` and change nothing."""
         action = checked_action(action, self._legal)
         self._actions.append(action)
         self._legal = turns.play(self.packed, self.rules.packed, action)
@@ -129,11 +137,11 @@ class Game:
             self._legal = self._deal_on()
 
     def view(self, seat: int) -> View:
-        """What a seat knows now."""
+        """What `seat` knows now."""
         return view_of(self.packed, self.rules, _seat(seat))
 
     def record(self, players: Sequence[str] = PLAYERS) -> "Record":
-        """The match so far as a `Record`, hidden cards included."""
+        """The match so far, hidden cards included. `players` are the seats' names."""
         from koikoi_env.records import Record
 
         return Record.of(self, players)
@@ -146,7 +154,7 @@ class Game:
         overwrite: bool = False,
         append: bool = False,
     ) -> None:
-        """Write the record to a JSON Lines file: a new one, unless `overwrite` or `append`."""
+        """Write `record(players)` to a new JSON Lines file, unless `overwrite` or `append`."""
         from koikoi_env.records import RecordWriter
 
         record = self.record(players)

@@ -28,7 +28,7 @@ RulesLike: TypeAlias = "Rules | PathLike | Mapping[str, Any]"
 
 
 class Score(NamedTuple):
-    """What a pile is worth: the `total`, and the points of each of the `yaku` that make it."""
+    """What a pile is worth: the `total` in points, and the points of each of its `yaku` by key."""
 
     total: int
     yaku: dict[str, int]
@@ -67,9 +67,16 @@ class Points(Mapping[str, int]):
 
 @dataclasses.dataclass(frozen=True, kw_only=True, repr=False)
 class Rules(Options):
-    """The rules of one table. Make them with `Rules.load`; docs/rules.md explains each option.
+    """A complete, read-only set of rules. Each option in docs/rules.md is an attribute.
 
-    `yaku` holds the rows that these rules add or change, and `yaku_table` the whole result.
+    `deck` has the ids of the cards in play, and `points` the points of each yaku by key. `yaku`
+    holds the rows that these rules add or change, and `yaku_table` the whole result.
+
+    >>> rules = Rules.load("standard", rounds=12)
+    >>> rules.name
+    'standard with rounds=12'
+    >>> rules.score(["boar", "deer", "butterflies"])
+    Score(total=5, yaku={'boar_deer_butterfly': 5})
     """
 
     points: Mapping[str, int]
@@ -91,9 +98,9 @@ class Rules(Options):
 
     @classmethod
     def load(cls, source: RulesLike = "standard", /, **overrides: Any) -> "Rules":
-        """Rules from a preset's name, a TOML file, a table or other rules, with any overrides.
+        """From `source`: a preset's name, a TOML file, a dict or rules. `overrides` set options.
 
-        A file or table names a `base` preset (by default `standard`) and only what differs.
+        A file or dict names a `base` preset (by default "standard") and only what differs.
         """
         if isinstance(source, Rules):
             rules = source
@@ -145,7 +152,7 @@ class Rules(Options):
         return rules_toml(self)
 
     def score(self, pile: Iterable[int | str], month: int | None = None, calls: int = 0) -> Score:
-        """Score captured cards, given as ids, codes or names.
+        """Score a `pile` of captured cards, given as ids, codes or names.
 
         Some yaku depend on the round's `month`, by default that of round 1, or on their owner's
         `calls`. Pass both to rescore a pile from a game.
@@ -175,7 +182,7 @@ class Rules(Options):
         return cards
 
     def payment(self, total: int, calls: int = 0, opponent_calls: int = 0) -> int:
-        """What a seat is paid for stopping with a yaku total, after both seats' calls."""
+        """The points for stopping with a yaku `total`, after own `calls` and `opponent_calls`."""
         return scoring.payment(
             self.packed,
             whole_number("total", total, 0, 10**9),
@@ -212,7 +219,7 @@ class Rules(Options):
 
     @cached_property
     def max_payment(self) -> int:
-        """A bound on what one round can pay: every yaku at once, after every possible call."""
+        """A bound on the points of one round: every yaku at once, after every possible call."""
         total = sum(self.points.values()) + 2 * self.viewing_after_call
         if not any("replaces" in self.yaku.get(key, ()) for key in BRIGHT_YAKU):
             total -= sum(sorted(self.points[key] for key in BRIGHT_YAKU)[:-1])

@@ -27,7 +27,7 @@ _CODES = [card.code for card in CARDS]
 
 
 class Phase(StrEnum):
-    """What the player is asked for."""
+    """What is asked: to `PLAY` a card, `PICK` a capture, or `DECIDE` whether to stop."""
 
     PLAY = "play"
     PICK = "pick"
@@ -46,7 +46,10 @@ _PHASES = {
 
 
 class Turn(NamedTuple):
-    """One turn as both seats saw it, so far. Captures list the cards taken from the field."""
+    """One turn so far: `seat` has `played` a card, `drawn` one, and perhaps `called` koi-koi.
+
+    `played_captures` and `drawn_captures` are the field cards that each of the two took.
+    """
 
     seat: int
     played: int
@@ -73,7 +76,14 @@ def _codes(cards: Iterable[int | None], joint: str = " ") -> str:
 
 
 class View:
-    """One seat's knowledge at one moment. Cards are sorted ids, and pairs are indexed by seat."""
+    """All that one seat knows at one moment. Cards are sorted ids, and pairs are indexed by seat.
+
+    >>> view = Game(seed=7).view(0)
+    >>> len(view.hand), len(view.field), len(view.unseen)
+    (8, 8, 32)
+    >>> [array.shape for array in view.observe("moves")]
+    [(1280,), (8,)]
+    """
 
     __slots__ = ("packed", "rules")
 
@@ -93,19 +103,22 @@ class View:
 
     @property
     def phase(self) -> Phase:
+        """The kind of decision that the seat to move has to make."""
         return _PHASES[self.packed.item(at.PHASE)]
 
     @property
     def hand(self) -> tuple[int, ...]:
+        """This seat's cards."""
         return self._cards(at.HAND + self.seat)
 
     @property
     def field(self) -> tuple[int, ...]:
+        """The face-up cards that either seat can capture."""
         return self._cards(at.FIELD)
 
     @property
     def piles(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
-        """The captured cards."""
+        """The cards that each seat has captured in this round."""
         return self._cards(at.PILE), self._cards(at.PILE + 1)
 
     @property
@@ -121,16 +134,18 @@ class View:
 
     @property
     def hand_sizes(self) -> tuple[int, int]:
+        """How many cards each seat holds."""
         rules = self.rules.packed
         return worlds.hand_size(self.packed, rules, 0), worlds.hand_size(self.packed, rules, 1)
 
     @property
     def stock_size(self) -> int:
+        """How many cards are left face down, to be drawn."""
         return len(self.unseen) - self.hand_sizes[1 - self.seat]
 
     @property
     def totals(self) -> tuple[int, int]:
-        """What the piles are worth in yaku."""
+        """The points of the yaku, or scoring combinations, in each seat's pile."""
         return self._total(0), self._total(1)
 
     @property
@@ -140,12 +155,13 @@ class View:
 
     @property
     def stakes(self) -> tuple[int, int]:
-        """What each seat would be paid if it stopped with the total it has."""
+        """The points that each seat would be paid if it stopped with the total it has."""
         rules, totals, calls = self.rules.packed, self.totals, self.calls
         return payment(rules, totals[0], *calls), payment(rules, totals[1], *calls[::-1])
 
     @property
     def dealer(self) -> int:
+        """The seat that moved first in this round."""
         return self.packed.item(at.DEALER)
 
     @property
@@ -155,6 +171,7 @@ class View:
 
     @property
     def month(self) -> int:
+        """The round's month, from 1 to 12, on which some yaku depend."""
         return self.packed.item(at.MONTH)
 
     @property
@@ -181,14 +198,15 @@ class View:
     def observe(self, kind: str = "standard") -> tuple[Floats, Masks]:
         """The observation and the action mask that an environment would give this seat.
 
-        `kind` is "standard", "perfect_recall" or "moves", as an environment's `observation` is.
+        Their shapes depend on `kind`: (533,) and (50,) for "standard", (2213,) and (50,) for
+        "perfect_recall", and (1280,) and (8,) for "moves".
         """
         return observation_kind(kind).observe_one(self.packed, self.rules, self.seat)
 
     def information_state(self) -> str:
         """A key that is equal exactly when this seat cannot tell two histories of a round apart.
 
-        Earlier rounds enter it through the standing, which is all of them that affects play.
+        Earlier rounds enter it through the score, which is all of them that affects play.
         """
         parts = (
             f"seat {self.seat}",
@@ -205,7 +223,7 @@ class View:
         return "; ".join(map(str.rstrip, parts))
 
     def information_tensor(self) -> Floats:
-        """The observation, followed by the round's turns in their order."""
+        """(2213,): the standard observation, followed by the round's turns in their order."""
         return self.observe("perfect_recall")[0]
 
     def to_dict(self) -> dict[str, Any]:
@@ -242,10 +260,10 @@ class View:
         return render_text(self, all_turns=True)
 
     def parse_action(self, text: str | int) -> int:
-        """The legal action that an id, a card's code or name, or "stop" or "koi-koi" stands for.
+        """The legal action that `text` names: an id, a card's code or name, "stop" or "koi-koi".
 
         In a longer reply, reasoning is ignored and the last marked answer counts, as in
-        `<answer>8.1</answer>`. Raises `IllegalMoveError` for anything else.
+        ``<answer>8.1</answer>``. Raises `IllegalMoveError` for anything else.
         """
         legal = worlds.seat_actions(self.packed, self.seat)
         return parsed_action(text, legal, self.rules.twins)
@@ -289,7 +307,7 @@ class View:
 
 
 class ViewBatch:
-    """What a `BatchAgent` is given: views of many games, each from the seat that is to move.
+    """What a `BatchAgent` is given: views of N games, each from the seat that is to move.
 
     It has a length, yields each `View` in turn, and holds the `rules` that they share. An index
     gives a `View`, and a slice, a mask or a list of rows a smaller batch.
@@ -312,7 +330,7 @@ class ViewBatch:
 
     @classmethod
     def concatenate(cls, batches: "Iterable[ViewBatch]") -> Self:
-        """One batch of the views of several that share their rules, as for a replay buffer."""
+        """The views of several `batches` that share their rules, as for a replay buffer."""
         listed = sharing_rules(batches, ViewBatch, "batch")
         return cls(listed[0].rules, np.concatenate([batch.packed for batch in listed]))
 
@@ -335,7 +353,7 @@ class ViewBatch:
         return ViewBatch(self.rules, packed if packed.flags.owndata else packed.copy())
 
     def observe(self, kind: str = "standard") -> tuple[Floats, Masks]:
-        """`View.observe` of each view, one to a row."""
+        """Observations (N, size) and masks (N, actions), as `View.observe` gives for `kind`."""
         seats = self.packed[:, at.SEAT].copy()
         return observation_kind(kind).observe(self.packed, self.rules, seats)
 
@@ -352,11 +370,11 @@ class ViewBatch:
         return legal
 
     def action_masks(self) -> Flags:
-        """The legal actions as booleans, one row of 50 a view."""
+        """(N, 50): which actions are legal."""
         return STANDARD.masks(self.legal())
 
     def information_tensors(self) -> Floats:
-        """`View.information_tensor` of each view, one to a row."""
+        """(N, 2213): `View.information_tensor` of each view."""
         return self.observe("perfect_recall")[0]
 
 

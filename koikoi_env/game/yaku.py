@@ -23,7 +23,7 @@ _PAYMENTS = {
 
 @dataclasses.dataclass(frozen=True)
 class Yaku:
-    """One row of `Rules.yaku_table`. docs/rules.md explains the fields that files can set."""
+    """A scoring combination: a row of `Rules.yaku_table`. docs/rules.md explains the fields."""
 
     key: str
     name: Names

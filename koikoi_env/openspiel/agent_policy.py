@@ -13,7 +13,7 @@ _ROUNDING = 1e-2  # that of bfloat16
 
 
 class AgentPolicy(policy.Policy):  # type: ignore[misc]
-    """An agent that has `policy(views)`, as a policy for both players of `python_koikoi`."""
+    """An `agent` that has `policy(views)`, as an OpenSpiel policy for both players of `game`."""
 
     def __init__(self, game: Any, agent: Any) -> None:
         if not (callable(getattr(agent, "policy", None)) and getattr(agent, "has_policy", True)):

@@ -45,7 +45,7 @@ _WRITTEN_OUT = "json:"
 
 
 class KoiKoiGame(pyspiel.Game):  # type: ignore[misc]
-    """A match in which player 0 deals first. `rules`, if given, are those that `params` name."""
+    """The OpenSpiel game `python_koikoi`, from `load_game`: a match that player 0 deals first."""
 
     def __init__(self, params: Mapping[str, Any] | None = None, rules: Rules | None = None) -> None:
         check_keys(params or {}, ["rules"])
@@ -116,7 +116,11 @@ class KoiKoiGame(pyspiel.Game):  # type: ignore[misc]
 
 
 def load_game(rules: RulesLike = "standard") -> KoiKoiGame:
-    """`pyspiel.load_game`, for rules in any form that `Rules.load` takes."""
+    """`pyspiel.load_game`, for rules in any form that `Rules.load` takes.
+
+    >>> load_game("tiny").new_initial_state().is_chance_node()
+    True
+    """
     loaded = Rules.load(rules)
     name = os.fspath(rules) if isinstance(rules, str | os.PathLike) else _name_of(loaded)
     return KoiKoiGame({"rules": name}, loaded)

@@ -20,7 +20,7 @@ _NOT_PLAYERS = {DEAL: CHANCE, DRAW: CHANCE, NOTHING: TERMINAL}
 
 
 class KoiKoiState(pyspiel.State):  # type: ignore[misc]
-    """A state of `python_koikoi`. OpenSpiel clones it by deep copies, so it holds just a node."""
+    """A state of `python_koikoi`, with OpenSpiel's methods. Deals and draws are chance nodes."""
 
     # For a bot that can only be one player: if 1, player 0 has seat 1 and player 1 has seat 0.
     swapped = 0
@@ -60,12 +60,12 @@ class KoiKoiState(pyspiel.State):  # type: ignore[misc]
         return tensor
 
     def returns(self) -> list[float]:
-        """The net points of the match, once it is over."""
+        """The net points of the match by player, or zeros until it is over."""
         points = self.node.packed.item(at.SCORE + self.swapped) if self.is_terminal() else 0
         return [float(points), float(-points)]
 
     def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "KoiKoiState":
-        """A state drawn uniformly from those that the player cannot tell from this one."""
+        """A uniform draw, seeded by `sampler()`, of the states that look like this to `player`."""
         seat, rng = self.seat_of(player), random.Random(sampler())
         rules, rounds = self.node.rules, (*self.node.earlier, self.node)
         state = KoiKoiState(self.get_game(), rounds[0].start())

@@ -50,7 +50,10 @@ def card_height(width: int) -> int:
 
 
 def card_face(card: int, width: int = 120, language: str = "en") -> Image.Image:
-    """The face of the card with id ``card``: a new RGBA image with clear corners."""
+    """The face of the card with the id `card`: a new RGBA image with clear corners.
+
+    It is `width` pixels wide, 16 to 512, and 1.6 times as tall. `language` is "en" or "zh".
+    """
     card = _checked("card", card, range(len(CARDS)))
     if language not in LANGUAGES:
         raise unknown("language", language, LANGUAGES)
@@ -58,7 +61,7 @@ def card_face(card: int, width: int = 120, language: str = "en") -> Image.Image:
 
 
 def card_back(width: int = 120) -> Image.Image:
-    """The back that all cards share: a new RGBA image the size and shape of a face."""
+    """The back that all cards share: a new RGBA image, the size of a face of that `width`."""
     return _back(_checked("width", width, _WIDTHS)).copy()
 
 

@@ -28,7 +28,7 @@ _NOTES_WIDTH, _NOTES_LINES = WIDTH - _MARGIN - _NOTES_LEFT, 3
 
 
 def draw_table(view: View, other_hand: Iterable[int] | None = None) -> Image.Image:
-    """The table from `view.seat`, in RGB. The opponent's hand is face down unless it is given."""
+    """A picture of `view`, 960 by 720 in RGB. `other_hand` turns up the opponent's cards."""
     return draw_showing(view, () if other_hand is None else _checked_hand(view, other_hand))
 
 

@@ -27,7 +27,10 @@ _MOST_POINTS = 10**12
 
 
 def read_position(path: PathLike, rules: "RulesLike | None" = None, /, **overrides: Any) -> View:
-    """The view of the player in a position file. `rules` and `overrides` go before the file's."""
+    """The view of the player in a position file, whose form docs/review.md describes.
+
+    `rules` replaces the file's rules, and `overrides` change single options.
+    """
     table = toml_files.read_toml(path)
     with prefixed(path):
         if isinstance(table.get("rules"), str):

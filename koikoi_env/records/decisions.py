@@ -19,7 +19,10 @@ _Row = tuple[Floats, Masks, int, int]
 
 
 class Decisions(NamedTuple):
-    """A batch of decisions, one a row, each from the side of the seat that moved."""
+    """A batch of N decisions, each from the side of the seat that moved.
+
+    `observation` is (N, size), `action_mask` is (N, actions), and `action` and `returns` are (N,).
+    """
 
     observation: Floats
     action_mask: Masks
@@ -35,12 +38,12 @@ def read_decisions(
     observation: str = "standard",
     on_error: ErrorHandler | None = None,
 ) -> Iterator[Decisions]:
-    """Stream the decisions in files, folders or `Record`s, in order. The last batch may be short.
+    """Stream the decisions in `paths` (files, folders or records), `batch_size` at a time.
 
     A return is the undiscounted sum of the mover's rewards from there to the end of the match.
     Unfinished and forfeited games have none, and are left out. `reward` and `observation` are as in
-    the environments, so under "moves" an action is a place in the list. `on_error` is as in
-    `read_records`.
+    the environments, so under "moves" an action is an index into the list. `on_error` is as in
+    `read_records`. The last batch may be short.
     """
     batch_size = whole_number("batch_size", batch_size, 1)
     for_wins = choice("reward", reward, REWARDS) == "win"

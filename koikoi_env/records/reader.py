@@ -27,6 +27,10 @@ def read_records(path: PathLike, *, on_error: ErrorHandler | None = None) -> Ite
 
     A bad game raises `RecordError` once the games before it have been delivered. With `on_error`,
     the error goes to that function instead and reading carries on.
+
+    >>> Game(seed=7).save("games.jsonl", players=["Ann", "Bo"])
+    >>> [record.players for record in read_records("games.jsonl")]
+    [('Ann', 'Bo')]
     """
     for file in record_files(path):
         for outcome in _outcomes(file):

@@ -23,9 +23,9 @@ NAME_LIMIT = 1000
 
 @dataclass(frozen=True)
 class RecordedRound:
-    """A round's deal, its actions, and the points it paid by seat: none while it is unfinished.
+    """A round's `deal`, its `actions`, and the `points` it paid by seat: zeros until it ends.
 
-    `dealer_given` marks a dealer whom `Game(deals=...)` seated against the rules' succession.
+    `dealer_given` marks a dealer whom `Game(deals=...)` chose where the rules name the other seat.
     """
 
     deal: Deal
@@ -36,9 +36,10 @@ class RecordedRound:
 
 @dataclass(frozen=True)
 class Record:
-    """One match. `finished` says that it was played out, which a forfeit usually prevents.
+    """One match as plain data: its `rules`, the names of its `players` by seat, and its `rounds`.
 
-    `scores` are the net points from the cards, without the price of a forfeit.
+    `scores` are the net points by seat, without the price of a forfeit. `forfeit` is the seat that
+    forfeited, if one did, and `finished` says whether the match was played out.
     """
 
     rules: Rules
@@ -50,7 +51,7 @@ class Record:
 
     @classmethod
     def of(cls, game: Game, players: Sequence[str] = PLAYERS, forfeit: int | None = None) -> Self:
-        """The record of a game as it stands. `forfeit` is the seat that forfeited, if one did."""
+        """The record of `game` as it stands. `players` and `forfeit` become those fields."""
         played = [*game.history, *filter(None, [game.current_round])]
         if len(played) < game.packed.item(at.ROUND):
             raise RecordError(
@@ -89,7 +90,7 @@ class Record:
         return game
 
     def steps(self) -> Iterator[tuple[Game, int]]:
-        """Each action with a copy of the game just before it, checked as `replay` checks."""
+        """Pairs of a copy of the game and the action taken in it, checked as `replay` checks."""
         return self._play(self._new_game())
 
     def _new_game(self) -> Game:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from koikoi_env.arrays import NDArray
 from koikoi_env.display.scoring import ending, paid_yaku
 from koikoi_env.records.reader import ErrorHandler, Source, read_sources
 from koikoi_env.records.record import Record
@@ -21,9 +21,9 @@ _COLUMNS = (
 def read_rounds(
     paths: Source | Iterable[Source], *, on_error: ErrorHandler | None = None
 ) -> dict[str, NDArray[Any]]:
-    """The finished rounds in files, folders or `Record`s, as `pandas.DataFrame` takes them.
+    """The finished rounds in `paths` (files, folders or records), as columns for a data frame.
 
-    docs/records.md lists the columns. `on_error` is as in `read_records`.
+    Each column has a row for each round: docs/records.md lists them.
     """
     columns: dict[str, list[object]] = {name: [] for name in _COLUMNS}
     for number, record in enumerate(read_sources(paths, on_error), 1):

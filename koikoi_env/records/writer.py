@@ -32,6 +32,7 @@ class RecordWriter:
             raise RecordError(f"cannot write {path}: {error.strerror}") from None
 
     def write(self, record: Record) -> None:
+        """Add `record` as one line."""
         if not isinstance(record, Record):
             raise RecordError(f"expected a Record, such as game.record(), not {shown(record)}")
         if self._file.closed:
@@ -46,6 +47,7 @@ class RecordWriter:
         self._mid_line = self._new_and_empty = False
 
     def close(self) -> None:
+        """Close the file, as the end of a `with` block does."""
         self._file.close()
 
     def __enter__(self) -> Self:

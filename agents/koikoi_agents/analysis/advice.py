@@ -28,7 +28,10 @@ _SMALLEST_LOSS = {"points": 0.1, "win": 0.02}
 
 
 class Loss(NamedTuple):
-    """How much less one move brings than another. It is `clear` if neither noise nor trifling."""
+    """How much less one move is worth than another: a `value`, and its standard `error`.
+
+    It is `clear` if it exceeds three standard errors and 0.1 points, or 0.02 in the unit of wins.
+    """
 
     value: float
     error: float
@@ -39,7 +42,7 @@ class Loss(NamedTuple):
 
 
 class Choice(NamedTuple):
-    """A legal action, what it is expected to bring, and its loss against the best."""
+    """A legal `action`, its expected `value` in the advice's unit, and its `loss` to the best."""
 
     action: int
     value: float
@@ -47,7 +50,11 @@ class Choice(NamedTuple):
 
 
 class Advice(NamedTuple):
-    """The legal actions, best first. `trained` is False for a network made for other rules."""
+    """The `choices`, best first. `trained` is False for a network that was made for other rules.
+
+    `unit` is "points", or "win" from -1 to 1, to the end of the match; "round_points" and
+    "round_win" stop at the end of the round.
+    """
 
     choices: list[Choice]
     unit: Unit
@@ -55,6 +62,7 @@ class Advice(NamedTuple):
 
     @property
     def action(self) -> int:
+        """The best action."""
         return self.choices[0].action
 
     @property
@@ -67,11 +75,17 @@ class Advice(NamedTuple):
 
     @property
     def values(self) -> dict[int, float]:
+        """The expected value of each legal action."""
         return {choice.action: choice.value for choice in self.choices}
 
 
 def advise(agent: Any, view: View, worlds: int = WORLDS) -> Advice:
-    """A spec's or an agent's values for every legal action, from the view alone."""
+    """Rank the legal actions in `view` by rollouts of `agent` in `worlds` determinizations.
+
+    >>> view = Game(seed=7, dealer=0).view(0)
+    >>> sorted(advise("champion", view, worlds=100).values) == view.legal_actions()
+    True
+    """
     if not isinstance(view, View):
         raise KoiKoiError(f"expected a View, such as game.view(game.player), not {shown(view)}")
     with loaded(agent) as judge:

@@ -33,7 +33,7 @@ _NO_TIME_LIMIT = 1e6  # seconds. A judge that has only `act` can take hours over
 
 @dataclasses.dataclass(frozen=True)
 class Review:
-    """The sums for each player by name, and the verdicts behind them for each of the records."""
+    """`players` has each player's mean losses by name, and `games` the verdicts on each record."""
 
     players: dict[str, PlayerReview]
     games: list[ReviewedGame] = dataclasses.field(repr=False)
@@ -66,10 +66,15 @@ def review(
     workers: int | None = None,
     progress: bool = False,
 ) -> Review:
-    """What each move in some files, folders or `Record`s loses against the move of `agent`.
+    """What each move in `records` (files, folders or records) loses against the move of `agent`.
 
-    `player` and `seat` choose whose moves are judged, each in `worlds` deals of the unseen cards.
-    `workers` is by default one for each core, and does not change the result.
+    `player`, a name, and `seat` choose whose moves are judged. Each is judged in `worlds`
+    determinizations of what the mover saw, so the hidden cards do not affect a verdict.
+
+    >>> _ = duel("random", "greedy", deals=1, record="games.jsonl", workers=1)
+    >>> found = review("games.jsonl", player="random", worlds=100, workers=1).players["random"]
+    >>> found.rounds, found.loss_per_round.value > 0
+    (2, True)
     """
     listed, worlds = list(read_sources(records, None)), checked_worlds(worlds)
     tasks = [

@@ -42,19 +42,23 @@ def duel(
     progress: bool = False,
     interrupt: Callable[[], bool] | None = None,
 ) -> DuelResult:
-    """Play `deals` matches between two specs or agent objects, and each again with seats swapped.
+    """Play `deals` matches between the agents `a` and `b`, and each again with the seats swapped.
 
-    `stop_early` ends the duel once the agents are separated, `correct_luck` takes the luck of the
-    cards out of the points, and `record` names a new file for the games. `on_illegal` says what
-    an illegal or unreadable answer means: "fail", "forfeit" the match, or a "random" move.
-    `unpaired` deals new cards for the swapped seats, for agents that might remember the old.
+    `stop_early` ends the duel once the 95% interval of the points excludes zero. `correct_luck`
+    subtracts an estimate of the luck of the cards, which narrows that interval. `record` names a
+    new file for the games. `on_illegal` says what an illegal or unreadable answer means: "fail",
+    "forfeit" the match, or a "random" move. `unpaired` deals new cards for the swapped seats, for
+    agents that might remember the old.
 
     `workers` is by default one for each core, or each CPU of the cluster at `ray`; a move in a
     worker may take `time_limit` seconds, by default 60. With `workers=1` and no `time_limit`,
-    play stays in this process. `chunk` is how many deals are played in one batch.
+    play stays in this process. `chunk` is how many deals are played in one batch; 0 chooses it.
 
     Raises `AgentFailedError` if an agent raises, moves illegally, hangs or kills its worker,
     and `InterruptedError` once `interrupt()`, which is asked between moves, is true.
+
+    >>> duel("greedy", "random", deals=1000, workers=1)
+    <DuelResult: greedy against random, +2.43 [+2.21, +2.65] points>
     """
     plan = Plan(
         rules=Rules.load(rules),

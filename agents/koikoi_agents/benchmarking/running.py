@@ -47,15 +47,19 @@ def benchmark(
     time_limit: float | None = None,
     progress: bool = False,
 ) -> BenchmarkResult:
-    """Score agents on a frozen suite, such as "standard-v1" or "short-v1", or a file or table.
+    """Score agents on a frozen `suite`, such as "standard-v1" or "short-v1", or a file or dict.
 
     `agents` is a spec or an agent object, a list of them, or a dict of them by name. A folder of
     runs, or a list in an agent's place, is one entry, with an interval over its runs too.
-    `search` adds what the search exploiter gains from each, and `reference` shows the entries
-    among the suite's reference rows. The folder `out` gets the tables, in which the entries of
-    earlier calls stay, and all that a later call needs to resume. The rest is as in `duel`.
+    `search` adds the `search_exploitability` of each, and `reference` shows the entries among the
+    suite's published results. The folder `out` gets the tables, in which the entries of earlier
+    calls stay, and all that a later call needs to resume. The rest is as in `duel`.
 
     An agent that fails has no score, and its entry's `failure` says why.
+
+    >>> [entry] = benchmark("random", suite="small-v1", workers=1).entries
+    >>> round(entry.score, 4)  # This suite's score is the exploitability, in points a round.
+    1.0182
     """
     chosen = load_suite(suite)
     if search and not chosen.search_deals:

@@ -32,7 +32,11 @@ def solve(
 ) -> Solution:
     """An agent from which no best response wins more than `exploitability` points a round.
 
-    The rules must be of one round and small enough. `out` names a new file, which is then a spec.
+    It is found by discounted CFR, so the `rules` must be of one round with a small deck. `out`
+    names a new file to save it in, which is then a spec.
+
+    >>> solve("tiny", exploitability=0.01).exploitability <= 0.01
+    True
     """
     wanted = checked_number("exploitability", exploitability, _LEAST_EXPLOITABILITY)
     rules = Rules.load(rules)

@@ -33,11 +33,15 @@ def collect(
     seed: int | None = None,
     reward: str = "points",
 ) -> Trajectories:
-    """Play `matches` to their ends, and give the decisions of `agent`. Both are objects or specs.
+    """Play `matches` to their ends, and give the decisions of `agent` against `opponent`.
 
     Against "self" those are both seats' decisions. Otherwise the agent has seat 0 in the even
     matches and seat 1 in the odd. An agent that has a `policy` is played by drawing from it. Each
     call deals fresh cards, unless a `seed` fixes them.
+
+    >>> batch = collect("random", matches=10, seed=0)
+    >>> batch.views.observe("moves")[0].shape, batch.returns.shape, batch.scores.shape
+    ((139, 1280), (139,), (10, 2))
     """
     rules, reward = Rules.load(rules), choice("reward", reward, REWARDS)
     seed = match_seed(seed)

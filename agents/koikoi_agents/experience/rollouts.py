@@ -23,7 +23,7 @@ _STREAMS = 104  # apart from the seeds of `collect`
 def sample_worlds(
     views: ViewBatch, opponent: Any, worlds: int = 16, seed: int | None = 0
 ) -> GameBatch:
-    """`worlds` whole games for each view in turn, if the other seat plays as `opponent` does.
+    """N * `worlds` determinizations, view by view, if the other seat plays as `opponent` does.
 
     Each has a hand for that seat from its posterior: a hand is as likely as `opponent`, holding
     it, is to make the moves that were made in this round. `opponent` is a spec or an agent.
@@ -39,9 +39,13 @@ def sample_worlds(
 
 
 def play_out(games: GameBatch, agent: Any, seed: int | None = 0) -> Ints:
-    """(N, 2): the final scores by seat, when a spec or an agent plays both seats from here on.
+    """(N, 2): the final points by seat, when `agent` plays both seats of `games` from here on.
 
     `games` is left as it was. `seed` fixes the agent's random draws, and none of the cards.
+
+    >>> worlds = sample_worlds(GameBatch.of([Game(seed=7)]).views(), "greedy", worlds=4)
+    >>> play_out(worlds, "greedy").shape
+    (4, 2)
     """
     if not isinstance(games, GameBatch):
         raise KoiKoiError(f"expected a GameBatch, such as GameBatch.of(games), not {shown(games)}")

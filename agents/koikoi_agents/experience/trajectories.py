@@ -24,12 +24,13 @@ _COLUMNS = ("action", "seat", "match", "chance", "next", "reward", "returns")
 
 
 class Trajectories:
-    """What `collect` and `from_records` give: a row for each decision, match by match, as played.
+    """What `collect` and `from_records` give: N decisions, match by match, in the order of play.
 
-    `views` are what the seats saw, and `action`, `seat` and `match` say who did what. `chance` is
-    the policy's chance of that action, or NaN. `next` is the row of the same seat's next decision
-    in the match, or -1, `reward` is what the seat is paid until then, and `returns` is what it is
-    paid until the end. `scores` has a row for each match: its final scores, by seat.
+    `views` is a `ViewBatch` of what the seats saw, and `scores` (matches, 2) has the final points
+    by seat. The other columns are (N,). `action`, `seat` and `match` say who did what, and `chance`
+    is the policy's probability of that action, or NaN. `next` is the row of the same seat's next
+    decision in the match, or -1. `reward` is what the seat is paid until then, and `returns` is
+    what it is paid until the end, both in the unit of the `reward` that was asked for.
     """
 
     def __init__(self, rules: Rules, moves: Moves, scores: Ints, reward: str) -> None:
@@ -58,7 +59,7 @@ class Trajectories:
         *,
         on_error: ErrorHandler | None = None,
     ) -> Self:
-        """Both seats' decisions in files, folders or `Record`s that share their rules.
+        """Both seats' decisions in `path`: files, folders or records that share their rules.
 
         Unfinished and forfeited games are left out. `on_error` is as in `read_records`.
         """
@@ -80,7 +81,7 @@ class Trajectories:
 
     @cached_property
     def move(self) -> Ints:
-        """The place of each `action` in the list of moves."""
+        """(N,): the index of each `action` among the legal ones, as "moves" observations need."""
         return MOVES.to_columns(self.views.legal(), self.action)
 
     def __len__(self) -> int:
@@ -91,7 +92,7 @@ class Trajectories:
         return f"<Trajectories: {len(self):,} decisions in {matches:,} matches of {name}>"
 
     def advantages(self, values: Any, lam: float = 0.95) -> Floats:
-        """Generalised advantage estimates along `next`, undiscounted, from a value for each row."""
+        """(N,): generalised advantage estimates from `values` (N,), with lambda `lam`, gamma 1."""
         lam = number("lam", lam, 0, 1)
         given = np.asarray(values.detach().cpu().double() if hasattr(values, "detach") else values)
         if given.shape not in ((len(self),), (len(self), 1)) or given.dtype.kind not in "iuf":
@@ -111,7 +112,7 @@ class Trajectories:
         return GameBatch(self.views.rules, self._moves.states(slice(None)))
 
     def state(self, rows: slice | Ints = slice(None)) -> Floats:
-        """The whole game at each row, or at some, as the environments' `state()` gives it.
+        """(N, 1114): the whole game at each of `rows`, as the environments' `state()` gives it.
 
         It holds the hidden cards: for critics, never for policies.
         """

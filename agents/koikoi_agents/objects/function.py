@@ -28,9 +28,13 @@ def from_policy(
 ) -> Player:
     """An agent that asks `policy(observation, mask)`, with the arrays an environment would give.
 
-    It returns an action as that environment takes one, or a probability for each entry of the
-    mask. `value`, if given, takes the same arrays and returns the points that the seat expects
+    That function returns an action as the environment takes one, or a probability for each entry of
+    the mask. `value`, if given, takes the same arrays and returns the points that the seat expects
     from here on. `observation` is "standard", "perfect_recall" or "moves", as in the environments.
+
+    >>> agent = from_policy(lambda observation, mask: mask / mask.sum())
+    >>> agent.policy(GameBatch.of([Game(seed=7)]).views()).shape
+    (1, 50)
     """
     for name, function in ("policy", policy), ("value", policy if value is None else value):
         if not callable(function):

@@ -24,12 +24,15 @@ from koikoi_training.learner.card_scoring import CardScoringNetwork
 def from_module(
     module: nn.Module, sample: bool = False, *, epsilon: float = 0, observation: str | None = None
 ) -> "ModulePlayer":
-    """An agent that plays by a module's weights as they are at each move.
+    """An agent that plays by a torch module's weights as they are at each move.
 
-    The module takes observations, and returns logits or action values, alone or with values. The
-    agent takes the best legal move, or with `sample` draws from the softmax, and with the
-    probability `epsilon` takes any legal move. `observation` is "standard", "perfect_recall" or
-    "moves": by default the first of them that fits the module.
+    The module takes observations (N, size), and returns logits or action values (N, actions),
+    alone or with values (N,). The agent takes the best legal move, or with `sample` draws from the
+    softmax, and with the probability `epsilon` takes any legal move. `observation` is "standard",
+    "perfect_recall" or "moves": by default the first of them that fits the module.
+
+    >>> duel(from_module(torch.nn.Linear(533, 50)), "random", deals=10, workers=1).deals
+    10
     """
     options = switch("sample", sample), number("epsilon", epsilon, 0, 1)
     return ModulePlayer(TorchPlayer(module, observation), *options)

@@ -14,9 +14,10 @@ _EVALUATION_SEEDS = 1  # keeps them apart from the seeds that training deals fro
 
 @dataclass(frozen=True)
 class Evaluation:
-    """One point of a learning curve. `results` are by opponent.
+    """One point of a learning curve, after `steps` decisions and `seconds` of training.
 
-    `exploitability` is that of the agent with twins merged, and None unless the deck is small.
+    `results` are by the opponent's name. `exploitability` is in points a round, as
+    `exact_exploitability` gives it with `merge_twins`, and is None unless the deck is small.
     """
 
     steps: int

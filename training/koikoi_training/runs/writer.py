@@ -38,10 +38,19 @@ _OUR_KEYS = "version", "against"
 
 
 class RunWriter:
-    """Use in a `with` block. The run is finished if the block ends without error.
+    """Writes a run's `folder` from your own training loop: metrics, learning curve and agent.
 
-    `config` is any mapping of settings. It is kept in `run.json`, and shown in TensorBoard.
-    With `keep_models`, `evaluate` also saves each model that it is given, under `models/`.
+    Use it in a `with` block. The run is finished if the block ends without error. `config` is any
+    mapping of settings, which is kept in `run.json` and shown in TensorBoard. With `keep_models`,
+    `evaluate` also saves each model that it is given, under `models/`.
+
+    >>> network = CardScoringNetwork(width=16)
+    >>> with RunWriter("runs/mine", config={"width": 16}) as run:
+    ...     run.log(1000, loss=0.5)
+    ...     evaluation = run.evaluate(1000, network, against=["random"], deals=100)
+    ...     run.save(network)
+    >>> load("runs/mine").has_policy
+    True
     """
 
     def __init__(
@@ -76,7 +85,7 @@ class RunWriter:
 
     @property
     def seconds(self) -> float:
-        """Since the `with` block began."""
+        """The time since the `with` block began."""
         return time.perf_counter() - self._started
 
     def __enter__(self) -> Self:
@@ -100,7 +109,7 @@ class RunWriter:
                 self._draw()
 
     def log(self, steps: int, **metrics: Any) -> None:
-        """Add numbers to `metrics.jsonl` and TensorBoard. `steps` are the decisions so far."""
+        """Add `metrics` to `metrics.jsonl` and TensorBoard. `steps` are the decisions so far."""
         for key in metrics.keys() & _OUR_KEYS:
             raise KoiKoiError(f"the run's own lines use the name {key}: log it under another")
         self._add(steps, "train", {key: _number(key, value) for key, value in metrics.items()})
@@ -114,9 +123,10 @@ class RunWriter:
         deals: int = 1000,
         sample: bool = False,
     ) -> Evaluation:
-        """Duel each opponent, find the exploitability if the deck is small, and log the results.
+        """Duel each agent in `against` on `deals` deals, and log the results at `steps` decisions.
 
-        `agent` is a spec, an agent or a torch module. `sample` is as in `from_module`.
+        `agent` is a spec, an agent or a torch module. `sample` is as in `from_module`. If the deck
+        is small, the exploitability is measured too.
         """
         self._check_open()
         steps = whole_number("steps", steps)
@@ -148,9 +158,10 @@ class RunWriter:
     def save(
         self, module: Any, sample: bool | None = None, *, observation: str | None = None
     ) -> None:
-        """Replace `model.onnx` in one step, as `save_onnx` does. The folder is then an agent.
+        """Replace `model.onnx` with `module`, as `save_onnx` does. The folder is then an agent.
 
-        By default it plays as the module does in its latest evaluation, before this call or after.
+        Unless `sample` is given, it plays as the module does in its latest evaluation, before this
+        call or after.
         """
         self._check_open()
         path, by_default = self.folder / RUN_MODEL, None

@@ -17,11 +17,12 @@ from koikoi_training.learner.network import Network
 
 
 class CardScoringPolicy(MaskableActorCriticPolicy):
-    """Use as `MaskablePPO(CardScoringPolicy, env)`, on observations that are not normalised.
+    """`CardScoringNetwork` for sb3-contrib: use it as `MaskablePPO(CardScoringPolicy, env)`.
 
-    `policy_kwargs` may set the trunk's `width`, and `reward_scale`, the size of a typical return.
-    The list of moves holds the yaku table's inputs. The standard observation gains them with
-    `rules`, a preset's name or `Rules.to_dict()`.
+    Observations must not be normalised. `policy_kwargs` may set the `width` of the hidden layers,
+    and `reward_scale`, the size of a typical return. With the standard observation it may also set
+    `rules`, a preset's name or `Rules.to_dict()`, for the inputs that describe their yaku; the list
+    of moves has those already.
     """
 
     def __init__(

@@ -30,10 +30,14 @@ from koikoi_env.game.rules import RulesLike
 
 
 class KoiKoiVecEnv(CopiedWhole, Rendered, VecEnv):
-    """Plays as `num_envs` monitored copies of `KoiKoi-v0` would, the first seeded with `seed`.
+    """A Stable-Baselines3 `VecEnv`, which plays as `num_envs` monitored `KoiKoi-v0` would.
 
-    `opponent` is an agent or a spec, or a list of them, from which one is drawn for each match.
-    A new one takes over the matches in progress.
+    `opponent` is an agent or a spec, by default "random", or a list of them, from which one is
+    drawn for each match. Setting the attribute changes it at once. `seed` seeds the first game, and
+    the other arguments are those of `KoiKoiEnv`.
+
+    >>> KoiKoiVecEnv(4, "greedy", seed=0, observation="moves").reset()["observation"].shape
+    (4, 1280)
     """
 
     def __init__(
@@ -131,7 +135,7 @@ class KoiKoiVecEnv(CopiedWhole, Rendered, VecEnv):
         return observations
 
     def action_masks(self) -> Flags:
-        """The legal actions, one row an environment."""
+        """(num_envs, 50), or (num_envs, 8) for "moves": which actions are legal."""
         return self._batch.action_masks()
 
     def close(self) -> None:

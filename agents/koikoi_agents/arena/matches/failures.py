@@ -11,9 +11,10 @@ MOST_BAD_ANSWERS = 5  # that a result keeps of each agent
 
 @dataclasses.dataclass(frozen=True)
 class Failure:
-    """`seed` and `actions` lead to the position. A failure outside a game has no `seed`.
+    """The `problem` that kept `agent` from moving against `opponent`, with any `traceback`.
 
-    It is `doubtful` if the fault may be the machine's, and a resumed tournament then tries again.
+    `rules`, `seed` and `actions` lead to the position; outside a game there is no `seed`. It is
+    `doubtful` if the fault may be the machine's, and a resumed tournament then tries again.
     """
 
     agent: str

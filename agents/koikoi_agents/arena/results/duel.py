@@ -20,7 +20,7 @@ FORMAT_VERSION = 1
 
 
 class DuelResult:
-    """What agent `a` scored against agent `b`. Points are a mean for each match.
+    """What the agent named `a` scored against the agent named `b`. Print it for a summary.
 
     `illegal_a` and `illegal_b` count each agent's illegal or unreadable answers, and
     `bad_answers` has the first few of each, with their positions. `usage` has the tokens and
@@ -75,7 +75,7 @@ class DuelResult:
 
     @property
     def points(self) -> float:
-        """`a`'s mean points a match."""
+        """The mean net points of `a` in a match. By default a match is one round."""
         return self._points.mean
 
     @property
@@ -95,17 +95,20 @@ class DuelResult:
 
     @property
     def draw_rate(self) -> float:
+        """The share of matches that ended level."""
         return self._draws.mean
 
     @property
     def loss_rate(self) -> float:
+        """The share of matches that `a` lost."""
         return max(1 - self.win_rate - self.draw_rate, 0)
 
     @property
     def breakdown(self) -> dict[str, Estimate]:
-        """`a`'s points and wins by who dealt first, and in matches its points a round.
+        """The points and win rate of `a` by who dealt first, as in "points_as_dealer".
 
-        It is empty if some deals come from a journal that does not hold these.
+        Matches of several rounds add "points_per_round". It is empty if some deals come from a
+        journal that does not hold these.
         """
         if self._breakdown.deals < self.deals:
             return {}
@@ -113,7 +116,7 @@ class DuelResult:
 
     @property
     def winner(self) -> str | None:
-        """The agent that wins more points, or None if the two are not separated."""
+        """The name of the agent that wins more points, or None if `points_ci95` includes 0."""
         return {1: self.a, 0: None, -1: self.b}[self.points_estimate.sign]
 
     @property
@@ -143,6 +146,7 @@ class DuelResult:
 
     @property
     def points_estimate(self) -> Estimate:
+        """`points` with its interval."""
         first, second = self._sides
         if first.is_twin_of(second) and not self._points.squares:  # even by symmetry
             return Estimate(0.0, 0.0, 0.0)
@@ -150,6 +154,7 @@ class DuelResult:
 
     @property
     def win_estimate(self) -> Estimate:
+        """`win_rate` with its interval."""
         return estimates.rate_estimate(self._wins, self._critical())
 
     def _critical(self) -> float:

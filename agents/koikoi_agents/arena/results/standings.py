@@ -30,7 +30,11 @@ FORMAT_VERSION = 1
 
 @dataclasses.dataclass(frozen=True)
 class Standing:
-    """`rank` follows the rating, and says nothing about the agents in `not_separated_from`."""
+    """The row of the agent `name` in a leaderboard. docs/arena.md defines its `style` statistics.
+
+    A difference in `rating` predicts the points a match between two agents, and one in `elo` their
+    wins. `rank` follows the rating from 1, and says nothing about those in `not_separated_from`.
+    """
 
     rank: int
     name: str
@@ -55,8 +59,8 @@ class Standing:
 class TournamentResult:
     """`standings` are best first. `duels` has the finished pairings, and `failures` the others.
 
-    `warnings` are reasons not to take the figures as they stand, as sentences, and
-    `bad_answers` are each agent's first illegal or unreadable ones. `usage` is as in a duel.
+    `warnings` are reasons not to take the figures as they stand, as sentences. `bad_answers` and
+    `usage` are as in a `DuelResult`. Print it for the leaderboard.
     """
 
     def __init__(self, plan: Plan, settings: dict[str, Any], pairings: Sequence[Pairing]) -> None:

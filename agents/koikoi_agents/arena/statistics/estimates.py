@@ -14,7 +14,11 @@ _PRIOR_PRECISION = 100  # makes the sequential interval tightest near a thousand
 
 
 class Estimate(NamedTuple):
-    """A figure with the ends of its 95% interval. It formats as a number does, with them."""
+    """A `value` with its 95% interval, from `low` to `high`.
+
+    >>> f"{Estimate(0.5, 0.25, 0.75):+.2f}"
+    '+0.50 [+0.25, +0.75]'
+    """
 
     value: float
     low: float
@@ -22,6 +26,7 @@ class Estimate(NamedTuple):
 
     @property
     def ci95(self) -> list[float]:
+        """The interval as `[low, high]`."""
         return [self.low, self.high]
 
     @property

@@ -40,12 +40,15 @@ def tournament(
     """Play every agent against every other, and rate them.
 
     `agents` is a list of specs and agent objects, a dict of them by name, or a tournament file,
-    whose settings the other arguments override. Those mean what they do in `duel`. A list may
-    start with such a file, and the other agents then join it. A folder of models or runs stands
-    for each of them. The folder `out` gets the report, and a journal from which the same call
-    resumes.
+    which more agents may follow in a list. A folder of models or runs stands for each of them.
+    The folder `out` gets the report, and a journal from which the same call resumes. The other
+    arguments are as in `duel`, and override the file's settings; `deals` is for each pairing.
 
     An agent that fails is not rated, and is listed in the result's `failures`.
+
+    >>> result = tournament(["random", "greedy", "heuristic"], deals=500, workers=1)
+    >>> [standing.name for standing in result.standings]
+    ['heuristic', 'greedy', 'random']
     """
     options = options_of(agents)
     given = {"deals": deals, "rules": rules, "seed": seed, "time_limit": time_limit, "chunk": chunk}
