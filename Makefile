@@ -4,7 +4,7 @@ TORCH ?= auto
 BIN := .venv/bin
 PYTEST := -m pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
-.PHONY: demo test test-quick test-lowest lint bench play notebooks
+.PHONY: demo test test-quick test-lowest lint docs bench play notebooks
 
 demo: .venv/has-train  ## Train for a minute on the CPU, then play the baselines
 	$(BIN)/koikoi train sb3 --set device=cpu
@@ -27,6 +27,11 @@ lint: .venv/has-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/has-dev  ## Build the manual as a site, and fail on a broken link
+	rm -rf site
+	$(BIN)/sphinx-build -M html . site --conf-dir docs/site --fail-on-warning --quiet
+	@echo "Open site/html/index.html"
 
 bench: .venv/has-bench  ## Measure our speed beside other card environments
 	$(BIN)/python -m benchmarks
