@@ -4,6 +4,8 @@ import sys
 import tomllib
 from pathlib import Path
 
+import koikoi_env
+
 HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE))
 
@@ -26,6 +28,7 @@ autodoc_inherit_docstrings = False
 autodoc_member_order = "bysource"
 python_maximum_signature_line_length = 88
 python_use_unqualified_type_names = True
+koikoi_env.env.__name__ = "env"  # Sphinx would only call it an alias of a private class.
 toc_object_entries_show_parents = "hide"
 
 smartquotes = False  # "moves" is a value to type

@@ -23,7 +23,7 @@ def copy_front_page(app, error):
 
 def link_to_pages(app, what, name, thing, options, lines):
     """A docstring names a page as docs/rules.md."""
-    lines[:] = [re.sub(r"\b(docs/[\w-]+)\.md\b", r":doc:`/\1`", line) for line in lines]
+    lines[:] = [re.sub(r"\b(docs/[\w-]+)\.md\b", r":doc:`\1.md </\1>`", line) for line in lines]
 
 
 def link_across_packages(app, doctree):

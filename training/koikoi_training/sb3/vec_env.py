@@ -30,7 +30,7 @@ from koikoi_env.game.rules import RulesLike
 
 
 class KoiKoiVecEnv(CopiedWhole, Rendered, VecEnv):
-    """A Stable-Baselines3 `VecEnv`, which plays as `num_envs` monitored `KoiKoi-v0` would.
+    """A Stable-Baselines3 `VecEnv` of `num_envs` games of `KoiKoi-v0`, with `Monitor`'s infos.
 
     `opponent` is an agent or a spec, by default "random", or a list of them, from which one is
     drawn for each match. Setting the attribute changes it at once. `seed` seeds the first game, and
