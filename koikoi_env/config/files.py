@@ -7,7 +7,8 @@ import os
 import tempfile
 import time
 import uuid
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from koikoi_env.errors import KoiKoiError, shown
@@ -36,13 +37,19 @@ def configs_folder() -> Path:
     return package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
 
 
+@contextmanager
+def trying_to(action: str, kind: type[KoiKoiError] = KoiKoiError) -> Iterator[None]:
+    """Tell the system's refusal in one line, such as "cannot read a.toml: Permission denied"."""
+    try:
+        yield
+    except OSError as error:
+        raise kind(f"cannot {action}: {error.strerror}") from None
+
+
 def read_bytes(path: PathLike, limit: int) -> bytes:
     """A whole file of at most `limit` bytes."""
-    try:
-        with user_path(path).open("rb") as file:
-            data = file.read(limit + 1)
-    except OSError as error:
-        raise KoiKoiError(f"cannot read {path}: {error.strerror}") from None
+    with trying_to(f"read {path}"), user_path(path).open("rb") as file:
+        data = file.read(limit + 1)
     if len(data) > limit:
         raise KoiKoiError(f"{path} is larger than the limit of {limit:,} bytes")
     return data
@@ -72,10 +79,8 @@ def check_writable(path: PathLike) -> None:
     path = user_path(path)
     if os.path.lexists(path):
         raise KoiKoiError(f"{path} already exists: choose another name")
-    try:
+    with trying_to(f"write {path}"):
         tempfile.TemporaryFile(dir=next(filter(Path.exists, path.absolute().parents))).close()
-    except OSError as error:
-        raise KoiKoiError(f"cannot write {path}: {error.strerror}") from None
 
 
 def atomic_write(path: PathLike, data: bytes | str) -> None:
@@ -88,7 +93,7 @@ def atomic_write(path: PathLike, data: bytes | str) -> None:
             file.write(data.encode() if isinstance(data, str) else data)
             file.flush()
             os.fsync(file.fileno())
-        replace_file(temporary, path)
+        _replace(temporary, path)
     except OSError as error:  # A full disk names no file, and other errors name the temporary one.
         raise OSError(error.errno, error.strerror or str(error), str(path)) from None
     finally:
@@ -96,7 +101,7 @@ def atomic_write(path: PathLike, data: bytes | str) -> None:
             temporary.unlink()
 
 
-def replace_file(source: Path, target: Path) -> None:
+def _replace(source: Path, target: Path) -> None:
     """`os.replace`, with patience: Windows refuses it while a scanner or a reader holds a file."""
     for pause in _RETRY_PAUSES:
         with suppress(PermissionError):
@@ -104,6 +109,18 @@ def replace_file(source: Path, target: Path) -> None:
             return
         time.sleep(pause)
     source.replace(target)
+
+
+def create_numbered(create: Callable[[Path], object], stem: Path, suffix: str = "") -> Path:
+    """Make the first of `stem`, `stem-2` and so on that is free, even if others are trying too."""
+    path, number = Path(f"{stem}{suffix}"), 1
+    path.parent.mkdir(parents=True, exist_ok=True)
+    while True:
+        with suppress(FileExistsError):
+            create(path)
+            return path
+        number += 1
+        path = Path(f"{stem}-{number}{suffix}")
 
 
 def check_version(source: object, found: object, newest: int) -> None:

@@ -1,17 +1,17 @@
 """A record as an animated GIF."""
 
 import io
-from collections.abc import Iterator
 
 from PIL import Image
 
-from koikoi_env.config.files import PathLike, atomic_write, user_path
+from koikoi_env.config.files import PathLike, atomic_write, check_writable, trying_to, user_path
 from koikoi_env.config.settings import number, whole_number
 from koikoi_env.display.scoring import lucky_cards
 from koikoi_env.errors import KoiKoiError
 from koikoi_env.game.game import Game, Round
 from koikoi_env.pictures.table import draw_showing
 from koikoi_env.records import Record
+from koikoi_env.records.playback import replayed_rounds
 
 FRAME_LIMIT = 600  # Pillow holds every frame in memory, at 0.7 MB each.
 _ROUND_END_HOLD = 3
@@ -34,9 +34,8 @@ def save_gif(
     if not isinstance(record, Record):
         raise KoiKoiError(f"expected a Record, such as game.record(), not {type(record).__name__}")
     seat, seconds = whole_number("seat", seat, 0, 1), number("seconds", seconds, 0.02, 60)
-    path = user_path(path)
-    if path.exists() and not overwrite:
-        raise KoiKoiError(f"{path} already exists: choose another name")
+    if not overwrite:
+        check_writable(path)
     durations = [
         round(1000 * seconds * hold)
         for played in record.rounds
@@ -45,25 +44,17 @@ def save_gif(
     if len(durations) > FRAME_LIMIT:
         raise KoiKoiError(f"a GIF holds at most {FRAME_LIMIT} frames, not {len(durations):,}")
 
-    first, *rest = (_frame(moment, seat, render_all) for moment in _moments(record))
+    frames = []
+    for played, steps in replayed_rounds(record):
+        frames += [_frame(game, seat, render_all) for game, _ in steps]
+        frames.append(_frame(played, seat, render_all))
     file = io.BytesIO()
-    first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
-    try:
-        atomic_write(path, file.getvalue())
-    except OSError as error:
-        raise KoiKoiError(f"cannot write {path}: {error.strerror}") from None
+    frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
+    with trying_to(f"write {path}"):
+        atomic_write(user_path(path), file.getvalue())
 
 
 def _frame(moment: Game | Round, seat: int, render_all: bool) -> Image.Image:
     other = moment.view(1 - seat)
     image = draw_showing(moment.view(seat), other.hand if render_all else lucky_cards(other))
     return image.quantize(method=Image.Quantize.FASTOCTREE)
-
-
-def _moments(record: Record) -> Iterator[Game | Round]:
-    game, steps = record.replay(), record.steps()
-    rounds = [*game.history, *filter(None, [game.current_round])]
-    for played in rounds[: len(record.rounds)]:
-        for _ in played.actions:
-            yield next(steps)[0]
-        yield played

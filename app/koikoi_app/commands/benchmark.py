@@ -4,14 +4,13 @@ The exit status is 1 if an agent failed.
 """
 
 import argparse
-import json
 import sys
 
 from koikoi_agents import benchmark
 from koikoi_agents.benchmarking.candidates import NamedSet
 from koikoi_agents.benchmarking.suite import DEFAULT_SUITE
 from koikoi_agents.kind import TIME_LIMIT
-from koikoi_app.commands.common import given_flags
+from koikoi_app.commands.common import given_flags, print_result
 from koikoi_app.commands.duel import SPEC_HELP, WORKER_FLAGS, add_worker_arguments
 from koikoi_env import KoiKoiError
 from koikoi_env.config import toml_files
@@ -38,12 +37,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--reference", action="store_true", help="show the entries among the reference rows")
     add("--out", metavar="DIR", help="keep the tables here; name it again to resume or add agents")
     forms = parser.add_mutually_exclusive_group()
-    for form, what in (
-        ("json", "JSON"),
-        ("markdown", "a Markdown table"),
-        ("latex", "a LaTeX one"),
-    ):
-        forms.add_argument(f"--{form}", action="store_true", help=f"print the result as {what}")
+    forms.add_argument("--json", action="store_true", help="print the result as JSON")
+    forms.add_argument("--markdown", action="store_true", help="print it as a Markdown table")
+    forms.add_argument("--latex", action="store_true", help="print it as a LaTeX table")
     add_worker_arguments(parser)
     parser.set_defaults(time_limit=TIME_LIMIT)
 
@@ -53,13 +49,11 @@ def run(args: argparse.Namespace) -> int:
     for empty in (each for each in sets if not each.runs):
         raise KoiKoiError(f"--runs takes a name and then agents, not only {empty.name}")
     options = given_flags(args, "suite", "search", "reference", "out", *WORKER_FLAGS)
-    result = benchmark([*args.agents, *sets], progress=sys.stderr.isatty(), **options)
-    if args.json:
-        print(json.dumps(result.to_dict(), indent=2))
+    result = benchmark([*args.agents, *sets], progress=args.progress, **options)
+    if args.markdown or args.latex:
+        print(result.to_markdown() if args.markdown else result.to_latex())
     else:
-        print(
-            result.to_markdown() if args.markdown else result.to_latex() if args.latex else result
-        )
+        print_result(args, result)
     failures = [entry.failure for entry in result.entries if entry.failure]
     for failure in failures:
         print(f"koikoi benchmark: not scored: {failure}", file=sys.stderr)

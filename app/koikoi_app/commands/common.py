@@ -1,7 +1,9 @@
-"""Arguments that several commands share."""
+"""What several commands share: their arguments, and how they print a result."""
 
 import argparse
+import json
 import re
+import sys
 from typing import Any
 
 from koikoi_env import KoiKoiError, Rules
@@ -14,7 +16,7 @@ def parse_with_settings(parser: argparse.ArgumentParser, words: list[str]) -> ar
     """Every command takes `--set KEY=VALUE`.
 
     A key that is one of the command's flags stands for that flag. The others are left in `set`,
-    to change the rules or a training config.
+    to change the rules or a training config. `progress` says whether a person is watching.
     """
     flags = {
         action.dest: action
@@ -44,7 +46,7 @@ def parse_with_settings(parser: argparse.ArgumentParser, words: list[str]) -> ar
         elif switch(key, value):
             as_flags.append(flag.option_strings[-1])
     args = parser.parse_intermixed_args([*as_flags, *words])
-    args.set = others
+    args.set, args.progress = others, bool(sys.stderr and sys.stderr.isatty())
     return args
 
 
@@ -63,7 +65,12 @@ def rules_from(args: argparse.Namespace, default: RulesLike = "standard") -> Rul
 
 def given_flags(args: argparse.Namespace, *names: str) -> dict[str, Any]:
     """Those of these flags that were given, so that the library's defaults serve for the rest."""
-    return {name: value for name in names if (value := getattr(args, name)) is not None}
+    values = {name: vars(args)[name] for name in names}
+    return {name: value for name, value in values.items() if value not in (None, False)}
+
+
+def print_result(args: argparse.Namespace, result: Any) -> None:
+    print(json.dumps(result.to_dict(), indent=2) if args.json else result)
 
 
 def assignments(words: list[str]) -> dict[str, str]:

@@ -1,13 +1,11 @@
 """Measure agent A against agent B. Each deal is played twice, with the seats swapped."""
 
 import argparse
-import json
-import sys
 
 from koikoi_agents import duel
 from koikoi_agents.arena.matches.plan import DEFAULT_DEALS, ON_ILLEGAL
 from koikoi_agents.kind import TIME_LIMIT
-from koikoi_app.commands.common import add_rules_arguments, given_flags, rules_from
+from koikoi_app.commands.common import add_rules_arguments, given_flags, print_result, rules_from
 
 SPEC_HELP = (
     "a name with options (montecarlo:worlds=200), a run, a weights file, file.py:Class "
@@ -39,7 +37,6 @@ def add_arena_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--correct-luck",
         action="store_true",
-        default=None,
         help="subtract the luck of the deals and draws from the points, for narrower intervals",
     )
     add(
@@ -51,7 +48,6 @@ def add_arena_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--unpaired",
         action="store_true",
-        default=None,
         help="deal new cards for every match, for code that is not trusted to forget them",
     )
     add("--json", action="store_true", help="print the result as JSON")
@@ -59,7 +55,7 @@ def add_arena_arguments(parser: argparse.ArgumentParser) -> None:
     add("--chunk", metavar="N", help="deals played at once (default: a 64th of an agent's deals)")
 
 
-def add_worker_arguments(parser: argparse.ArgumentParser) -> None:
+def add_worker_arguments(parser: argparse._ActionsContainer) -> None:
     add = parser.add_argument
     add("--workers", metavar="N", help="processes that play (default: one for each core)")
     add("--ray", metavar="ADDRESS", help="play on the Ray cluster at this address")
@@ -71,7 +67,6 @@ def add_worker_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    options = given_flags(args, *ARENA_FLAGS, "stop_early", "record")
-    result = duel(args.a, args.b, rules=rules_from(args), progress=sys.stderr.isatty(), **options)
-    print(json.dumps(result.to_dict(), indent=2) if args.json else result)
+    options = given_flags(args, *ARENA_FLAGS, "stop_early", "record", "progress")
+    print_result(args, duel(args.a, args.b, rules=rules_from(args), **options))
     return 0

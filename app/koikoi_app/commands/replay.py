@@ -1,18 +1,15 @@
 """Replay recorded games through the engine, and check every move, dealer and score."""
 
 import argparse
-import sys
 from collections import Counter
-from itertools import islice
 from pathlib import Path
 
-from koikoi_app.commands.recorded import heading, player_labels, replayed_rounds, score_line
-from koikoi_env import Game
-from koikoi_env.config.settings import whole_number
+from koikoi_app.commands.recorded import RecordFiles, heading, player_labels, score_line
+from koikoi_env import Game, Record, RecordError
 from koikoi_env.display.text import counted, describe_round, describe_turn, render_text
 from koikoi_env.game.actions import action_name
 from koikoi_env.pictures import save_gif
-from koikoi_env.records import Record, RecordError, read_records
+from koikoi_env.records.playback import replayed_rounds
 from koikoi_env.records.reader import record_files
 
 
@@ -32,27 +29,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    chosen = None if args.game is None else whole_number("--game", args.game, 1)
+    files = RecordFiles("replay", args)
     if args.gif and sum(len(record_files(name)) for name in args.files) != 1:
         raise RecordError("--gif takes a single file of records")
-    tally: Counter[str] = Counter()
-    for name in args.files:
-        try:
-            paths = record_files(name)
-        except RecordError as error:
-            _report(error, tally)
-            continue
-        for path in paths:
-            tally += _replay_file(path, args, chosen)
+    tally = sum((_replay_file(files, path, args) for path in files), Counter[str]())
     if tally["rounds"] and tally["files"] > 1:
-        print(f"In all, {tally['files']:,} files: {_summary(tally)}")
-    return 2 if tally["errors"] else 0
+        print(f"In all, {tally['files']:,} files: {_summary(tally, files.errors)}")
+    return 2 if files.errors else 0
 
 
-def _replay_file(path: Path, args: argparse.Namespace, chosen: int | None) -> Counter[str]:
-    tally = Counter(files=1)
+def _replay_file(files: RecordFiles, path: Path, args: argparse.Namespace) -> Counter[str]:
+    tally, chosen, errors = Counter(files=1), files.chosen, files.errors
     number, listing = 0, chosen or args.show or args.table
-    for number, record in enumerate(read_records(path, on_error=lambda e: _report(e, tally)), 1):
+    for number, record in files.games(path):
         tally[_status(record)] += 1
         tally["rounds"] += len(record.rounds)
         if args.gif:
@@ -63,19 +52,10 @@ def _replay_file(path: Path, args: argparse.Namespace, chosen: int | None) -> Co
             print(f"{path}, game {number}")
             _show(record, args.table)
     if number:
-        print(f"{path}: {_summary(tally)}")
+        print(f"{path}: {_summary(tally, files.errors - errors)}")
     if number == 1 and not listing:  # As the table saves a match.
         print(f"  {score_line(record)}")
-    if number < (chosen or 1) and not tally["errors"]:
-        problem = f"there is no game {chosen}, only {number:,}" if number else "it holds no games"
-        _report(RecordError(f"{path}: {problem}"), tally)
     return tally
-
-
-def _report(error: RecordError, tally: Counter[str]) -> None:
-    tally["errors"] += 1
-    sys.stdout.flush()
-    print(f"koikoi replay: error: {error}", file=sys.stderr)
 
 
 def _status(record: Record) -> str:
@@ -84,22 +64,22 @@ def _status(record: Record) -> str:
     return "finished" if record.finished else "unfinished"
 
 
-def _summary(tally: Counter[str]) -> str:
+def _summary(tally: Counter[str], errors: int) -> str:
     statuses = [status for status in ("finished", "unfinished", "forfeited") if tally[status]]
     games = counted(sum(tally[status] for status in statuses), "game")
     kinds = ", ".join(f"{tally[status]:,} {status}" for status in statuses)
-    errors = f"; {counted(tally['errors'], 'error')}" if tally["errors"] else ""
-    return f"{games} ok ({kinds}), {counted(tally['rounds'], 'round')}{errors}"
+    faults = f"; {counted(errors, 'error')}" if errors else ""
+    return f"{games} ok ({kinds}), {counted(tally['rounds'], 'round')}{faults}"
 
 
 def _show(record: Record, with_table: bool) -> None:
-    players, steps = player_labels(record), record.steps()
+    players = player_labels(record)
     print(heading(record))
-    for number, round in enumerate(replayed_rounds(record), 1):
+    for number, (round, steps) in enumerate(replayed_rounds(record), 1):
         deal = round.deal
         print(f"\nRound {number}, dealt by {players[deal.dealer]}.")
         if with_table:
-            for move, (before, action) in enumerate(islice(steps, len(round.actions)), 1):
+            for move, (before, action) in enumerate(steps, 1):
                 print(f"\n{_table(before, players)}\nMove {move}: {action_name(action)}\n")
         else:
             for place, cards in zip([*players, "Field"], [*deal.hands, deal.field], strict=True):

@@ -5,7 +5,6 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,20 +17,22 @@ from koikoi_agents.hosting.faults import naming_faults
 from koikoi_agents.player import Player
 from koikoi_agents.search.critic import Unit
 from koikoi_agents.specs import loaded
-from koikoi_app.commands.recorded import heading, player_labels, replayed_rounds, score_line
+from koikoi_app.commands.recorded import RecordFiles, heading, player_labels, score_line
 from koikoi_app.table import replay
 from koikoi_app.table.page_files import whole_page
-from koikoi_env import KoiKoiError, Record, RecordError, read_records
+from koikoi_env import KoiKoiError, Record
 from koikoi_env.config.files import atomic_write, check_writable, user_path
 from koikoi_env.config.settings import whole_number
 from koikoi_env.display.text import counted, describe_round, render_text
 from koikoi_env.game.actions import action_name
-from koikoi_env.records.reader import record_files
+from koikoi_env.records.playback import replayed_rounds
 
 REVIEW_FORMAT = {"format": "koikoi-review", "version": 1}
 AGREEMENT_FORMAT = {"format": "koikoi-agreement", "version": 1}
 _KIND_LABELS = {"decide": "stop or koi-koi"}
 _VERBS = {"play": "played", "pick": "picked", "decide": "chose"}
+
+Games = list[tuple[Path, int, Record]]  # each with its file, and its number there
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -71,37 +72,18 @@ def run(args: argparse.Namespace) -> int:
     if args.merge_chaff and not args.agreement:
         raise KoiKoiError("--merge-chaff belongs with --agreement")
     seat = None if args.seat is None else whole_number("--seat", args.seat, 0, 1)
-    games = _Games(args.files, None if args.game is None else whole_number("--game", args.game, 1))
+    files = RecordFiles("review", args)
+    games = [
+        (path, number, record)
+        for path in files
+        for number, record in files.games(path, most=files.chosen)
+        if files.chosen in (None, number)
+    ]
     (_report_agreement if args.agreement else _report_reviews)(args, games, seat)
-    return 2 if games.errors else 0
+    return 2 if files.errors else 0
 
 
-class _Games:
-    """The chosen games of many files. A bad one is reported, and the rest are still read."""
-
-    def __init__(self, names: list[str], chosen: int | None) -> None:
-        self._paths = [path for name in names for path in record_files(name)]
-        self._chosen = chosen
-        self.errors = 0
-
-    def __iter__(self) -> Iterator[tuple[Path, int, Record]]:
-        for path in self._paths:
-            number, errors = 0, self.errors
-            records = islice(read_records(path, on_error=self._report), self._chosen)
-            for number, record in enumerate(records, 1):
-                if self._chosen in (None, number):
-                    yield path, number, record
-            if number < (self._chosen or 1) and self.errors == errors:
-                missing = f"there is no game {self._chosen}, only {number:,}"
-                self._report(RecordError(f"{path}: {missing if number else 'it holds no games'}"))
-
-    def _report(self, error: RecordError) -> None:
-        self.errors += 1
-        sys.stdout.flush()
-        print(f"koikoi review: error: {error}", file=sys.stderr)
-
-
-def _report_agreement(args: argparse.Namespace, games: _Games, seat: int | None) -> None:
+def _report_agreement(args: argparse.Namespace, games: Games, seat: int | None) -> None:
     records = [record for *_, record in games]
     with judge_from(args) as agent:
         kinds = agreement(agent, records, seat, args.merge_chaff, args.player)
@@ -119,12 +101,12 @@ def _report_agreement(args: argparse.Namespace, games: _Games, seat: int | None)
         for kind, row in kinds.items():
             counts = f"{_KIND_LABELS.get(kind, kind):<16}{row.decisions:>8,}{row.matches:>9,}"
             print(f"{counts}  {format(row.rate, '.1%'):<26}{row.chance:>6.1%}")
-    elif not games.errors:
+    elif games:
         print("No move in these games was a choice.")
 
 
-def _report_reviews(args: argparse.Namespace, games: _Games, seat: int | None) -> None:
-    worlds, listed, progress = checked_worlds(args.worlds), list(games), sys.stderr.isatty()
+def _report_reviews(args: argparse.Namespace, listed: Games, seat: int | None) -> None:
+    worlds, progress = checked_worlds(args.worlds), args.progress
     result = review(
         [record for *_, record in listed],
         args.agent,
@@ -162,7 +144,7 @@ def _report_reviews(args: argparse.Namespace, games: _Games, seat: int | None) -
 def _game_lines(args: argparse.Namespace, game: ReviewedGame) -> Iterator[str]:
     record, players = game.record, player_labels(game.record)
     yield heading(record)
-    for number, round in enumerate(replayed_rounds(record), 1):
+    for number, (round, _) in enumerate(replayed_rounds(record), 1):
         yield f"\n{describe_round(round, players=players)}"
         for verdict in game.verdicts:
             if verdict.view.round == number and (args.all or verdict.loss.clear):

@@ -1,14 +1,13 @@
 """Solve a round of a small deck. The file that it writes can then be named wherever an agent is."""
 
 import argparse
-import json
 import shlex
 import sys
 
 from koikoi_agents import solve
 from koikoi_agents.exact.cfr import DEFAULT_EXPLOITABILITY
 from koikoi_agents.specs import spec_of
-from koikoi_app.commands.common import add_rules_arguments, rules_from
+from koikoi_app.commands.common import add_rules_arguments, print_result, rules_from
 from koikoi_env.config.files import user_path
 
 
@@ -25,10 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    solution = solve(
-        rules_from(args), args.out, exploitability=args.exploitability, progress=sys.stderr.isatty()
-    )
-    print(json.dumps(solution.to_dict(), indent=2) if args.json else solution)
+    options = {"exploitability": args.exploitability, "progress": args.progress}
+    print_result(args, solve(rules_from(args), args.out, **options))
     if args.out:
         rules = ["--rules", args.rules] * bool(args.rules) + [f"--set={word}" for word in args.set]
         words = ["koikoi", "duel", spec_of(user_path(args.out)), "heuristic", *rules]

@@ -4,7 +4,6 @@ The exit status is 1 if an agent failed.
 """
 
 import argparse
-import json
 import sys
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from typing import Any
 from koikoi_agents import tournament
 from koikoi_agents.arena.tournaments.lineup import is_tournament_file, options_of
 from koikoi_agents.kind import TIME_LIMIT
-from koikoi_app.commands.common import given_flags, rules_from
+from koikoi_app.commands.common import given_flags, print_result, rules_from
 from koikoi_app.commands.duel import ARENA_FLAGS, SPEC_HELP, add_arena_arguments
 from koikoi_env import KoiKoiError
 from koikoi_env.config import toml_files
@@ -38,10 +37,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     options = {"time_limit": TIME_LIMIT, **_options(args.agents)}
     options["rules"] = rules_from(args, options.get("rules", "standard"))
-    options |= given_flags(args, *ARENA_FLAGS, "out")
-    result = tournament(**options, progress=sys.stderr.isatty())
+    options |= given_flags(args, *ARENA_FLAGS, "out", "progress")
+    result = tournament(**options)
 
-    print(json.dumps(result.to_dict(), indent=2) if args.json else result)
+    print_result(args, result)
     if args.out:
         print(f"The report is {Path(args.out, 'report.html')}", file=sys.stderr)
     if failed := dict.fromkeys(failure.agent for failure in result.failures):

@@ -17,7 +17,7 @@ from filelock import FileLock
 from koikoi_agents.specs import BUILT_IN
 from koikoi_app.table.match import Match, Named, Setup
 from koikoi_env import Game, KoiKoiError
-from koikoi_env.config.files import atomic_write, check_version, read_text
+from koikoi_env.config.files import atomic_write, check_version, read_text, trying_to
 from koikoi_env.config.settings import switch, whole_number
 from koikoi_env.errors import shown
 from koikoi_env.game.rules import stored_rules
@@ -93,10 +93,8 @@ class MatchFile:
             "record": record,
         }
         data = {"format": FORMAT, "version": VERSION, **self._owner._asdict()}
-        try:
+        with trying_to(f"write in {self.path.parent}"):
             atomic_write(self.path, f"{json.dumps(data | match.setup._asdict() | progress)}\n")
-        except OSError as error:
-            raise KoiKoiError(f"cannot write in {self.path.parent}: {error.strerror}") from None
 
     def close(self) -> None:
         self._held.close()

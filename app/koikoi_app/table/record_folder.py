@@ -1,15 +1,14 @@
 """`RecordFolder`: where the table saves its matches."""
 
-import contextlib
-import itertools
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import platformdirs
 
 from koikoi_env import KoiKoiError, Record
-from koikoi_env.config.files import PathLike, atomic_write, user_path
+from koikoi_env.config.files import PathLike, atomic_write, create_numbered, trying_to, user_path
 
 
 def default_path() -> Path:
@@ -31,24 +30,13 @@ class RecordFolder:
 
     def save(self, record: Record) -> Path:
         """Write a record to a new file, named for the time. A failure leaves no part of one."""
-        path = None
-        try:
-            path = self._new_file()
-            atomic_write(path, f"{record.to_json()}\n")
-        except OSError as error:
-            if path:
-                with contextlib.suppress(OSError):
-                    path.unlink()
-            raise KoiKoiError(f"cannot write in {self.path}: {error.strerror}") from None
+        stem = self.path / time.strftime("%Y-%m-%d-%H%M%S")
+        with trying_to(f"write in {self.path}"):
+            # An empty file holds the name against another table's.
+            path = create_numbered(partial(Path.touch, exist_ok=False), stem, ".jsonl")
+            try:
+                atomic_write(path, f"{record.to_json()}\n")
+            except OSError:
+                path.unlink()
+                raise
         return path
-
-    def _new_file(self) -> Path:
-        """An empty file, which holds its name against another table's."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        stamp, numbers = time.strftime("%Y-%m-%d-%H%M%S"), itertools.count(2)
-        path = self.path / f"{stamp}.jsonl"
-        while True:
-            with contextlib.suppress(FileExistsError):
-                path.touch(exist_ok=False)
-                return path
-            path = self.path / f"{stamp}-{next(numbers)}.jsonl"

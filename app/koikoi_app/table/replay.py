@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from functools import partial
-from itertools import accumulate, islice
+from itertools import accumulate
 from typing import Any
 
 from koikoi_agents.analysis.reasons import Reason, reasons
@@ -15,8 +15,9 @@ from koikoi_app.table import replies
 from koikoi_app.table.match import PERSON
 from koikoi_app.table.match_maker import worlds_for
 from koikoi_app.table.rulebook import Json, rulebook
-from koikoi_env import Game, Record
+from koikoi_env import Game, Phase, Record
 from koikoi_env.game.game import Round
+from koikoi_env.records.playback import replayed_rounds
 
 _MOST_ROUNDS = 12  # on a page, unless its first game has more
 
@@ -74,16 +75,13 @@ def _replay(game: ReviewedGame, seat: int, why: list[Reason]) -> Json:
         (verdict.view.round, verdict.move): verdict.to_dict() | reason._asdict()
         for verdict, reason in zip(game.of_seat(seat), why, strict=True)
     }
-    moves, last = record.steps(), record.replay()
-    for number, round in enumerate(record.rounds, 1):
-        for move, (before, action) in enumerate(islice(moves, len(round.actions)), 1):
+    for number, (round, moves) in enumerate(replayed_rounds(record), 1):
+        for move, (before, action) in enumerate(moves, 1):
             verdict = judged.get((number, move))
             steps.append(_step(before, seat) | {"move": move, "action": action, "verdict": verdict})
-        if number > len(last.history):
-            steps.append(_step(last, seat))
-        else:
-            ended = last.history[number - 1]
-            steps.append(_step(ended, seat) | {"result": replies.result(ended, seat)})
+        steps.append(_step(round, seat))
+        if round.view(seat).phase is Phase.OVER:
+            steps[-1]["result"] = replies.result(round, seat)
     return {
         "names": [record.players[seat], record.players[1 - seat]],
         "rules": {"rounds": record.rules.rounds},
