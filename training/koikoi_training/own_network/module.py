@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache
 from typing import Any, NamedTuple
 
 import torch
@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from koikoi_agents.hosting.faults import naming_faults
 from koikoi_agents.logits import trial_views
 from koikoi_agents.user_player import signature
-from koikoi_env import BatchEnv, KoiKoiError, Rules, ViewBatch
+from koikoi_env import KoiKoiError, Rules, ViewBatch
 from koikoi_training.own_network.code import Code
 from koikoi_training.portable.module_agent import (
     answers_of,
@@ -20,8 +20,6 @@ from koikoi_training.portable.module_agent import (
     fitting_observation,
     tensor_for,
 )
-
-_TRIAL_VIEWS = 3
 
 
 class Blueprint(NamedTuple):
@@ -47,13 +45,12 @@ class CheckedModule(nn.Module):
         with naming_faults(self.name):
             self.module = kind(**{key: offered[key] for key in offered if key in wanted})
         self.eval()
-        self._trial, self._later = _trials(blueprint.rules)
         if blueprint.observation == "auto":
             observation = "standard"
             with suppress(KoiKoiError):  # If it takes none, the next call names the line at fault.
                 observation = fitting_observation(self.module, None, self.name).name
             self.blueprint = blueprint._replace(observation=observation)
-        self._answer_to(self._trial)  # This also gives lazy layers their sizes.
+        self._answer_to(_trial_views()[:3])  # This also gives lazy layers their sizes.
         if not any(weight.requires_grad for weight in self.parameters()):
             raise KoiKoiError(f"{self.name} has no weights to train")
 
@@ -84,7 +81,7 @@ class CheckedModule(nn.Module):
             copy = CheckedModule(self.blueprint)
         copy.load_tensors(self.tensors())
         modules = self, self, copy.to(device_of(self))
-        ours, again, theirs = (each._answer_to(self._later) for each in modules)
+        ours, again, theirs = (each._answer_to(_trial_views()) for each in modules)
         if _alike(ours, theirs) or not _alike(ours, again):  # Other noise leaves no way to tell.
             return None
         return (
@@ -104,13 +101,10 @@ class CheckedModule(nn.Module):
         return answer
 
 
-@lru_cache(maxsize=4)
-def _trials(rules: Rules) -> tuple[ViewBatch, ViewBatch]:
-    """A few first moves, and positions from all through a round, where fewer inputs are zero."""
-    env = BatchEnv(_TRIAL_VIEWS, rules, seed=0)
-    env.reset()
-    later = trial_views(rules, games=7, moves=24)[::2]
-    return env.views(), ViewBatch.concatenate([env.views(), later])
+@cache
+def _trial_views() -> ViewBatch:
+    """From all through a round, where fewer inputs are zero than at its start."""
+    return trial_views(Rules.load(), games=7, moves=24)[::2]
 
 
 def _alike(first: Tensor, second: Tensor) -> bool:

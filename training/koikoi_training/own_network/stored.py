@@ -15,6 +15,7 @@ from koikoi_agents.run_sets import RUN_MODULE
 from koikoi_agents.spec_text import split
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import atomic_write, check_version, user_path
+from koikoi_env.errors import refusing_damage
 from koikoi_env.game.rules import stored_rules
 from koikoi_env.kernels import obs
 from koikoi_training.own_network.code import RUN_CODE, Code
@@ -49,7 +50,7 @@ class StoredModule:
     @classmethod
     def load(cls, folder: Path) -> "StoredModule":
         path = folder / RUN_MODULE
-        try:
+        with refusing_damage(f"{path} is missing or damaged", safetensors.SafetensorError, OSError):
             with safetensors.safe_open(path, "pt") as file:
                 about = json.loads(file.metadata()["koikoi"])
                 tensors = {name: file.get_tensor(name).clone() for name in list(file.keys())}
@@ -64,10 +65,6 @@ class StoredModule:
             observation = about.get("observation", "standard")
             blueprint = Blueprint(code, about["width"], stored_rules(about["rules"]), observation)
             return cls(tensors, blueprint, about["objective"])
-        except KoiKoiError:
-            raise
-        except (safetensors.SafetensorError, OSError, ValueError, LookupError, TypeError):
-            raise KoiKoiError(f"{path} is missing or damaged") from None
 
     @classmethod
     def of_init(cls, init: str) -> "StoredModule":

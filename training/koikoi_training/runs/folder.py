@@ -1,9 +1,7 @@
 """A run's folder: keeping others out of it, and its metrics."""
 
-import itertools
 import json
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -12,18 +10,12 @@ from typing import Any, Self
 
 import filelock
 
-from koikoi_agents.run_sets import (
-    METRICS_VERSION,
-    RUN_CONFIG,
-    RUN_METRICS,
-    is_run,
-    is_run_set,
-)
+from koikoi_agents.run_sets import METRICS_VERSION, RUN_CONFIG, RUN_METRICS, is_run, is_run_set
 from koikoi_env import KoiKoiError
-from koikoi_env.config.files import PathLike, atomic_write, user_path
+from koikoi_env.config.files import PathLike, atomic_write, create_numbered, user_path
 
 # What `atomic_write` leaves when it is killed.
-_HALF_WRITTEN = re.compile(r"\..+\.[0-9a-f]{8}\.tmp")
+_HALF_WRITTEN = f".?*.{'[0-9a-f]' * 8}.tmp"
 # What a run may write. Other files, such as Hydra's, can share its folder.
 _WRITTEN = {
     RUN_METRICS, "tensorboard", "learning_curve.png", "checkpoint.pt", "code",
@@ -35,7 +27,6 @@ _MODELS = "models"
 class RunFolder:
     def __init__(self, path: PathLike) -> None:
         self.path = user_path(path)
-        self._lock_file = self.path / ".lock"
 
     @property
     def holds_a_run(self) -> bool:
@@ -49,26 +40,17 @@ class RunFolder:
     def fresh(cls, trainer: str) -> Self:
         """A new, empty folder under `runs/`, even if another run starts in the same second."""
         stem = f"runs/{trainer}-{datetime.now():%Y%m%d-%H%M%S}"
-        for number in itertools.count(1):
-            folder = cls(stem if number == 1 else f"{stem}-{number}")
-            try:
-                folder.path.mkdir(parents=True)
-            except FileExistsError:
-                if os.path.lexists(folder.path):
-                    continue
-                raise
-            break
-        return folder
+        return cls(create_numbered(Path.mkdir, Path(stem)))
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other runs out. The system frees the lock however this process ends."""
         try:
-            held = filelock.FileLock(self._lock_file, timeout=0).acquire()
+            held = filelock.FileLock(self.path / ".lock", timeout=0).acquire()
         except filelock.Timeout:
             raise KoiKoiError(f"{self.path} is in use by a run that is still training") from None
         with held:
-            for file in self._half_written():
+            for file in self.path.glob(_HALF_WRITTEN):
                 file.unlink()
             yield
 
@@ -85,9 +67,6 @@ class RunFolder:
                     f"{self.path} holds {found.name}, which would be taken for a part of the run: "
                     "choose another folder"
                 )
-
-    def _half_written(self) -> list[Path]:
-        return [file for file in self.path.glob(".*.tmp") if _HALF_WRITTEN.fullmatch(file.name)]
 
     def add_metrics(self, row: dict[str, Any]) -> None:
         append(self.path / RUN_METRICS, _line(row).encode())

@@ -1,11 +1,14 @@
 """The loop around a trainer. It keeps time, evaluates, logs and checkpoints."""
 
+import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+from tqdm import tqdm
 
 from koikoi_env import KoiKoiError
 from koikoi_training.learner.processes import Processes
@@ -13,10 +16,12 @@ from koikoi_training.learner.trainer import Trainer
 from koikoi_training.runs.checkpoints import ResumableWriter
 from koikoi_training.runs.evaluation import Evaluation
 from koikoi_training.runs.evaluator import Evaluator
-from koikoi_training.runs.progress_bar import ProgressBar
 from koikoi_training.schedule import Progress, Schedule
 
 Callback = Callable[[Evaluation], object]
+
+_BAR = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+_LINES_A_RUN = 20
 
 
 class Loop:
@@ -41,18 +46,16 @@ class Loop:
 
     def run(self, show_progress: bool) -> Evaluation | None:
         """Returns the last evaluation, to the leader."""
-        with ProgressBar(self._done(), show_progress and self._processes.leads) as bar:
+        with self._progress_bar(show_progress and self._processes.leads) as update_bar:
             is_ended = not self._progress.iterations and self._evaluate()  # The curve starts here.
             self._stop_if_asked()
-            if not is_ended and not self._train(bar):
-                self._save(
-                    draws=False
-                )  # before the last evaluation, which a user's agent could fail
+            if not is_ended and not self._train(update_bar):
+                self._save(draws=False)  # A user's agent could fail the last evaluation.
                 self._evaluate(is_last=True)
             self._stop_if_asked()
         return self._last
 
-    def _train(self, bar: ProgressBar) -> bool:
+    def _train(self, update_bar: Callable[[], None]) -> bool:
         """Returns whether the callback has ended the run."""
         schedule, progress = self._schedule, self._progress
         saved_at, start = progress.seconds, time.perf_counter() - progress.seconds
@@ -72,7 +75,7 @@ class Loop:
             if progress.seconds - saved_at >= schedule.checkpoint_seconds:
                 self._save()
                 saved_at = progress.seconds
-            bar.show(self._done(), self._status())
+            update_bar()
         return False
 
     def _stop_if_asked(self) -> None:
@@ -124,7 +127,19 @@ class Loop:
         assert self._writer is not None
         return self._writer
 
-    def _status(self) -> str:
-        latest = self._evaluator.results.items()
-        results = [f"{result.points:+.2f} against {spec}" for spec, result in latest]
-        return ", ".join([f"{self._progress.steps:,} decisions", *results])
+    @contextmanager
+    def _progress_bar(self, shown: bool) -> Iterator[Callable[[], None]]:
+        """On stderr: a bar if that is a terminal, and else plain lines. Gives its update."""
+
+        def update() -> None:
+            before, bar.n = bar.n, min(self._done(), 1)
+            latest = self._evaluator.results.items()
+            results = [f"{result.points:+.2f} against {spec}" for spec, result in latest]
+            status = ", ".join([f"{self._progress.steps:,} decisions", *results])
+            bar.set_postfix_str(status)
+            if shown and bar.disable and int(bar.n * _LINES_A_RUN) > int(before * _LINES_A_RUN):
+                print(f"{bar.n:4.0%}, {status}", file=sys.stderr, flush=True)
+
+        is_hidden = not (shown and sys.stderr.isatty())
+        with tqdm(total=1, initial=min(self._done(), 1), bar_format=_BAR, disable=is_hidden) as bar:
+            yield update

@@ -1,5 +1,6 @@
 """`koikoi train sb3`: MaskablePPO against a fixed agent, or against a pool of its own snapshots."""
 
+from collections import deque
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,10 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
+from koikoi_agents.network.evaluate import policy_logits
+from koikoi_agents.network.weights import Weights
+from koikoi_env import BatchAgent, ViewBatch
+from koikoi_env.arrays import Ints
 from koikoi_training.learner.network import Network
 from koikoi_training.learner.opponent import Opponent
 from koikoi_training.learner.processes import Processes
@@ -15,8 +20,25 @@ from koikoi_training.ppo.loss import check_policy_held
 from koikoi_training.ppo.settings import ITSELF
 from koikoi_training.sb3.policy import CardScoringPolicy
 from koikoi_training.sb3.settings import SB3Config
-from koikoi_training.sb3.snapshots import Snapshots
 from koikoi_training.sb3.vec_env import KoiKoiVecEnv
+
+
+class Snapshots(BatchAgent):
+    """An opponent of the learner's latest `size` snapshots. One plays all games of a rollout."""
+
+    def __init__(self, size: int, first: Weights) -> None:
+        super().__init__()
+        self.kept = deque([first], maxlen=size)
+        self.choose(np.random.default_rng(0))
+
+    def choose(self, rng: np.random.Generator) -> None:
+        self._playing, self._rng = self.kept[rng.integers(len(self.kept))], rng
+
+    def act_batch(self, views: ViewBatch, streams: Ints) -> Ints:
+        logits = policy_logits(self._playing, views)
+        # Sampled as the learner's own moves are, so that it meets some variety.
+        actions: Ints = (logits + self._rng.gumbel(size=logits.shape)).argmax(1)
+        return actions
 
 
 class SB3Trainer:
