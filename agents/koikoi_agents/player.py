@@ -49,6 +49,7 @@ class Player(BatchAgent):
     extra_seconds = 0.0  # If it keeps its own time limit, the arena waits this much longer.
     concurrency = 0  # how many requests it has open at once, if it asks a server
     usage: Usage | None = None  # what it has used of that server
+    _files: Files | None = None  # what `files` gives, if that is the same under all rules
 
     def __init__(self, seed: int | None = 0, name: str = "") -> None:
         """`seed` fixes what `act` draws at random. `act_batch` draws from its `streams`."""
@@ -101,7 +102,7 @@ class Player(BatchAgent):
 
         Resumed work compares them. If there are none, it plays its first deals again.
         """
-        return {}
+        return self._files or {}
 
     def trained_rules(self, rules: Rules) -> Rules | None:
         """What the weights that play under these rules were trained for, if that is known."""

@@ -116,9 +116,6 @@ class UserPlayer(Transparent, Player):
         answer = getattr(self.agent, "value_spans_rounds", None)
         return answer is None or bool(answer(rules))
 
-    def files(self, rules: Rules) -> Files:
-        return self._files
-
     def random_sources(self) -> list[object]:
         return [self.agent, globals_of(self.agent)]
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from koikoi_agents.identity import Files, weights_file
+from koikoi_agents.identity import weights_file
 from koikoi_agents.kind import Factory, Kind, Spec, file_named, saved_path, sharing
 from koikoi_agents.logits import ObservingPlayer, trial_views
 from koikoi_agents.run_sets import RUN_MODEL
@@ -52,7 +52,7 @@ class OnnxPlayer(ObservingPlayer):
 
     def __init__(self, model: bytes, name: str) -> None:
         super().__init__(name=name)
-        self._model, self._sha256 = model, hashlib.sha256(model).hexdigest()
+        self._model, self._files = model, weights_file(name, hashlib.sha256(model).hexdigest())
         try:
             self._session = _session(model)
         except Exception as error:  # onnxruntime's errors have no base of their own.
@@ -69,9 +69,6 @@ class OnnxPlayer(ObservingPlayer):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._model, self.name)
-
-    def files(self, rules: Rules) -> Files:
-        return weights_file(self.name, self._sha256)
 
     def trained_rules(self, rules: Rules) -> Rules | None:
         return self._rules

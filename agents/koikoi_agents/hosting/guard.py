@@ -16,20 +16,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-# So that Ctrl-C reaches the caller alone. `subprocess` names this flag only on Windows.
-NEW_PROCESS_GROUP = 0x200 if sys.platform == "win32" else 0
 _POLL_SECONDS = 0.05
 _CANNOT_START = 126
 _SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER = 1, 36  # Linux's prctl options
-
-
-def running(command: list[str]) -> list[str]:
-    """Python's arguments for a guard that runs `command`, and exits with its status."""
-    return ["-P", __file__, str(os.getpid()), "run", *command]
-
-
-def watching(pids: list[int], file: str = "") -> list[str]:
-    return ["-P", __file__, str(os.getpid()), "watch", file, *map(str, pids)]
 
 
 def end_family(pid: int) -> None:

@@ -18,8 +18,9 @@ from koikoi_agents.arena.matches.chunks import Chunk
 from koikoi_agents.arena.matches.entrants import enter
 from koikoi_agents.arena.matches.move_log import MoveLog
 from koikoi_agents.arena.matches.plan import Plan
-from koikoi_agents.arena.workers import serving, supervisor
+from koikoi_agents.arena.workers import serving
 from koikoi_agents.arena.workers.attempts import WorkerLostError, settled
+from koikoi_agents.hosting import processes
 from koikoi_env import KoiKoiError, Rules
 
 QUICK = {"deals": 8, "chunk": 4, "workers": 1}
@@ -149,7 +150,7 @@ def test_an_interrupted_worker_leaves_nothing_behind_under_the_ways_of_windows(
         pipe.close()
         raise OSError(errno.EINVAL, "Invalid argument")
 
-    monkeypatch.setattr(supervisor, "_on_windows", lambda: True)
+    monkeypatch.setattr(processes, "ON_WINDOWS", True)
     monkeypatch.setattr(subprocess, "Popen", start)
     monkeypatch.setattr(serving, "send", send_to_a_closed_pipe_first)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))

@@ -11,7 +11,7 @@ from koikoi_agents.adapters.bot.process import BotProcess
 from koikoi_agents.identity import Files
 from koikoi_agents.kind import Factory, Host, Spec
 from koikoi_agents.player import Answer, ReplyingPlayer
-from koikoi_env import Rules, ViewBatch
+from koikoi_env import ViewBatch
 from koikoi_env.arrays import Ints
 from koikoi_env.config.settings import Settings, setting
 
@@ -76,6 +76,3 @@ class Bot(ReplyingPlayer):
     def close(self) -> None:
         if self._program.spec.host is None:  # The arena keeps the process for the next chunk.
             self._program.close()
-
-    def files(self, rules: Rules) -> Files:
-        return self._files

@@ -164,7 +164,7 @@ class Conversation:
             self._pads, self._lines = True, deque(filter(None, self._lines))
         if len(self._lines) > self.open_moves:
             raise self._too_many_lines()
-        if self.process.has_unwritten and len(self._lines) == self.open_moves:
+        if self.process.unwritten and len(self._lines) == self.open_moves:
             raise BotError("the bot answers without reading its input")
         return True
 
@@ -177,7 +177,7 @@ class Conversation:
         return BotError(f"the bot wrote more than one line for a move ({pair}): {_ON_STDERR}")
 
     def _too_slow(self, limits: Limits) -> BotError:
-        hint = "end each answer with a newline" if self.process.is_in_a_line else "does it flush?"
+        hint = "end each answer with a newline" if self.process.partial_line else "does it flush?"
         start = f", after its start_limit of {limits.start:g} s" if self._started else ""
         return BotError(f"the bot ran past the time limit of {limits.move:g} s{start} ({hint})")
 

@@ -6,12 +6,13 @@ import subprocess
 import sys
 import time
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from koikoi_agents.hosting import guard
 from koikoi_agents.hosting.faults import SIGNALS_FROM_OUTSIDE, BotError, BotLostError
+from koikoi_agents.hosting.processes import start_guarded
 
 if sys.platform == "linux":
     import fcntl
@@ -30,22 +31,13 @@ class BotProcess:
     ) -> None:
         self._owner = os.getpid()
         try:
-            self._guard = subprocess.Popen(
-                [sys.executable, *guard.running(list(command))],
-                bufsize=0,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                cwd=folder if folder.is_dir() else None,
-                env=environment,
-                # Ctrl-C is for the caller, and no failure of the bot's.
-                start_new_session=True,
-                creationflags=guard.NEW_PROCESS_GROUP,
-            )
+            self._guard = start_guarded(command, folder=folder, env=environment, bufsize=0)
         except OSError as error:
             raise BotLostError(f"the bot could not be started: {error.strerror}") from None
         assert self._guard.stdin
         assert self._guard.stdout
-        self._input, self._output = self._guard.stdin.fileno(), _Output(self._guard.stdout.fileno())
+        self._input, self._output = self._guard.stdin.fileno(), self._guard.stdout.fileno()
+        self._is_ready = _watcher(self._output)
         if sys.platform == "linux":
             with suppress(OSError):  # A user may have only so much of it.
                 fcntl.fcntl(self._input, fcntl.F_SETPIPE_SZ, _PIPE_SIZE)
@@ -53,17 +45,13 @@ class BotProcess:
         with suppress(AttributeError, OSError):  # Windows can from Python 3.12.
             os.set_blocking(self._input, False)
             self.never_blocks = True
-        self._unwritten, self._unfinished = bytearray(), b""
+        self.unwritten, self.partial_line = bytearray(), b""
         self.close = weakref.finalize(self, _end, self._guard, self._owner, _LEAVING_SECONDS)
 
     @property
     def is_usable(self) -> bool:
         """It has not been ended, and is not the process of a parent that forked this one."""
         return self.close.alive and self._owner == os.getpid()
-
-    @property
-    def has_unwritten(self) -> bool:
-        return bool(self._unwritten)
 
     @property
     def has_unread(self) -> bool:
@@ -73,10 +61,6 @@ class BotProcess:
         return any(fcntl.ioctl(self._input, termios.FIONREAD, bytes(4)))
 
     @property
-    def is_in_a_line(self) -> bool:
-        return bool(self._unfinished)
-
-    @property
     def was_killed(self) -> bool:
         """By a signal from outside: to the guard, or to the bot, whose status is as a shell's."""
         status = self._guard.returncode or 0
@@ -84,19 +68,20 @@ class BotProcess:
 
     def write(self, data: bytes) -> None:
         """What the pipe has no room for is written by later calls of `read_lines`."""
-        self._unwritten += data
+        self.unwritten += data
         with suppress(OSError):  # The pipe is full, or the bot has ended, which reading will show.
-            del self._unwritten[: os.write(self._input, self._unwritten)]
+            del self.unwritten[: os.write(self._input, self.unwritten)]
 
     def read_lines(self, seconds: float) -> list[bytes] | None:
         """The first whole lines that come within `seconds`. None if the output has ended."""
-        if self._unwritten:
+        if self.unwritten:
             self.write(b"")
-        data = self._output.read(min(seconds, _RETRY_SECONDS) if self._unwritten else seconds)
-        if not data:
-            return [] if data is None else None
-        data = self._unfinished + data
-        *lines, self._unfinished = parts = data.split(b"\n")
+        if not self._is_ready(min(seconds, _RETRY_SECONDS) if self.unwritten else seconds):
+            return []
+        if not (data := os.read(self._output, LINE_LIMIT)):
+            return None
+        data = self.partial_line + data
+        *lines, self.partial_line = parts = data.split(b"\n")
         if len(data) > LINE_LIMIT and max(map(len, parts)) > LINE_LIMIT:
             raise BotError(f"the bot wrote more than {LINE_LIMIT:,} bytes for one move")
         return list(map(bytes.strip, lines))
@@ -112,37 +97,25 @@ class BotProcess:
             _end(self._guard, self._owner, 0)
 
 
-class _Output:
-    """The reading end of a pipe, with a time limit."""
+def _watcher(pipe: int) -> Callable[[float], bool]:
+    """A function that waits at most some seconds for a pipe to have data, or to end."""
+    if sys.platform != "win32":
+        poll = select.poll()
+        poll.register(pipe, select.POLLIN)
+        return lambda seconds: bool(poll.poll(min(seconds * 1000, 2**31 - 1)))
+    import _winapi
+    import msvcrt
 
-    def __init__(self, pipe: int) -> None:
-        self._pipe = pipe
-        if sys.platform != "win32":
-            self._poll = select.poll()
-            self._poll.register(pipe, select.POLLIN)
+    def is_ready(seconds: float) -> bool:
+        started = time.monotonic()
+        with suppress(OSError):  # It has ended.
+            while not _winapi.PeekNamedPipe(msvcrt.get_osfhandle(pipe))[0]:
+                if (waited := time.monotonic() - started) >= seconds:
+                    return False
+                time.sleep(0 if waited < 0.02 else 0.002)
+        return True
 
-    def read(self, seconds: float) -> bytes | None:
-        """What has been written; no bytes if the pipe has ended, and None if nothing came."""
-        return os.read(self._pipe, LINE_LIMIT) if self._is_ready(seconds) else None
-
-    if sys.platform == "win32":
-
-        def _is_ready(self, seconds: float) -> bool:
-            import _winapi
-            import msvcrt
-
-            started = time.monotonic()
-            with suppress(OSError):  # It has ended.
-                while not _winapi.PeekNamedPipe(msvcrt.get_osfhandle(self._pipe))[0]:
-                    if (waited := time.monotonic() - started) >= seconds:
-                        return False
-                    time.sleep(0 if waited < 0.02 else 0.002)
-            return True
-
-    else:
-
-        def _is_ready(self, seconds: float) -> bool:
-            return bool(self._poll.poll(min(seconds * 1000, 2**31 - 1)))
+    return is_ready
 
 
 def _end(process: "subprocess.Popen[bytes]", owner: int, patience: float) -> None:

@@ -14,12 +14,12 @@ from typing import Any
 
 from koikoi_agents.adapters.chat.server import SHORTEST_SECRET, ChatServer, is_openai
 from koikoi_agents.hosting.services import OutageError, Usage
-from koikoi_agents.identity import Files, named_files
+from koikoi_agents.identity import named_files
 from koikoi_agents.player import Answer, ReplyingPlayer
 from koikoi_agents.spec_text import split
-from koikoi_env import IllegalMoveError, KoiKoiError, Rules, View, ViewBatch
+from koikoi_env import IllegalMoveError, KoiKoiError, View, ViewBatch
 from koikoi_env.arrays import Ints
-from koikoi_env.config.files import read_text, user_path
+from koikoi_env.config.files import read_text, trying_to, user_path
 from koikoi_env.config.settings import Settings, normal, number, setting
 from koikoi_env.display.prompts import chat_messages
 from koikoi_env.errors import shown
@@ -75,10 +75,8 @@ class ChatOptions(Settings):
         return os.environ.get(variable, "").strip()
 
     def for_requests(self) -> dict[str, Any]:
-        given: dict[str, Any] = {
-            key: getattr(self, key) for key in ("model", "max_tokens", "max_completion_tokens")
-        }
-        given = {key: value for key, value in given.items() if value}
+        keys = "model", "max_tokens", "max_completion_tokens"
+        given: dict[str, Any] = {key: value for key in keys if (value := vars(self)[key])}
         if self.temperature:
             given["temperature"] = number("temperature", self.temperature)
         extra = None
@@ -126,10 +124,11 @@ class ChatAgent(ReplyingPlayer):
     def __reduce__(self) -> tuple[Any, ...]:
         return ChatAgent, (self._options,)
 
-    def files(self, rules: Rules) -> Files:
-        return self._files
-
     def answers(self, views: ViewBatch, streams: Ints, singly: bool = False) -> Iterator[Answer]:
+        options = self._options
+        server = self._server = self._server or ChatServer(
+            options.url, options.key, options.for_requests(), options.retries, options.time_limit
+        )
         futures: list[Future[int | IllegalMoveError]] = [Future() for _ in range(len(views))]
         waiting = list(zip(views, futures, strict=True))
         shared = iter(waiting)
@@ -137,7 +136,7 @@ class ChatAgent(ReplyingPlayer):
         def work() -> None:
             for view, future in shared:
                 try:
-                    future.set_result(self._answer(view))
+                    future.set_result(self._answer(server, view))
                 except Exception as error:
                     waiting.clear()
                     future.set_exception(error)
@@ -151,7 +150,7 @@ class ChatAgent(ReplyingPlayer):
             waiting.clear()
         if self.usage["uncounted"]:  # The arena hears warnings from this thread only.
             warnings.warn("the server does not count tokens, so some are missing", stacklevel=1)
-        if self._server and not self._server.takes_system_role:
+        if not server.takes_system_role:
             warnings.warn("the server refuses the system role, so it got one message", stacklevel=1)
         yield from answers
 
@@ -160,10 +159,10 @@ class ChatAgent(ReplyingPlayer):
         if server:
             server.close()
 
-    def _answer(self, view: View) -> int | IllegalMoveError:
+    def _answer(self, server: ChatServer, view: View) -> int | IllegalMoveError:
         if len(legal := view.legal_actions()) == 1:
             return legal[0]
-        messages, reply = self._connected().ask(chat_messages(view, self._instructions))
+        messages, reply = server.ask(chat_messages(view, self._instructions))
         used = Usage(replies=1, uncounted=int(not reply.tokens), **reply.tokens)
         answer: int | IllegalMoveError
         if reply.is_cut_off:  # It is not read, since "1" may be the start of "11".
@@ -186,22 +185,7 @@ class ChatAgent(ReplyingPlayer):
             self._add_to_transcript(json.dumps(line) + "\n")
         return answer
 
-    def _connected(self) -> ChatServer:
-        options = self._options
-        with self._lock:
-            self._server = self._server or ChatServer(
-                options.url,
-                options.key,
-                options.for_requests(),
-                options.retries,
-                options.time_limit,
-            )
-            return self._server
-
     def _add_to_transcript(self, text: str) -> None:
-        if self._transcript:
-            try:
-                with self._transcript.open("ab") as file:
-                    file.write(text.encode())
-            except OSError as error:
-                raise OutageError(f"cannot write {self._transcript}: {error.strerror}") from None
+        if path := self._transcript:
+            with trying_to(f"write {path}", OutageError), path.open("ab") as file:
+                file.write(text.encode())

@@ -18,14 +18,14 @@ from koikoi_env.arrays import Ints
 class InScope(Transparent, Wrapper):
     def __init__(self, agent: Player, scope: Scope, files: Files) -> None:
         super().__init__(agent)
-        self._scope, self._files = scope, files
+        self._scope, self._sources = scope, files
         self.has_policy = agent.has_policy
         self.takes_seed = True  # A user's constructor may also draw on the global generators.
 
     def __reduce__(self) -> tuple[Any, ...]:
         with self._scope:
             pickled = cloudpickle.dumps(self.agent)
-        return _unpickled, (pickled, self._scope, self._files)
+        return _unpickled, (pickled, self._scope, self._sources)
 
     def act(self, view: View) -> int:
         with self._scope:
@@ -60,7 +60,7 @@ class InScope(Transparent, Wrapper):
             return self.agent._act_alone(view, stream)
 
     def files(self, rules: Rules) -> Files:
-        return joined(self._files, self.agent.files(rules))
+        return joined(self._sources, self.agent.files(rules))
 
     def random_sources(self) -> list[object]:
         return [*self.agent.random_sources(), *self._scope.globals()]

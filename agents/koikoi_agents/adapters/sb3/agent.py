@@ -80,9 +80,6 @@ class Predicting(DeterministicPlayer):
         )
         return kind.to_actions(legal, kind.checked_columns(legal, answer[0]))
 
-    def files(self, rules: Rules) -> Files:
-        return self._files
-
     def random_sources(self) -> list[object]:
         return [self._model]
 
@@ -119,9 +116,6 @@ class PolicyNetwork(ObservingPlayer):
                 logits = logits.mean(1) if self._head == "quantile_net" else logits
                 values = np.where(masks, logits, -np.inf).max(1)
         return [logits, statistics.unnormalize_reward(values) if statistics else values]
-
-    def files(self, rules: Rules) -> Files:
-        return self._files
 
 
 def _input_form(space: Any) -> tuple[ObservationKind, list[str], bool]:

@@ -14,7 +14,7 @@ import cloudpickle
 from koikoi_agents import identity, spec_text, specs
 from koikoi_agents.arena.matches.plan import Plan
 from koikoi_agents.arena.matches.sharing import borrowing_the_process, printing_to_stderr
-from koikoi_agents.hosting.closing import guarding_new_processes
+from koikoi_agents.hosting.processes import guarding_new_processes
 from koikoi_agents.kind import Factory, Host
 from koikoi_agents.player import Player
 from koikoi_env import KoiKoiError, Rules

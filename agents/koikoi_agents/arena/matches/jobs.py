@@ -44,6 +44,9 @@ class Done(Generic[Result]):
     warnings: tuple[str, ...] = ()
 
 
+AnyOutcome = Done[Any] | Failure
+
+
 @dataclasses.dataclass(frozen=True)
 class Job(ABC, Generic[Result]):
     """One or two agents, as `sides` 0 and 1, on `deals` of the plan. It must pickle."""
@@ -91,11 +94,11 @@ class Job(ABC, Generic[Result]):
     def failure(self, log: MoveLog, problem: str, trace: str = "") -> Failure:
         """The failure of the side that the log is waiting for."""
         agent, opponent, rules = self.names[log.side], self.names[1 - log.side], self.plan.rules
-        if log.games in _DOING:
-            return Failure(agent, opponent, _DOING[log.games] + problem, rules, traceback=trace)
-        if log.games > 1:
-            problem += f" (in a batch of {log.games} positions, of which this is the first)"
-        position = self.seeds.item(log.row), log.actions_of(log.row)
+        if (games := log.wait.games) in _DOING:
+            return Failure(agent, opponent, _DOING[games] + problem, rules, traceback=trace)
+        if games > 1:
+            problem += f" (in a batch of {games} positions, of which this is the first)"
+        position = self.seeds.item(log.wait.row), log.actions_of(log.wait.row)
         return Failure(agent, opponent, problem, rules, *position, trace)
 
     @contextmanager
@@ -150,14 +153,14 @@ class _CompilerWatch(event.Listener):  # type: ignore[misc]
     seconds = 0.0
 
     def __init__(self, log: MoveLog) -> None:
-        self._log, self._started = log, 0.0
+        self._wait, self._started = log.wait, 0.0
 
     def on_start(self, _event: Any) -> None:
-        if not self._log.compiling:
+        if not self._wait.compiling:
             self._started = time.perf_counter()
-        self._log.compiling += 1
+        self._wait.compiling += 1
 
     def on_end(self, _event: Any) -> None:
-        self._log.compiling -= 1
-        if not self._log.compiling:
+        self._wait.compiling -= 1
+        if not self._wait.compiling:
             _CompilerWatch.seconds += time.perf_counter() - self._started

@@ -3,6 +3,7 @@
 A worker keeps it in memory that its supervisor maps too, so it outlasts a hang or a crash.
 """
 
+import ctypes
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from mmap import mmap
@@ -18,11 +19,22 @@ NOBODY = -1
 # What an agent may be waited for, other than its moves in a number of games.
 LOADING, ANSWERING, CLOSING = 0, -1, -2
 _MOST_ACTIONS_A_ROUND = 2 * len(CARDS)  # A turn takes two cards, and up to four actions.
-_CALL, _SIDE, _ROW, _GAMES, _COMPILING, _HEADER = range(6)
 
 
 def never() -> bool:
     return False
+
+
+class Wait(ctypes.Structure):
+    """What a job is waiting for."""
+
+    _fields_ = (
+        ("number", ctypes.c_int64),  # changes whenever the wait is for something new
+        ("side_from_nobody", ctypes.c_int64),
+        ("row", ctypes.c_int64),
+        ("games", ctypes.c_int64),
+        ("compiling", ctypes.c_int64),  # how deeply the worker is inside Numba's compiler
+    )
 
 
 class MoveLog:
@@ -35,16 +47,15 @@ class MoveLog:
         memory: mmap | bytearray | None = None,
         interrupt: Interrupt = never,
     ) -> None:
-        size, counters = self.size(games, rounds), self.size(games, 0)
-        data = np.frombuffer(bytearray(size) if memory is None else memory, np.int8, size)
-        header, self._lengths = np.split(data[:counters].view(np.int64), [_HEADER])
-        self._header = header.data  # A memoryview is quicker for single numbers.
-        self.actions = data[counters:].reshape(games, -1)
-        self._interrupt = interrupt
+        size, first_action = self.size(games, rounds), self.size(games, 0)
+        memory = memory or bytearray(size)
+        self.wait, self._interrupt = Wait.from_buffer(memory), interrupt
+        self._lengths = np.frombuffer(memory, np.int64, games, ctypes.sizeof(Wait))
+        self.actions = np.frombuffer(memory, np.int8, size)[first_action:].reshape(games, -1)
 
     @staticmethod
     def size(games: int, rounds: int) -> int:
-        return 8 * (_HEADER + games) + games * rounds * _MOST_ACTIONS_A_ROUND
+        return ctypes.sizeof(Wait) + games * (8 + rounds * _MOST_ACTIONS_A_ROUND)
 
     def note(self, rows: Ints, actions: Ints) -> None:
         lengths = self._lengths[rows]
@@ -59,13 +70,13 @@ class MoveLog:
         if self._interrupt():
             self.wait_for_nobody()
             raise InterruptedError("play was interrupted")
-        header = self._header
-        header[_CALL] += 1
-        header[_ROW], header[_GAMES], header[_SIDE] = row, games, side - NOBODY
+        wait = self.wait
+        wait.number += 1
+        wait.row, wait.games, wait.side_from_nobody = row, games, side - NOBODY
 
     def wait_for_nobody(self) -> None:
         """What happens now is the arena's own doing, and takes nobody's time."""
-        self._header[_SIDE] = 0
+        self.wait.side_from_nobody = 0
 
     @contextmanager
     def asking(self, side: int, what: int = ANSWERING) -> Iterator[None]:
@@ -75,27 +86,5 @@ class MoveLog:
         self.wait_for_nobody()
 
     @property
-    def call(self) -> int:
-        """A number that changes whenever the wait is for something new."""
-        return self._header[_CALL]
-
-    @property
     def side(self) -> int:
-        return self._header[_SIDE] + NOBODY
-
-    @property
-    def row(self) -> int:
-        return self._header[_ROW]
-
-    @property
-    def games(self) -> int:
-        return self._header[_GAMES]
-
-    @property
-    def compiling(self) -> int:
-        """How deeply the worker is inside Numba's compiler."""
-        return self._header[_COMPILING]
-
-    @compiling.setter
-    def compiling(self, depth: int) -> None:
-        self._header[_COMPILING] = depth
+        return int(self.wait.side_from_nobody) + NOBODY

@@ -18,8 +18,8 @@ from koikoi_agents.arena.results.pairings import Pairing
 from koikoi_agents.arena.tournaments.journal_lines import DamageError, Pairings, line_of, read_entry
 from koikoi_agents.specs import numbered
 from koikoi_env import KoiKoiError
-from koikoi_env.config.files import PathLike, atomic_write, check_version, user_path
-from koikoi_env.errors import shown
+from koikoi_env.config.files import PathLike, atomic_write, check_version, trying_to, user_path
+from koikoi_env.errors import refusing_damage, shown
 from koikoi_env.game.rules import stored_rules
 
 FILE_NAME = "journal.jsonl"
@@ -64,22 +64,14 @@ class Journal:
         self._append(line_of(pairing, outcome))
 
     def _append(self, line: str) -> None:
-        try:
-            with self.path.open("ab") as file:
-                file.write(line.encode() + b"\n")
-        except OSError as error:
-            raise KoiKoiError(f"cannot write {self.path}: {error.strerror}") from None
+        with trying_to(f"write {self.path}"), self.path.open("ab") as file:
+            file.write(line.encode() + b"\n")
 
     def _header(self, line: bytes) -> dict[str, Any]:
         self._ends_line = line.endswith(b"\n")
-        try:
+        with refusing_damage(f"{self.path} is not a tournament's journal, or line 1 is damaged"):
             header: dict[str, Any] = json.loads(line)
-            version = header["version"]
-        except (ValueError, LookupError, TypeError, RecursionError):
-            raise KoiKoiError(
-                f"{self.path} is not a tournament's journal, or its first line is damaged"
-            ) from None
-        check_version(self.path, version, FORMAT_VERSION)
+            check_version(self.path, header["version"], FORMAT_VERSION)
         if not isinstance(header.get("settings"), dict):
             raise KoiKoiError(f"{self.path}, line 1, is damaged: it has no settings")
         return header

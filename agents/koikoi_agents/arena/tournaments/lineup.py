@@ -14,7 +14,7 @@ from koikoi_agents.specs.kinds import is_saved_agent
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.config import settings, toml_files
 from koikoi_env.config.files import PathLike, user_path
-from koikoi_env.errors import shown
+from koikoi_env.errors import prefixed, shown
 
 MAX_AGENTS = 64
 NAME_LIMIT = 200
@@ -99,7 +99,7 @@ def read_file(source: PathLike, joining: Iterable[Any] = ()) -> dict[str, Any]:
     """A shipped or a user's tournament file, checked, as the arguments of `tournament`."""
     path = toml_files.find_config("tournaments", source, "tournament")
     table = toml_files.read_toml(path)
-    try:
+    with prefixed(path):
         settings.check_keys(table, _FILE_KEYS)
         if not isinstance(table.get("agents"), list):
             raise KoiKoiError('agents must be a list, as in agents = ["random", "greedy"]')
@@ -108,6 +108,4 @@ def read_file(source: PathLike, joining: Iterable[Any] = ()) -> dict[str, Any]:
         checked_time_limit(table.get("time_limit"))
         table["rules"] = Rules.load(table.get("rules", "standard"))
         Plan(**{key: table[key] for key in table.keys() - {"agents", "time_limit"}})
-    except KoiKoiError as error:
-        raise KoiKoiError(f"{path}: {error}") from None
     return table

@@ -7,16 +7,16 @@ from concurrent.futures import Future
 from typing import Any, NamedTuple
 
 from koikoi_agents.arena.matches.failures import Failure
-from koikoi_agents.arena.matches.jobs import Done, Job
+from koikoi_agents.arena.matches.jobs import AnyOutcome, Done, Job
 from koikoi_agents.arena.matches.move_log import MoveLog
 from koikoi_env import KoiKoiError
 
-Submit = Callable[[Job[Any]], Future[Done[Any] | Failure]]
+Submit = Callable[[Job[Any]], Future[AnyOutcome]]
 _MOST_DEATHS = 4
 
 
 class Attempt(NamedTuple):
-    outcome: Done[Any] | Failure
+    outcome: AnyOutcome
     log: MoveLog
     timed_out: bool = False
 
@@ -29,10 +29,10 @@ class WorkerLostError(Exception):
         self.status, self.log, self.suspect = status, log, suspect
 
 
-def settled(attempt: Callable[[Job[Any]], Attempt], job: Job[Any]) -> Done[Any] | Failure:
+def settled(attempt: Callable[[Job[Any]], Attempt], job: Job[Any]) -> AnyOutcome:
     """Where a batch of moves fails, play again move by move to find the position that does."""
     first = _survived(attempt, job)
-    if isinstance(first.outcome, Done) or first.log.games <= 1:
+    if isinstance(first.outcome, Done) or first.log.wait.games <= 1:
         return first.outcome
     second = _survived(attempt, dataclasses.replace(job, singly=True)).outcome
     # The time limit is for one move, so a batch that was merely slow has done nothing wrong.

@@ -13,8 +13,7 @@ from typing import Any
 
 import ray
 
-from koikoi_agents.arena.matches.failures import Failure
-from koikoi_agents.arena.matches.jobs import Done, Job
+from koikoi_agents.arena.matches.jobs import AnyOutcome, Job
 from koikoi_agents.arena.matches.plan import release
 from koikoi_agents.arena.workers.attempts import Submit
 from koikoi_agents.arena.workers.supervisor import Worker
@@ -30,13 +29,13 @@ def cluster_workers(
     running: set[Any] = set()
     closing = False
 
-    def play(job: Job[Any]) -> Done[Any] | Failure:
+    def play(job: Job[Any]) -> AnyOutcome:
         with lock:
             if closing:
                 raise KoiKoiError("the pool was closed")
             running.add(task := remote.remote(job, time_limit, Path.cwd(), release()))
         try:
-            outcome: Done[Any] | Failure = ray.get(task)
+            outcome: AnyOutcome = ray.get(task)
             return outcome
         except ray.exceptions.RayError as error:
             cause = str(getattr(error, "cause", error)).strip().splitlines()
@@ -90,9 +89,7 @@ def _check_reachable(address: str) -> None:
         raise KoiKoiError(f"cannot reach a Ray cluster at {address}: {error}") from None
 
 
-def _play_on_node(
-    job: Job[Any], time_limit: float, folder: Path, wanted: str
-) -> Done[Any] | Failure:
+def _play_on_node(job: Job[Any], time_limit: float, folder: Path, wanted: str) -> AnyOutcome:
     if release() != wanted:
         raise KoiKoiError(f"a node has koikoi {release()}, not {wanted}")
     return _worker(time_limit, folder).play(job)

@@ -1,19 +1,21 @@
 """`Pool`: jobs go in, and their outcomes come out in the same order."""
 
+import queue
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, wait
-from contextlib import contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from koikoi_agents.arena.matches.entrants import Entrant
-from koikoi_agents.arena.matches.failures import Failure
-from koikoi_agents.arena.matches.jobs import Done, Job
-from koikoi_agents.arena.matches.move_log import Interrupt, never
-from koikoi_agents.arena.workers.attempts import Submit
-from koikoi_agents.arena.workers.local import local_workers, this_process
-from koikoi_agents.kind import TIME_LIMIT
+from koikoi_agents.arena.matches.jobs import AnyOutcome, Job
+from koikoi_agents.arena.matches.move_log import Interrupt, MoveLog, never
+from koikoi_agents.arena.matches.seats import Seats
+from koikoi_agents.arena.workers.attempts import Attempt, Submit, settled
+from koikoi_agents.arena.workers.supervisor import Worker
+from koikoi_agents.kind import TIME_LIMIT, Host
 from koikoi_env import KoiKoiError
 from koikoi_env.config.settings import number, whole_number
 from koikoi_env.envs.batch import available_cores
@@ -30,12 +32,12 @@ class Pool(NamedTuple):
 
     def play(
         self, jobs: Iterable[AnyJob], wanted: Callable[[AnyJob], bool] = lambda _: True
-    ) -> Iterator[tuple[AnyJob, Done[Any] | Failure]]:
+    ) -> Iterator[tuple[AnyJob, AnyOutcome]]:
         """Outcomes in the order of the jobs, so that nothing depends on who finishes first.
 
         A job is dropped if it stops being `wanted` while it waits.
         """
-        pending: deque[tuple[AnyJob, Future[Done[Any] | Failure]]] = deque()
+        pending: deque[tuple[AnyJob, Future[AnyOutcome]]] = deque()
         jobs = filter(wanted, jobs)
         while True:
             while len(pending) < self.ahead and (job := next(jobs, None)):
@@ -48,7 +50,7 @@ class Pool(NamedTuple):
             else:
                 future.cancel()
 
-    def _outcome(self, future: Future[Done[Any] | Failure]) -> Done[Any] | Failure:
+    def _outcome(self, future: Future[AnyOutcome]) -> AnyOutcome:
         while not self.interrupt():
             if wait([future], _WAKE_SECONDS).done:
                 return future.result()
@@ -73,11 +75,52 @@ def open_pool(
 
         place = cluster_workers(ray, workers, limit)
     elif workers == 1 and time_limit is None:
-        place = this_process(interrupt)
+        place = _this_process(interrupt)
     else:
-        place = local_workers(workers or available_cores(), limit)
+        place = _local_workers(workers or available_cores(), limit)
     with place as (submit, ahead):
         yield Pool(submit, ahead, interrupt)
+
+
+@contextmanager
+def _this_process(interrupt: Interrupt) -> Iterator[tuple[Submit, int]]:
+    """Where nothing can stop a Python agent that hangs."""
+
+    def attempt(job: Job[Any]) -> Attempt:
+        log = MoveLog(*job.log_shape, interrupt=interrupt)
+        return Attempt(job.run(log, seats), log)
+
+    def play_now(job: Job[Any]) -> Future[AnyOutcome]:
+        future: Future[AnyOutcome] = Future()
+        future.set_result(settled(attempt, job))
+        return future
+
+    with closing(Seats(Host())) as seats:
+        yield play_now, 1
+
+
+@contextmanager
+def _local_workers(size: int, time_limit: float) -> Iterator[tuple[Submit, int]]:
+    workers = [Worker(time_limit, Path.cwd()) for _ in range(size)]
+    idle: queue.LifoQueue[Worker] = queue.LifoQueue()
+
+    def play(job: Job[Any]) -> AnyOutcome:
+        worker = idle.get()
+        try:
+            return worker.play(job)
+        finally:
+            idle.put(worker)
+
+    with ExitStack() as stack, ThreadPoolExecutor(size) as threads:
+        for worker in workers:
+            idle.put(worker)
+            stack.callback(worker.stop)
+        try:
+            yield (lambda job: threads.submit(play, job)), 3 * size - 2
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+            for worker in workers:
+                worker.is_dismissed = True
 
 
 def checked_workers(
