@@ -7,10 +7,9 @@ import numpy as np
 
 from koikoi_agents.player import DeterministicPlayer
 from koikoi_agents.probabilities import Doubles, softmax
-from koikoi_env import KoiKoiError, Rules, ViewBatch
+from koikoi_env import GameBatch, KoiKoiError, Rules, ViewBatch
 from koikoi_env.arrays import Floats, Ints, Masks
 from koikoi_env.game.agent import RandomAgent, checked_views
-from koikoi_env.game.batch import GameBatch
 from koikoi_env.game.observations import STANDARD, ObservationKind
 
 _ROWS_AT_ONCE = 4096  # bounds the memory of a large batch

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from koikoi_agents.hosting.faults import OUR_PACKAGES
 from koikoi_agents.identity import Files, code_files, file_sha256
 from koikoi_agents.player import Answer, Player, ViewByViewPlayer, answer_of
 from koikoi_agents.probabilities import (
@@ -24,7 +23,7 @@ from koikoi_agents.wrappers import Transparent, Wrapper
 from koikoi_env import BatchAgent, IllegalMoveError, KoiKoiError, Rules, View, ViewBatch
 from koikoi_env.arrays import Ints
 from koikoi_env.game.actions import NUM_ACTIONS, checked_action, checked_actions
-from koikoi_env.game.agent import act_on_batch, checked_views
+from koikoi_env.game.agent import OUR_PACKAGES, act_on_batch, checked_views
 
 
 def can_play(thing: object) -> bool:

@@ -18,7 +18,7 @@ from koikoi_env.errors import KoiKoiError, shown
 from koikoi_env.game.actions import checked_action
 from koikoi_env.game.view import View, ViewBatch
 
-_OUR_PACKAGES = ("koikoi_env", "koikoi_agents", "koikoi_training")
+OUR_PACKAGES = ("koikoi_env", "koikoi_agents", "koikoi_training", "koikoi_app")
 
 
 class Agent(Protocol):
@@ -71,7 +71,7 @@ class BatchAgent(ABC):
     def __init_subclass__(cls) -> None:
         """Our own agents hand their arguments to kernels, so each checks them first."""
         package = cls.__module__.partition(".")[0]
-        if package in _OUR_PACKAGES and "act_batch" in vars(cls):
+        if package in OUR_PACKAGES and "act_batch" in vars(cls):
             cls.act_batch = _checking_arguments(cls.act_batch)  # type: ignore[method-assign]
 
     @cached_property

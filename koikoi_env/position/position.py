@@ -75,8 +75,7 @@ class Position:
 
     def is_playable(self, hand: int) -> bool:
         """Whether a round goes ahead with these cards dealt to one player."""
-        rules = self.rules.packed
-        return is_played_on(rules, hand)
+        return is_played_on(self.rules.packed, hand)
 
     def view(self, own_total: int) -> View:
         """Seat 0's view. It has no `turns`, and what the opponent played is partly a guess."""
@@ -96,7 +95,8 @@ class Position:
             at.TOTAL: (own_total, self.total(self.piles[OPPONENT], self.calls[OPPONENT])),
             at.PLAYED: (pack(ours), theirs),  # Of one's own plays, only the number is ever read.
             at.DISCARDED: (0, self.opponent_discarded),
-            at.PASSED: (0, self._lay_through_a_turn() if theirs else 0),
+            # The opponent moved last, so it passed over nearly all of the field.
+            at.PASSED: (0, self.field & ~self.opponent_discarded if theirs else 0),
             at.DECLINED: (0, self.dealt_to_field() if self.opponent_discarded else 0),
         }.items():
             packed[slot : slot + 2] = pair
@@ -105,10 +105,6 @@ class Position:
     def dealt_to_field(self) -> int:
         """Two or three of a month were dealt so: one that came later would have captured."""
         return sum(self.field & month for month in MONTHS if (self.field & month).bit_count() > 1)
-
-    def _lay_through_a_turn(self) -> int:
-        """The opponent moved last, so it passed over nearly all of the field."""
-        return self.field & ~self.opponent_discarded
 
     def _opponent_played(self) -> int:
         """Its discards, then the likeliest other cards: one of each pair that it captured."""

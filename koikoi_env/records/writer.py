@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Self
 
-from koikoi_env.config.files import PathLike, user_path
+from koikoi_env.config.files import PathLike, trying_to, user_path
 from koikoi_env.errors import shown
 from koikoi_env.records.errors import RecordError
 from koikoi_env.records.record import FORMAT, Record
@@ -24,12 +24,10 @@ class RecordWriter:
         self._new_and_empty = not self.path.exists()
         if not (self._new_and_empty or overwrite or append):
             raise RecordError(f"{path} already exists: choose another name")
-        try:
+        with trying_to(f"write {path}", RecordError):
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self._mid_line = append and not self._new_and_empty and _ends_mid_line(self.path)
             self._file = self.path.open("ab" if append else "wb" if overwrite else "xb")
-        except OSError as error:
-            raise RecordError(f"cannot write {path}: {error.strerror}") from None
 
     def write(self, record: Record) -> None:
         """Add `record` as one line."""
@@ -39,11 +37,9 @@ class RecordWriter:
             raise RecordError(f"cannot write {self.path}: the writer is closed")
         line = b"\n" * self._mid_line + record.to_json().encode() + b"\n"
         self._mid_line = True
-        try:
+        with trying_to(f"write {self.path}", RecordError):
             self._file.write(line)
             self._file.flush()
-        except OSError as error:
-            raise RecordError(f"cannot write {self.path}: {error.strerror}") from None
         self._mid_line = self._new_and_empty = False
 
     def close(self) -> None:

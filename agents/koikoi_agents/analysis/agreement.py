@@ -10,10 +10,9 @@ import numpy as np
 from koikoi_agents.analysis.review import judged_seats
 from koikoi_agents.arena.statistics.estimates import Estimate, critical_value
 from koikoi_agents.player import Player
-from koikoi_env import CARDS, STOP, Record, View
+from koikoi_env import CARDS, STOP, Record, View, ViewBatch
 from koikoi_env.arrays import Ints
 from koikoi_env.config.seeds import spawn_seeds
-from koikoi_env.game.view import ViewBatch
 
 KINDS = ("play", "pick", "decide", "all")
 

@@ -1,18 +1,16 @@
 """`review`: where the players of recorded games lost their points."""
 
 import dataclasses
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from koikoi_agents.analysis.advice import UNITS, WORLDS, checked_worlds
 from koikoi_agents.analysis.summary import PlayerReview, ReviewedGame, add_up
 from koikoi_agents.analysis.verdicts import Verdict, verdicts
-from koikoi_agents.arena.duels import progress_bar
+from koikoi_agents.arena.duels import progress_bar, raise_warnings
 from koikoi_agents.arena.matches.entrants import enter
-from koikoi_agents.arena.matches.failures import AgentFailedError, Failure
-from koikoi_agents.arena.matches.jobs import Job
+from koikoi_agents.arena.matches.jobs import Job, Result
 from koikoi_agents.arena.matches.luck import recorded_luck
 from koikoi_agents.arena.matches.move_log import MoveLog
 from koikoi_agents.arena.matches.plan import Plan
@@ -27,7 +25,6 @@ from koikoi_env.envs.batch import available_cores
 from koikoi_env.errors import unknown
 from koikoi_env.records.reader import Source, read_sources
 
-_Result = TypeVar("_Result")
 _NO_TIME_LIMIT = 1e6  # seconds. A judge that has only `act` can take hours over one match.
 
 
@@ -116,20 +113,20 @@ def printable(name: str) -> str:
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class _Judging(Job[_Result]):
-    task: Callable[[Player], _Result]
+class _Judging(Job[Result]):
+    task: Callable[[Player], Result]
 
-    def play(self, log: MoveLog, seats: Seats) -> _Result:
+    def play(self, log: MoveLog, seats: Seats) -> Result:
         with self.fresh_players(log, seats, leg=0) as (judge,), log.asking(0):
             return self.task(judge)
 
 
 def with_judge(
     agent: Any,
-    tasks: Sequence[tuple[Rules, Callable[[Player], _Result]]],
+    tasks: Sequence[tuple[Rules, Callable[[Player], Result]]],
     workers: int | None,
     progress: bool,
-) -> list[_Result]:
+) -> list[Result]:
     """The results of one task for each game, which the arena's workers call with the agent."""
     judges = {rules: enter(agent, rules) for rules in dict(tasks)}
     entrants = list(judges.values())
@@ -143,12 +140,8 @@ def with_judge(
         open_pool(entrants, workers, _NO_TIME_LIMIT if workers > 1 else None, None) as pool,
         progress_bar(len(tasks), progress, unit="game") as bar,
     ):
-        for _, outcome in pool.play(jobs):
-            if isinstance(outcome, Failure):
-                raise AgentFailedError(dataclasses.replace(outcome, opponent="the records"))
-            for sentence in sorted(set(outcome.warnings) - heard):
-                heard.add(sentence)
-                warnings.warn(sentence, stacklevel=1)
-            results.append(outcome.result)
+        for done in pool.finish(jobs, "the records"):
+            raise_warnings(done.warnings, heard)
+            results.append(done.result)
             bar.update()
     return results

@@ -10,12 +10,7 @@ import numpy as np
 from koikoi_agents.analysis.verdicts import Verdict
 from koikoi_agents.arena.matches.luck import luck_critic
 from koikoi_agents.arena.statistics import rare_payments
-from koikoi_agents.arena.statistics.estimates import (
-    Estimate,
-    Moments,
-    critical_value,
-    mean_estimate,
-)
+from koikoi_agents.arena.statistics.estimates import Estimate, Moments
 from koikoi_agents.arena.statistics.luck_weight import LuckWeight
 from koikoi_agents.probabilities import Doubles
 from koikoi_agents.search.critic import Unit
@@ -120,8 +115,7 @@ def _player(games: Sequence[ReviewedGame], seats: list[tuple[int, int]]) -> Play
     def a_round(sums: Doubles, bound: float = 2 * bound) -> Estimate:
         """Matches differ in length, so this is a ratio, with its error by the delta method."""
         mean = sums.sum() / rounds.sum()
-        sample = Moments.of(mean + (sums - mean * rounds) / rounds.mean())
-        return mean_estimate(sample, critical_value(len(deals)), bound)
+        return Moments.of(mean + (sums - mean * rounds) / rounds.mean()).estimate(bound)
 
     return PlayerReview(
         matches=len(records),

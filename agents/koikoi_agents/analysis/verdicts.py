@@ -8,9 +8,8 @@ import numpy as np
 from koikoi_agents.analysis.advice import WORLDS, Loss, checked_worlds, paired_loss
 from koikoi_agents.player import Player
 from koikoi_agents.search.agent import SearchAgent, look_ahead_of
-from koikoi_env import Record, View
+from koikoi_env import Record, View, ViewBatch
 from koikoi_env.game.agent import act_on_view
-from koikoi_env.game.view import ViewBatch
 
 
 class Verdict(NamedTuple):

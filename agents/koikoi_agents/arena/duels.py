@@ -2,7 +2,7 @@
 
 import dataclasses
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
 from typing import Any
 
@@ -17,10 +17,9 @@ from koikoi_agents.arena.results.duel import DuelResult
 from koikoi_agents.arena.results.recording import Recording
 from koikoi_agents.arena.statistics import estimates
 from koikoi_agents.arena.workers.pool import open_pool
-from koikoi_env import Rules
+from koikoi_env import RecordWriter, Rules
 from koikoi_env.config.files import PathLike
 from koikoi_env.game.rules import RulesLike
-from koikoi_env.records import RecordWriter
 
 
 def duel(
@@ -91,7 +90,7 @@ def duel(
             if isinstance(outcome, Failure):
                 raise AgentFailedError(outcome)
             result.take(outcome)
-            raise_warnings(result, raised)
+            raise_warnings(result.agents_warnings, raised)
             if recording:
                 recording.add(played, outcome.result)
             bar.update(len(played.deals))
@@ -102,9 +101,9 @@ def duel(
     return result
 
 
-def raise_warnings(result: DuelResult, raised: set[str]) -> None:
+def raise_warnings(sentences: Iterable[str], raised: set[str]) -> None:
     """Pass the agents' new warnings on at once, since a long run may not be worth finishing."""
-    for sentence in result.agents_warnings:
+    for sentence in sentences:
         if sentence not in raised:
             raised.add(sentence)
             warnings.warn(sentence, stacklevel=1)

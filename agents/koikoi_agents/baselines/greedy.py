@@ -3,9 +3,8 @@
 import numpy as np
 
 from koikoi_agents.player import DeterministicPlayer
-from koikoi_env import CARDS
+from koikoi_env import CARDS, ViewBatch
 from koikoi_env.arrays import Ints
-from koikoi_env.game.view import ViewBatch
 from koikoi_env.kernels import NUM_CARDS, at, kernel, legal_actions, lowest, unpack
 
 

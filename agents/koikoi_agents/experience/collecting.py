@@ -11,11 +11,10 @@ from koikoi_agents.experience.trajectories import Trajectories
 from koikoi_agents.memory import free_bytes
 from koikoi_agents.player import Player
 from koikoi_agents.probabilities import sampled_actions
-from koikoi_env import KoiKoiError, Rules, ViewBatch
+from koikoi_env import GameBatch, KoiKoiError, Rules, ViewBatch
 from koikoi_env.arrays import Ints
 from koikoi_env.config.seeds import match_seed, spawn_seeds
 from koikoi_env.config.settings import choice, whole_number
-from koikoi_env.game.batch import GameBatch
 from koikoi_env.game.rewards import REWARDS
 from koikoi_env.game.rules import RulesLike
 

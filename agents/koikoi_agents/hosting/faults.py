@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from koikoi_env import IllegalMoveError, KoiKoiError
+from koikoi_env.game.agent import OUR_PACKAGES
 
-OUR_PACKAGES = ("koikoi_env", "koikoi_agents", "koikoi_training", "koikoi_app")
 # The numbers of SIGHUP, SIGINT, SIGBUS, SIGKILL and SIGTERM, not all of which Windows names.
 SIGNALS_FROM_OUTSIDE = 1, 2, 10 if sys.platform == "darwin" else 7, 9, 15
 _NO_ROOM = errno.ENOSPC, errno.ENOMEM, errno.EMFILE, errno.ENFILE

@@ -7,11 +7,9 @@ from typing import Any
 from koikoi_agents.analysis.advice import UNITS, Choice, advise
 from koikoi_app.commands.common import add_rules_arguments, assignments
 from koikoi_app.commands.review import add_judge_arguments, judge_from
-from koikoi_env import View
+from koikoi_env import Phase, View, read_position
 from koikoi_env.display.text import counted
 from koikoi_env.game.actions import action_name
-from koikoi_env.game.view import Phase
-from koikoi_env.position import read_position
 
 FORMAT = {"format": "koikoi-advice", "version": 1}
 

@@ -5,9 +5,8 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from koikoi_agents.player import Player
-from koikoi_env import Game, KoiKoiError, Record, Rules, View
+from koikoi_env import Game, KoiKoiError, Record, Round, Rules, View
 from koikoi_env.display.scoring import lucky_cards
-from koikoi_env.game.game import Round
 
 PERSON, OPPONENT = 0, 1
 

@@ -15,8 +15,7 @@ from koikoi_app.table import replies
 from koikoi_app.table.match import PERSON
 from koikoi_app.table.match_maker import worlds_for
 from koikoi_app.table.rulebook import Json, rulebook
-from koikoi_env import Game, Phase, Record
-from koikoi_env.game.game import Round
+from koikoi_env import Game, Phase, Record, Round
 from koikoi_env.records.playback import replayed_rounds
 
 _MOST_ROUNDS = 12  # on a page, unless its first game has more

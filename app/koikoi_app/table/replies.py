@@ -7,11 +7,9 @@ from koikoi_agents.analysis.advice import Advice
 from koikoi_app.table.match import OPPONENT, PERSON, Match, Waiting
 from koikoi_app.table.match_maker import MatchMaker
 from koikoi_app.table.rulebook import Json, declared_options, factors, rulebook
-from koikoi_env import CARDS, Rules, View
+from koikoi_env import CARDS, Phase, Round, Rules, View
 from koikoi_env.cards.yaku_rows import MAX_POINTS
 from koikoi_env.display import scoring
-from koikoi_env.game.game import Round
-from koikoi_env.game.view import Phase
 
 
 class Event(NamedTuple):

@@ -4,10 +4,9 @@ import dataclasses
 from functools import lru_cache
 from typing import Any
 
-from koikoi_env import Rules
+from koikoi_env import Rules, Yaku
 from koikoi_env.display.scoring import payment_factors, yaku_in_play
 from koikoi_env.game.options import OPTIONS
-from koikoi_env.game.yaku import Yaku
 
 Json = dict[str, Any]
 

@@ -11,12 +11,11 @@ from koikoi_app.table.match import OPPONENT, Match, Setup, Waiting
 from koikoi_app.table.match_file import MatchFile, Owner
 from koikoi_app.table.match_maker import MatchMaker
 from koikoi_app.table.record_folder import RecordFolder
-from koikoi_env import CARDS, KOIKOI, STOP, KoiKoiError, View
+from koikoi_env import CARDS, KOIKOI, STOP, KoiKoiError, Phase, View
 from koikoi_env.config.settings import normal
 from koikoi_env.display import scoring
 from koikoi_env.display.text import counted, describe_round, describe_turn, render_text
 from koikoi_env.game.actions import action_name
-from koikoi_env.game.view import Phase
 
 _HELP = (
     "Type an action's number, a card's code (8.1) or its name (moon); stop or koi-koi; "

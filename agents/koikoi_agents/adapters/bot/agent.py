@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from koikoi_agents.adapters.bot.command import PREFIX, command_files, find_program, words
-from koikoi_agents.adapters.bot.conversation import Conversation, Limits
+from koikoi_agents.adapters.bot.conversation import Conversation
 from koikoi_agents.adapters.bot.process import BotProcess
 from koikoi_agents.identity import Files
 from koikoi_agents.kind import Factory, Host, Spec
@@ -47,7 +47,8 @@ class Program:
             return last
         self.close()
         process = BotProcess(self._command, self._folder, self.host.environment)
-        self._conversation = Conversation(process)
+        time_limit = self.spec.options.time_limit or self.host.time_limit
+        self._conversation = Conversation(process, time_limit, self.spec.options.start_limit)
         return self._conversation
 
     def close(self) -> None:
@@ -64,14 +65,13 @@ class Program:
 class Bot(ReplyingPlayer):
     def __init__(self, program: Program, seed: int) -> None:
         super().__init__(seed, program.spec.target)
-        options, host = program.spec.options, program.host
+        options = program.spec.options
         self._program, self._files = program, program.files()
-        self._limits = Limits(options.time_limit or host.time_limit, options.start_limit)
         # It may wait a second time, for a line that should not come.
         self.extra_seconds = options.start_limit + 2 * options.time_limit + _GRACE_SECONDS
 
     def answers(self, views: ViewBatch, streams: Ints, singly: bool = False) -> Iterator[Answer]:
-        return self._program.conversation().answers(views, streams, self._limits)
+        return self._program.conversation().answers(views, streams)
 
     def close(self) -> None:
         if self._program.spec.host is None:  # The arena keeps the process for the next chunk.

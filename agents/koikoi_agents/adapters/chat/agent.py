@@ -17,11 +17,10 @@ from koikoi_agents.hosting.services import OutageError, Usage
 from koikoi_agents.identity import named_files
 from koikoi_agents.player import Answer, ReplyingPlayer
 from koikoi_agents.spec_text import split
-from koikoi_env import IllegalMoveError, KoiKoiError, View, ViewBatch
+from koikoi_env import IllegalMoveError, KoiKoiError, View, ViewBatch, chat_messages
 from koikoi_env.arrays import Ints
 from koikoi_env.config.files import read_text, trying_to, user_path
 from koikoi_env.config.settings import Settings, normal, number, setting
-from koikoi_env.display.prompts import chat_messages
 from koikoi_env.errors import shown
 
 NAME = "chat"

@@ -12,10 +12,11 @@ from functools import lru_cache
 from importlib.machinery import EXTENSION_SUFFIXES, PathFinder
 from pathlib import Path
 
-from koikoi_agents.hosting.faults import OUR_PACKAGES, is_library
+from koikoi_agents.hosting.faults import is_library
 from koikoi_agents.identity import file_sha256
 from koikoi_env import KoiKoiError
 from koikoi_env.config.files import read_text
+from koikoi_env.game.agent import OUR_PACKAGES
 
 SOURCE_LIMIT = 256 * 2**20  # A neighbour may be a compiled extension.
 

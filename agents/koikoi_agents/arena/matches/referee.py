@@ -16,10 +16,9 @@ from koikoi_agents.arena.statistics import style
 from koikoi_agents.hosting.faults import what_it_did
 from koikoi_agents.hosting.services import Usage
 from koikoi_agents.player import Player
-from koikoi_env import IllegalMoveError
+from koikoi_env import GameBatch, IllegalMoveError
 from koikoi_env.arrays import Ints
 from koikoi_env.game.agent import RandomAgent
-from koikoi_env.game.batch import GameBatch
 
 _ILLEGAL = -1
 

@@ -6,7 +6,7 @@ import io
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from koikoi_agents.arena.results.standings import FORMAT_VERSION, TournamentResult
 from koikoi_agents.arena.results.wording import breakdown_titles, duration, points_unit
@@ -85,21 +85,14 @@ def _inert(cell: Any) -> Any:
     return f"'{cell}" if is_formula else cell
 
 
-class _Cell(NamedTuple):
-    """A square of the heat map, from the side of its row."""
-
-    points: Estimate
-    win_rate: float
-
-
 def _page(result: TournamentResult) -> str:
     import jinja2  # slow to import
 
-    cells = {}
+    cells = {}  # of the heat map: points and win rate, from the side of the row
     for duel in result.duels:
         value, low, high = points = duel.points_estimate
-        cells[duel.a, duel.b] = _Cell(points, duel.win_rate)
-        cells[duel.b, duel.a] = _Cell(Estimate(0 - value, 0 - high, 0 - low), duel.loss_rate)
+        cells[duel.a, duel.b] = points, duel.win_rate
+        cells[duel.b, duel.a] = Estimate(0 - value, 0 - high, 0 - low), duel.loss_rate
     rated = [row.name for row in result.standings]
     everyone = [agent["name"] for agent in result.settings["agents"]]
     preset, changes = rules_changes(result.rules)
@@ -120,7 +113,7 @@ def _page(result: TournamentResult) -> str:
         version=FORMAT_VERSION,
         names=list(dict.fromkeys(rated + everyone)),
         cells=cells,
-        hottest=max((abs(cell.points.value) for cell in cells.values()), default=0) or 1,
+        hottest=max((abs(points.value) for points, _ in cells.values()), default=0) or 1,
         reach=max((abs(end) for row in result.standings for end in row.rating), default=0) or 1,
         points_unit=points_unit(result.rules),
         breakdown_titles=breakdown_titles(result.rules),

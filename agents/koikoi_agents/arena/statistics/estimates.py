@@ -71,6 +71,10 @@ class Moments:
             cubes + 3 * by * squares + 3 * by**2 * total + by**3 * count,
         )
 
+    def estimate(self, bound: float, error_rate: float = ERROR_RATE) -> Estimate:
+        """`mean_estimate`, for a sample that is looked at once."""
+        return mean_estimate(self, critical_value(self.count, error_rate), bound)
+
     @property
     def mean(self) -> float:
         return self.total / self.count

@@ -12,13 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from koikoi_agents.arena.statistics.estimates import (
-    ERROR_RATE,
-    Estimate,
-    Moments,
-    critical_value,
-    mean_estimate,
-)
+from koikoi_agents.arena.statistics.estimates import ERROR_RATE, Estimate, Moments, critical_value
 
 Pairs = NDArray[np.void]
 Matrix = NDArray[np.float64]
@@ -34,7 +28,7 @@ class Rating(NamedTuple):
 
 def rate(agents: int, pairings: Sequence[Pairs], max_points: float) -> list[Rating]:
     """`pairings` are in the order of `itertools.combinations(range(agents), 2)`."""
-    deals, unit = len(pairings[0]), np.eye(agents)
+    unit = np.eye(agents)
     sides = list(itertools.combinations(range(agents), 2))
     signs = np.array([unit[a] - unit[b] for a, b in sides])
 
@@ -46,13 +40,12 @@ def rate(agents: int, pairings: Sequence[Pairs], max_points: float) -> list[Rati
         gaps = [old + Moments.of(new) for old, new in zip(gaps, signs @ by_deal, strict=True)]
 
     above: list[set[int]] = [set() for _ in range(agents)]
-    for_all_gaps = critical_value(deals, ERROR_RATE / len(sides))  # Bonferroni
     for (a, b), gap in zip(sides, gaps, strict=True):
-        if sign := mean_estimate(gap, for_all_gaps, 2 * max_points).sign:
+        if sign := gap.estimate(2 * max_points, ERROR_RATE / len(sides)).sign:  # Bonferroni
             better, worse = (a, b) if sign > 0 else (b, a)
             above[better].add(worse)
     return [
-        Rating(mean_estimate(rating, critical_value(deals), max_points), elo, frozenset(worse))
+        Rating(rating.estimate(max_points), elo, frozenset(worse))
         for rating, elo, worse in zip(ratings, _elo(signs, pairings), above, strict=True)
     ]
 

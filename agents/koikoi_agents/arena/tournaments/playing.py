@@ -77,7 +77,7 @@ def _play(pairings: Pairings, pool: Pool, journal: Journal | None, progress: boo
                 journal.note(pairing, outcome)
             left = pairing.left
             pairing.add(outcome)
-            raise_warnings(pairing.result, raised)
+            raise_warnings(pairing.result.agents_warnings, raised)
             bar.update(left - pairing.left)
 
 

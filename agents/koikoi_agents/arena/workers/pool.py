@@ -1,5 +1,6 @@
 """`Pool`: jobs go in, and their outcomes come out in the same order."""
 
+import dataclasses
 import queue
 import warnings
 from collections import deque
@@ -10,7 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from koikoi_agents.arena.matches.entrants import Entrant
-from koikoi_agents.arena.matches.jobs import AnyOutcome, Job
+from koikoi_agents.arena.matches.failures import AgentFailedError, Failure
+from koikoi_agents.arena.matches.jobs import AnyOutcome, Done, Job, Result
 from koikoi_agents.arena.matches.move_log import Interrupt, MoveLog, never
 from koikoi_agents.arena.matches.seats import Seats
 from koikoi_agents.arena.workers.attempts import Attempt, Submit, settled
@@ -49,6 +51,13 @@ class Pool(NamedTuple):
                 yield job, self._outcome(future)
             else:
                 future.cancel()
+
+    def finish(self, jobs: Iterable[Job[Result]], opponent: str) -> Iterator[Done[Result]]:
+        """`play`, for one agent's jobs. It raises at a failure, which is against `opponent`."""
+        for _, outcome in self.play(jobs):
+            if isinstance(outcome, Failure):
+                raise AgentFailedError(dataclasses.replace(outcome, opponent=opponent))
+            yield outcome
 
     def _outcome(self, future: Future[AnyOutcome]) -> AnyOutcome:
         while not self.interrupt():
