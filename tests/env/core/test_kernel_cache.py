@@ -145,7 +145,15 @@ def test_a_callee_is_compiled_once_for_all_constants(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     double = kernel(twice)
     assert numba.njit(lambda: double(1) + double(20))() == 42
-    assert len(double.signatures) == 1
+    assert len(list((tmp_path / "koikoi").iterdir())) == 1
+
+
+def test_a_new_caller_finds_its_callee_in_the_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    first, second = kernel(twice), kernel(twice)
+    assert numba.njit(lambda: first(4))() == 8
+    monkeypatch.setattr("koikoi_env.core.jit.compile_extra", None)
+    assert numba.njit(lambda: second(21))() == 42
 
 
 def kernels():
