@@ -76,25 +76,22 @@ def conceal_all(states: Ints, rows: Ints, views: Ints) -> None:
 
 
 @kernel
-def _fetch_next(states: Ints, out: Floats, row: int, half: int) -> None:
-    """Load the next game while this one is played. Large batches would wait on memory otherwise.
+def _fetch_ahead(out: Floats, row: int, half: int) -> None:
+    """Load a later game's observation while this one is played, rather than wait on memory.
 
     It goes by halves, since a processor stalls if it is asked for too many lines at once.
     """
-    following = min(row + 1, len(states) - 1)
-    if half == 0:
-        for slot in range(0, states.shape[1], _CACHE_LINE // 8):
-            prefetch(states[following], slot)
+    later = out[min(row + 2, len(out) - 1)]
     for line in range(_HALF_THE_LINES):
-        prefetch(out[following], (half * _HALF_THE_LINES + line) * _FLOATS_A_LINE)
+        prefetch(later, (half * _HALF_THE_LINES + line) * _FLOATS_A_LINE)
 
 
 @kernel
 def observe_all(states: Ints, rules: Ints, seats: Ints, out: Floats, masks: Masks) -> None:
     for row in range(len(states)):
-        _fetch_next(states, out, row, 0)
+        _fetch_ahead(out, row, 0)
         observe(states[row], rules, seats[row], out[row], masks[row])
-        _fetch_next(states, out, row, 1)
+        _fetch_ahead(out, row, 1)
 
 
 @kernel
@@ -117,7 +114,7 @@ def random_playouts(state: Ints, rules: Ints, streams: Ints, matches: int) -> in
 
 @kernel
 def step_episodes(
-    states: Ints, rules: Ints, actions: Ints | None, for_wins: bool, reported: Ints, offered: Ints,
+    states: Ints, rules: Ints, actions: Ints, for_wins: bool, reported: Ints, offered: Ints,
     out: Floats | None, masks: Masks, players: Ints, rewards: Floats, done: Flags,
 ) -> None:  # fmt: skip
     """One step of self-resetting episodes, or with no actions just the first observations.
@@ -127,10 +124,10 @@ def step_episodes(
     """
     for row in range(len(states)):
         if out is not None:
-            _fetch_next(states, out, row, 0)
+            _fetch_ahead(out, row, 0)
         state = states[row]
         reward, over = 0, False
-        if actions is not None:
+        if len(actions):
             if state[at.PHASE] != at.MATCH_OVER:
                 advance(state, rules, actions[row])
             score, over = state[at.SCORE], state[at.PHASE] == at.MATCH_OVER
@@ -141,15 +138,19 @@ def step_episodes(
         rewards[row, 0], rewards[row, 1], done[row] = reward, -reward, over
 
         players[row] = state[at.PLAYER]
-        legal = legal_actions(state)  # none if lucky hands settled the match as it was dealt
-        offered[row] = legal or 1 << at.STOP
+        # No action is legal if lucky hands settled the match as it was dealt.
+        offered[row] = legal_actions(state) or 1 << at.STOP
         if out is not None:
-            _fetch_next(states, out, row, 1)
-            observe(state, rules, state[at.PLAYER], out[row], masks[row])
-            if out.shape[1] > SIZE:
-                observe_history(state, out[row, SIZE:])
-            if not legal:
-                masks[row, at.STOP] = 1
+            _fetch_ahead(out, row, 1)
+            _show(state, rules, offered[row], out[row], masks[row])
+
+
+@kernel
+def _show(state: Ints, rules: Ints, offered: int, out: Floats, mask: Masks) -> None:
+    observe(state, rules, state[at.PLAYER], out, mask)
+    if len(out) > SIZE:
+        observe_history(state, out[SIZE:])
+    mask[at.STOP] = offered >> at.STOP & 1
 
 
 @kernel
@@ -166,8 +167,10 @@ def step_episodes_streamed(
         rows = slice(first, first + len(stage))
         step_episodes(
             states[rows], rules, actions[rows], for_wins, reported[rows], offered[rows],
-            stage, masks[rows], players[rows], rewards[rows], done[rows],
+            None, masks[rows], players[rows], rewards[rows], done[rows],
         )  # fmt: skip
+        for row in range(first, min(first + len(stage), len(states))):
+            _show(states[row], rules, offered[row], stage[row - first], masks[row])
         _stream(stage.reshape(-1), out[rows].reshape(-1))
     finish_streaming()
 

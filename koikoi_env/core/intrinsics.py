@@ -72,7 +72,7 @@ spread_16_bits, spread_48_bits = _spreader(16), _spreader(48)
 
 @_in_place_of(lambda array, index: None)
 def prefetch(_typing: Any, array: Any, _index: Any) -> Any:
-    """Start fetching the memory of `array[index]`, which is soon to be written."""
+    """Start fetching the memory of `array[index]` into the second-level cache."""
 
     def generate(context: Any, builder: Any, _signature: Any, args: Any) -> None:
         data = context.make_array(array)(context, builder, args[0]).data
@@ -80,7 +80,7 @@ def prefetch(_typing: Any, array: Any, _index: Any) -> Any:
         signature = ir.FunctionType(ir.VoidType(), [pointer, option, option, option])
         function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], signature)
         address = builder.bitcast(builder.gep(data, [args[1]]), pointer)
-        builder.call(function, [address, option(1), option(3), option(1)])
+        builder.call(function, [address, option(0), option(2), option(1)])
 
     return types.none(array, types.int64), generate
 

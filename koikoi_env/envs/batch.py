@@ -29,8 +29,9 @@ from koikoi_env.game.view import ViewBatch
 MAX_ENVS = 1_000_000
 # Below this, waking a thread costs more than it saves.
 _GAMES_PER_THREAD = 1024
-_CACHED_BYTES = 12 * 2**20  # of observations that a processor's caches can be expected to hold
-_STAGED_ROWS = 32
+_CACHED_BYTES = 20 * 2**20  # of observations that a processor's caches can be expected to hold
+_STAGED_ROWS = 8  # fit in the first-level cache
+_NO_ACTIONS = np.empty(0, np.int64)
 
 
 class BatchStep(NamedTuple):
@@ -82,8 +83,8 @@ class BatchEnv(CopiedWhole):
         threads = min(whole_number("threads", threads, 1, 1024), self.num_envs)
         edges = [self.num_envs * part // threads for part in range(threads + 1)]
         self._shares = [slice(*pair) for pair in pairwise(edges)]
-        steps_held = 2 if copy else 1
-        self._is_large = steps_held * 4 * self.num_envs * self._size > _CACHED_BYTES
+        held = (2 if copy else 1) * 4 * self.num_envs * self._size
+        self._streams, self._recycles = held > _CACHED_BYTES, held > _CACHED_BYTES // 2
         self._recycler = Recycler(self.num_envs, self._size)
         self._buffers = None if copy else self._allocate()
         self._seeds = np.random.default_rng(spawn_seeds(seed, 1))
@@ -118,7 +119,7 @@ class BatchEnv(CopiedWhole):
         self._seeds, self._games = source, _ShownGames(self.rules, games.states)
         self._reported = np.full(self.num_envs, start.score, np.int64)
         self._offered = np.zeros(self.num_envs, np.int64)
-        return self._run(games, None)
+        return self._run(games, _NO_ACTIONS)
 
     def step(self, actions: Any) -> BatchStep:
         """Take one action in each game, or raise `IllegalMoveError` and move none."""
@@ -142,17 +143,15 @@ class BatchEnv(CopiedWhole):
         saved = checked_snapshot(snapshot, self.num_envs, self.rules)
         self.reset()
         self.games.states[:], self._reported[:] = saved
-        return self._run(self.games, None)
+        return self._run(self.games, _NO_ACTIONS)
 
-    def _run(self, games: GameBatch, actions: Ints | None) -> BatchStep:
+    def _run(self, games: GameBatch, actions: Ints) -> BatchStep:
         step = self._buffers or self._allocate()
         arrays = games.states, actions, self._reported, self._offered, *step
         if len(self._shares) == 1:
             self._run_share(*arrays)
             return step
-        first, *others = (
-            [None if array is None else array[rows] for array in arrays] for rows in self._shares
-        )
+        first, *others = ([array[rows] for array in arrays] for rows in self._shares)
         helpers = [_pool(os.getpid(), len(others)).submit(self._run_share, *own) for own in others]
         self._run_share(*first)
         for helper in helpers:
@@ -167,7 +166,7 @@ class BatchEnv(CopiedWhole):
             step_episodes(*game, None, masks, players, rewards, done)
             kind.write(states, rules, players, out, masks)
             kind.offer_stop(out, masks, offered == 1 << at.STOP)
-        elif self._is_large and actions is not None:
+        elif self._streams:
             stage = np.empty((_STAGED_ROWS, self._size), np.float32)
             step_episodes_streamed(*game, out, masks, players, rewards, done, stage)
         else:
@@ -176,7 +175,7 @@ class BatchEnv(CopiedWhole):
     def _allocate(self) -> BatchStep:
         games = self.num_envs
         return BatchStep(
-            self._recycler.empty() if self._is_large else np.empty((games, self._size), np.float32),
+            self._recycler.empty() if self._recycles else np.empty((games, self._size), np.float32),
             np.empty((games, self._kind.num_actions), np.int8),
             np.empty(games, np.int64),
             np.empty((games, 2), np.float32),
