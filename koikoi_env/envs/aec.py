@@ -22,7 +22,8 @@ from koikoi_env.game.game import PLAYERS, Game
 from koikoi_env.game.rules import Rules, RulesLike
 from koikoi_env.records import Record, RecordWriter
 
-_NO_REWARDS = dict.fromkeys(PLAYERS, 0.0)
+_SEATS = {agent: seat for seat, agent in enumerate(PLAYERS)}
+_NO_REWARDS, _NEITHER = dict.fromkeys(PLAYERS, 0.0), dict.fromkeys(PLAYERS, False)
 
 
 class _Turns(Iterator[str]):
@@ -102,10 +103,8 @@ class KoiKoiAECEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
         self._skip_agent_selection = None
         self.agents = list(PLAYERS)
         self.agent_selection = PLAYERS[episode.game.player]
-        self.rewards = dict.fromkeys(PLAYERS, 0.0)
-        self._cumulative_rewards = dict.fromkeys(PLAYERS, 0.0)
-        self.terminations = dict.fromkeys(PLAYERS, False)
-        self.truncations = dict.fromkeys(PLAYERS, False)
+        self.rewards, self._cumulative_rewards = _NO_REWARDS.copy(), _NO_REWARDS.copy()
+        self.terminations, self.truncations = _NEITHER.copy(), _NEITHER.copy()
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in PLAYERS}
         self._show(episode)
 
@@ -116,7 +115,7 @@ class KoiKoiAECEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
             self._retire(action)
             return
         mover = self.agent_selection
-        episode.play(PLAYERS.index(mover), action)
+        episode.play(_SEATS[mover], action)
         reward = episode.settle()
 
         self._cumulative_rewards[mover] = 0.0
@@ -135,7 +134,7 @@ class KoiKoiAECEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
         episode = self._episode or self._started()
         if agent not in PLAYERS:
             raise unknown("agent", agent, PLAYERS)
-        array, mask = episode.observe(PLAYERS.index(agent), agent == self.agent_selection)
+        array, mask = episode.observe(_SEATS[agent], agent == self.agent_selection)
         return self._terms.observation(array, mask)
 
     def state(self) -> Floats:
@@ -162,7 +161,7 @@ class KoiKoiAECEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
         episode = self._started()
         seat = self._render_seat
         if seat is None:
-            seat = PLAYERS.index(self.agent_selection)
+            seat = _SEATS[self.agent_selection]
         return self._renderer.render(episode.game.packed, seat, just_ended(episode.game, seat))
 
     def close(self) -> None:

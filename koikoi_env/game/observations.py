@@ -21,7 +21,8 @@ from koikoi_env.game.actions import action_name, as_action, checked_actions, ref
 from koikoi_env.game.rules import Rules
 from koikoi_env.inputs import moves
 
-_FLOAT, _BYTE = np.dtype(np.float32), np.dtype(np.int8)  # Each step would look these up again.
+# Each step would look these up again.
+_empty, _FLOAT, _BYTE = np.empty, np.dtype(np.float32), np.dtype(np.int8)
 _Number = TypeVar("_Number", bound=np.number[Any])
 
 
@@ -42,7 +43,7 @@ class ObservationKind:
         return out, masks
 
     def observe_one(self, state: Ints, rules: Rules, seat: int) -> tuple[Floats, Masks]:
-        out, mask = np.empty(self.size, _FLOAT), np.empty(self.num_actions, _BYTE)
+        out, mask = _empty(self.size, _FLOAT), _empty(self.num_actions, _BYTE)
         observation.observe(state, rules.packed, seat, out, mask)
         return out, mask
 
