@@ -39,6 +39,14 @@ def test_the_luck_of_all_possible_draws_sums_to_zero():
     assert games.luck.sum() == pytest.approx(0, abs=1e-3)
 
 
+def test_a_game_has_the_same_luck_whatever_is_played_beside_it():
+    rules, critic, seeds = Rules.load(rounds=2), random_weights(), spawn_seeds(0, 40)
+    alone = play_out(LuckBatch(rules, seeds, critic))
+    beside_twins = play_out(LuckBatch(rules, np.tile(seeds, 3), critic))
+    assert (beside_twins.states[:40] == alone.states).all()
+    assert beside_twins.luck[:40] == pytest.approx(alone.luck, abs=1e-3)
+
+
 def test_correction_narrows_the_interval_around_the_same_mean():
     truth = duel("heuristic", "greedy", deals=40_000, seed=1, workers=1)
     plain, corrected = (

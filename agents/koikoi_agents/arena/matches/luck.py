@@ -38,6 +38,7 @@ class LuckBatch(GameBatch):
 
     def __init__(self, rules: Rules, seeds: Ints, critic: Weights) -> None:
         self._critic = critic
+        self._known: dict[int, float] = {}
         self.luck = np.zeros(len(seeds))
         super().__init__(rules, blank_states(len(seeds)))
         self.restart(np.arange(len(seeds)), seeds)
@@ -51,14 +52,26 @@ class LuckBatch(GameBatch):
         outcomes, sizes = _buffers(
             len(rows), len(self.rules.deck) - 2 * self.rules.hand_size - self.rules.field_size
         )
+        before = np.column_stack([self.states[rows], actions])
         _play(self.states, self.rules.packed, rows, actions, outcomes, sizes)
-        self.luck[rows] += _luck(self._critic, self.rules, outcomes, sizes)
+        self.luck[rows] += self._measure_once(before, outcomes, sizes)
         self._deal(rows[self.states[rows, at.PHASE] == at.ROUND_OVER])
 
     def _deal(self, rows: Ints) -> None:
         outcomes, sizes = _buffers(len(rows), _DEALS)
+        before = self.states[rows]
         _deal_listing_others(self.states, self.rules.packed, rows, outcomes, sizes)
-        self.luck[rows] += _luck(self._critic, self.rules, outcomes, sizes)
+        self.luck[rows] += self._measure_once(before, outcomes, sizes)
+
+    def _measure_once(self, before: Ints, outcomes: Ints, sizes: Ints) -> list[float]:
+        """The two games of a deal are the same, and so is their luck, until the agents differ."""
+        keys = [hash(row.tobytes()) for row in before]
+        new = {key: place for place, key in enumerate(keys) if key not in self._known}
+        is_new = np.isin(np.arange(len(keys)), list(new.values()))
+        outcomes = outcomes[: sizes.sum()][is_new.repeat(sizes)]
+        luck = _luck(self._critic, self.rules, outcomes, sizes * is_new).tolist()
+        self._known |= {key: luck[place] for key, place in new.items()}
+        return [self._known[key] for key in keys]
 
 
 def luck_critic(rules: Rules) -> Weights:
