@@ -33,8 +33,12 @@ docs: .venv/has-dev  ## Build the manual as a site, and fail on a broken link
 	$(BIN)/sphinx-build -M html . site --conf-dir docs/site --fail-on-warning --quiet
 	@echo "Open site/html/index.html"
 
-bench: .venv/has-bench  ## Measure our speed beside other card environments
-	$(BIN)/python -m benchmarks
+bench: .venv/has-bench .venv/0.3.0  ## Measure our speed beside other card environments and 0.3.0
+	$(BIN)/python -m benchmarks $(BENCH) --against .venv/0.3.0
+
+.venv/0.3.0: | .venv/has-bench
+	git archive --prefix=$@/ --output=$@.tar 89c9b5e7a228dea9142149752cfdac3635ad048b
+	tar -xf $@.tar && rm $@.tar
 
 notebooks: .venv/has-dev  ## Run the notebooks at full size, and store their outputs
 	$(BIN)/python notebooks/refresh.py notebooks/*.ipynb

@@ -11,11 +11,12 @@ from pathlib import Path
 
 from llvmlite import binding
 
-from benchmarks import learning, scaling, solving, speed, startup, training
+from benchmarks import learning, scaling, solving, speed, startup, training, waits
 from benchmarks.timing import Schedule
 from koikoi_env.envs.batch import available_cores
 
 SECTIONS = {
+    "waits": waits.waits,
     "speed": speed.one_game,
     "step": speed.steps_alone,
     "observations": speed.observations,
@@ -44,6 +45,9 @@ def main() -> None:
         "--against", type=Path, metavar="CHECKOUT", help="also time the code in this folder"
     )
     parser.add_argument(
+        "--rows", nargs="+", choices=waits.ROWS, default=(), help="only these rows of `waits`"
+    )
+    parser.add_argument(
         "--processor-time", action="store_true", help="time `step` by it, as on a busy machine"
     )
     arguments = parser.parse_args()
@@ -55,7 +59,7 @@ def main() -> None:
 
     os.environ["JAX_PLATFORMS"] = "cpu"  # the same hardware for all
     schedule = Schedule(passes=1, seconds=0.1, share=0.02) if arguments.quick else Schedule()
-    schedule = dataclasses.replace(schedule, against=against)
+    schedule = dataclasses.replace(schedule, against=against, waits=arguments.rows)
     if arguments.processor_time:
         schedule = dataclasses.replace(schedule, clock=time.process_time)
     try:

@@ -1,15 +1,11 @@
 """What a user of `koikoi train selfplay` waits for: the processor time to reach a score."""
 
 import math
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-import psutil
-
-from benchmarks.other_checkout import variables_for
+from benchmarks.other_checkout import command_seconds
 from benchmarks.timing import Schedule, figure, table
 from koikoi_agents import duel
 from koikoi_agents.arena.statistics.estimates import Estimate
@@ -72,20 +68,6 @@ def _rung(checkout: Path, steps: int, schedule: Schedule) -> Rung:
 
 def _train(checkout: Path, steps: int, seed: int, out: Path) -> float:
     """The processor seconds of the whole command."""
-    command = [sys.executable, "-P", "-m", "koikoi_app", "train", "selfplay", "--out", str(out)]
-    for setting in (
-        f"steps={steps}",
-        f"seed={seed}",
-        "threads=1",
-        "device=cpu",
-        "evaluate_against=",
-    ):
-        command += ["--set", setting]
-    before = _children_seconds()
-    subprocess.run(command, env=variables_for(checkout), check=True, capture_output=True)
-    return _children_seconds() - before
-
-
-def _children_seconds() -> float:
-    times = psutil.Process().cpu_times()
-    return times.children_user + times.children_system
+    settings = f"steps={steps}", f"seed={seed}", "threads=1", "device=cpu", "evaluate_against="
+    arguments = ["train", "selfplay", "--out", str(out), *(f"--set={each}" for each in settings)]
+    return command_seconds(checkout, arguments, out.parent)

@@ -5,9 +5,11 @@ import pickle
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from benchmarks.timing import Workload
 
@@ -27,6 +29,21 @@ def variables_for(checkout: Path) -> dict[str, str]:
     """The environment in which Python imports the packages of that checkout."""
     folders = [checkout / name for name in (".", "agents", "training", "app")]
     return os.environ | {"PYTHONPATH": os.pathsep.join(map(str, folders))}
+
+
+def command_seconds(
+    checkout: Path, arguments: Sequence[str], folder: Path, **variables: str
+) -> float:
+    """The processor seconds of that checkout's `koikoi` command, run in `folder`."""
+    command, before = [sys.executable, "-P", "-m", "koikoi_app", *arguments], _children_seconds()
+    variables = variables_for(checkout) | variables
+    subprocess.run(command, cwd=folder, env=variables, check=True, capture_output=True)
+    return _children_seconds() - before
+
+
+def _children_seconds() -> float:
+    times = psutil.Process().cpu_times()
+    return times.children_user + times.children_system
 
 
 class OtherCheckout:

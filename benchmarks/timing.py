@@ -21,6 +21,7 @@ class Schedule:
     share: float = 1.0  # of the runs that have a fixed size
     against: Path | None = None  # another checkout, to be timed in turn with this one
     clock: Callable[[], float] = time.perf_counter  # for `step_rates`
+    waits: Sequence[str] = ()  # the rows of that section, if not all
 
     def rates(self, workloads: Mapping[_Key, Workload]) -> dict[_Key, float]:
         """Median work a second. Workloads take turns, so a slow spell falls on all alike."""

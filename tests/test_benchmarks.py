@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from benchmarks import learning, speed, startup, workloads
+from benchmarks import learning, speed, startup, waits, workloads
 from benchmarks.gain import gain
 from benchmarks.timing import Schedule
 from koikoi_agents import duel
@@ -33,6 +33,19 @@ def test_start_up_is_timed_in_both_checkouts(monkeypatch, tmp_path):
     floor, *ours = cells(startup.start_up(Schedule(against=tmp_path)))
     assert floor[1:] == ["2", "1", "1"]
     assert [row[1:] for row in ours] == [["4", "2", "3"]] * 4
+
+
+def test_a_first_use_starts_cold_and_any_other_wait_after_a_warm_up(monkeypatch, tmp_path):
+    calls = []
+
+    def seconds(checkout, arguments, _folder, **variables):
+        calls.append((arguments[0], "NUMBA_CACHE_DIR" in variables))
+        return 8 if checkout == tmp_path else 2
+
+    monkeypatch.setattr(waits, "command_seconds", seconds)
+    rows = cells(waits.waits(Schedule(against=tmp_path, waits=["advise", "benchmark"])))
+    assert [row[1:] for row in rows] == [["2 s", "8 s", "0.25"]] * 2
+    assert calls == [("advise", True)] * 2 + [("tournament", False), ("benchmark", False)] * 2
 
 
 def test_the_time_to_a_score_lies_between_the_runs_on_either_side_of_it():
