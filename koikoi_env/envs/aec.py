@@ -40,13 +40,21 @@ class _Turns(Iterator[str]):
 
 
 class KoiKoiAECEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
-    """A match between `player_0` and `player_1`, who sit in seats 0 and 1.
+    """A PettingZoo AEC environment: a match between `player_0` in seat 0 and `player_1` in seat 1.
 
-    `reward` is "points" or "win", and `illegal` is "raise" or "forfeit". `observation` is
-    "standard", "perfect_recall" or "moves", under which action `i` plays the ith legal action.
-    With `mask_in_info` an observation is the array alone. Rendering shows what `render_seat` sees
-    (by default the selected agent), or with `render_all` both hands. Finished matches are written
-    to the file `record`. Other keywords override `rules`.
+    An observation is a dict of the float32 `observation` and the int8 `action_mask`. With
+    `mask_in_info` it is the array alone, and the info has the mask. `illegal` says whether a masked
+    action is to "raise" or to "forfeit" the match. Rendering shows what `render_seat` sees (by
+    default the selected agent), or with `render_all` both hands. Finished matches are written to
+    the file `record`.
+
+    >>> table = env()
+    >>> table.reset(seed=7)
+    >>> for agent in table.agent_iter():
+    ...     observation, reward, terminated, truncated, info = table.last()
+    ...     table.step(None if terminated else observation["action_mask"].argmax())
+    >>> table.game.scores
+    (6, -6)
     """
 
     metadata: ClassVar[dict[str, Any]] = METADATA | {"name": ENV_ID, "is_parallelizable": False}
@@ -138,7 +146,7 @@ class KoiKoiAECEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
         return self._terms.observation(array, mask)
 
     def state(self) -> Floats:
-        """The whole game, hidden cards included: for critics, never for policies."""
+        """(1114,): both seats' observations and the stock's order, for critics only."""
         return self._started().state()
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:

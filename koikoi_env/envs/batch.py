@@ -35,7 +35,12 @@ _NO_ACTIONS = np.empty(0, np.int64)
 
 
 class BatchStep(NamedTuple):
-    """One row a game. Where `done` is set, the first three fields belong to the next match."""
+    """What `BatchEnv` returns, with a row for each of its N games.
+
+    `observation` (N, size) and `action_mask` (N, actions) are those of the seat to move, which is
+    `player` (N,). `rewards` (N, 2) is what the last action paid, by seat. Where `done` (N,) is
+    set, that action ended the match, and the first three fields belong to the next match.
+    """
 
     observation: Floats
     action_mask: Masks
@@ -54,10 +59,16 @@ class _ShownGames(GameBatch):
 
 
 class BatchEnv(CopiedWhole):
-    """`num_envs` games that each wait for their `player`, and restart by themselves.
+    """`num_envs` games for self-play, in which you move both seats. A match that ends restarts.
 
     Results do not depend on `threads`, which by default suits the batch and the machine. A step's
     arrays are the caller's to keep, unless `copy=False` has every step written into the same ones.
+
+    >>> games = BatchEnv(4, seed=0)
+    >>> step = games.reset()
+    >>> step = games.step(step.action_mask.argmax(axis=1))
+    >>> step.observation.shape, step.action_mask.shape, step.rewards.shape
+    ((4, 533), (4, 50), (4, 2))
     """
 
     def __init__(
@@ -122,7 +133,7 @@ class BatchEnv(CopiedWhole):
         return self._run(games, _NO_ACTIONS)
 
     def step(self, actions: Any) -> BatchStep:
-        """Take one action in each game, or raise `IllegalMoveError` and move none."""
+        """Take the `actions` (N,), one in each game, or raise `IllegalMoveError` and move none."""
         games, kind, legal = self.games, self._kind, self._offered
         return self._run(games, kind.to_actions(legal, kind.checked_columns(legal, actions)))
 
@@ -131,11 +142,11 @@ class BatchEnv(CopiedWhole):
         return self.games.views()
 
     def state(self) -> Floats:
-        """The whole games, one a row, hidden cards included: for critics, never for policies."""
+        """(N, 1114): both seats' observations and the stock's order, for critics only."""
         return whole_states(self.games.states, self.games.rules)
 
     def snapshot(self) -> Ints:
-        """The games in progress as one array, for checkpoints that must hold no pickles."""
+        """The games as one array with N rows, for checkpoints that must hold no pickles."""
         return np.column_stack([self.games.states, self._reported])
 
     def restore(self, snapshot: Ints) -> BatchStep:

@@ -26,11 +26,21 @@ from koikoi_env.game.rules import Rules, RulesLike
 
 
 class KoiKoiEnv(CopiedWhole, Rendered, gymnasium.Env[Observation, Any]):
-    """A step is the learner's action, and then the opponent's until the learner is to move again.
+    """The Gymnasium environment `KoiKoi-v0`: one seat in a match against an agent.
 
-    `opponent` is an agent or a spec, by default "random", or a list of them, from which one is
-    drawn for each episode. `seat` fixes the learner's seat, which is otherwise drawn too. The other
-    arguments are those of `koikoi_env.env`.
+    A step plays the learner's action, and then the opponent's until the learner is to move again.
+    Its reward is what the learner won in that time. `opponent` is an agent or a spec, by default
+    "random", or a list of them, from which one is drawn for each episode. `seat` fixes the
+    learner's seat, which is otherwise drawn too. The observations and the other arguments are those
+    of `koikoi_env.env`, but a masked action forfeits by default.
+
+    >>> import gymnasium
+    >>> table = gymnasium.make("KoiKoi-v0", opponent="greedy")
+    >>> observation, info = table.reset(seed=7)
+    >>> action = observation["action_mask"].argmax()
+    >>> observation, reward, terminated, truncated, info = table.step(action)
+    >>> observation["observation"].shape, reward, terminated
+    ((533,), 0.0, False)
     """
 
     metadata = METADATA
@@ -117,7 +127,7 @@ class KoiKoiEnv(CopiedWhole, Rendered, gymnasium.Env[Observation, Any]):
         return self._started().observe(self._seat, to_move=True)[1].astype(bool)
 
     def state(self) -> Floats:
-        """The whole game, hidden cards included: for critics, never for policies."""
+        """(1114,): both seats' observations and the stock's order, for critics only."""
         return self._started().state()
 
     def render(self) -> Any:

@@ -28,9 +28,11 @@ _AUTORESET_MODES = {mode.name.lower(): mode for mode in AutoresetMode}
 class KoiKoiVectorEnv(CopiedWhole, Rendered, VectorEnv[Observation, Any, Any]):
     """Gives what `SyncVectorEnv` would over `num_envs` of `KoiKoiEnv`, whose arguments it takes.
 
-    `max_episode_steps` and `disable_env_checker` are those of `gymnasium.make`. `copy` and
-    `observation_mode` are those of `SyncVectorEnv`, and change nothing: every step has new arrays,
-    and all games have the same spaces.
+    Observations and masks have a row for each game, and rewards have the shape (num_envs,).
+    `autoreset_mode` is "next_step", "same_step" or "disabled". `max_episode_steps` and
+    `disable_env_checker` are those of `gymnasium.make`. `copy` and `observation_mode` are those of
+    `SyncVectorEnv`, and change nothing: every step has new arrays, and all games have the same
+    spaces.
     """
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
@@ -133,7 +135,7 @@ class KoiKoiVectorEnv(CopiedWhole, Rendered, VectorEnv[Observation, Any, Any]):
         return self._batch.action_masks()
 
     def state(self) -> Floats:
-        """The whole games, hidden cards included: for critics, never for policies."""
+        """(num_envs, 1114): both seats' observations and the stock's order, for critics only."""
         return whole_states(self._batch.states, self._batch.terms.rules)
 
     def render(self) -> tuple[Any, ...]:
