@@ -48,7 +48,7 @@ def main() -> None:
         "--rows", nargs="+", choices=waits.ROWS, default=(), help="only these rows of `waits`"
     )
     parser.add_argument(
-        "--processor-time", action="store_true", help="time `step` by it, as on a busy machine"
+        "--processor-time", action="store_true", help="take rates by it, as on a busy machine"
     )
     arguments = parser.parse_args()
     against = arguments.against and arguments.against.resolve()

@@ -28,9 +28,10 @@ def one_game(schedule: Schedule) -> str:
         "AEC `env()`": workloads.aec_env,
         "The same, `action_space.sample(mask)`": partial(workloads.aec_env, space_samples=True),
         **{f"Playouts, `{name}`": partial(workloads.playouts, name) for name in PLAYOUT_PRESETS},
-        f"Arena, {deals:,} deals (rounds)": partial(workloads.arena, deals),
-        "The same, `workers=1`": partial(workloads.arena, deals, workers=1),
+        f"Arena, {deals:,} deals, `workers=1` (rounds)": partial(workloads.arena, deals, workers=1),
     }
+    if schedule.clock is time.perf_counter:  # Our processor time would leave the workers' out.
+        ours = {**ours, "The same, with workers": partial(workloads.arena, deals)}
     return _compare(schedule, "Beside PettingZoo's Leduc Hold'em", theirs, ours)
 
 
@@ -113,7 +114,8 @@ def _compare(schedule: Schedule, title: str, theirs: Mapping[str, Workload], our
             twins = {(f"**{name}**", "there"): other.workload(make) for name, make in ours.items()}
             runs |= {key: twin for key, twin in twins.items() if twin}
             order = sorted(runs, key=lambda key: list(rows).index(key[0]))
-            rates = schedule.rates({key: runs[key] for key in order})
+            by_wall = replace(schedule, clock=time.perf_counter)  # which alone counts both sides
+            rates = by_wall.rates({key: runs[key] for key in order})
 
     first, lines = next(iter(rates.values())), []
     for name in rows:

@@ -20,7 +20,7 @@ class Schedule:
     seconds: float = 0.3  # for each workload in each pass
     share: float = 1.0  # of the runs that have a fixed size
     against: Path | None = None  # another checkout, to be timed in turn with this one
-    clock: Callable[[], float] = time.perf_counter  # for `step_rates`
+    clock: Callable[[], float] = time.perf_counter
     waits: Sequence[str] = ()  # the rows of that section, if not all
 
     def rates(self, workloads: Mapping[_Key, Workload]) -> dict[_Key, float]:
@@ -46,8 +46,8 @@ class Schedule:
         return done / spent
 
     def _rate(self, workload: Workload) -> float:
-        done, start = 0, time.perf_counter()
-        while (elapsed := time.perf_counter() - start) < self.seconds or not done:
+        done, start = 0, self.clock()
+        while (elapsed := self.clock() - start) < self.seconds or not done:
             done += workload()
         return done / elapsed
 
