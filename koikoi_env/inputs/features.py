@@ -47,6 +47,7 @@ class Features(NamedTuple):
     moves: Floats
     owners: Ints  # the position that each move belongs to
     actions: Ints  # the action of each move
+    worth: Floats  # of each card in each position, by the yaku table
 
 
 class Inputs:
@@ -88,8 +89,9 @@ class Inputs:
             np.zeros((moves, self._sizes.move), np.float32),
             np.empty(moves, np.int64),
             np.empty(moves, np.int64),
+            yaku.workspace(len(self.places)),
         )
-        _describe_all(self.places, self._table, yaku.workspace(), *found)
+        _describe_all(self.places, self._table, *found)
         return found
 
 
@@ -128,17 +130,17 @@ def describe_move(places: Ints, rules: Ints, worth: Floats, action: int, out: Fl
 
 @kernel
 def _describe_all(
-    places: Ints, rules: Ints, worth: Floats,
-    summaries: Floats, moves: Floats, owners: Ints, actions: Ints,
+    places: Ints, rules: Ints,
+    summaries: Floats, moves: Floats, owners: Ints, actions: Ints, worth: Floats,
 ) -> None:  # fmt: skip
     row = 0
     for i in range(len(places)):
-        summarise(places[i], rules, worth, summaries[i])
+        summarise(places[i], rules, worth[i], summaries[i])
         legal = places[i, place.LEGAL] if len(actions) else 0
         while legal:
             action = lowest(legal)
             owners[row], actions[row] = i, action
-            describe_move(places[i], rules, worth, action, moves[row])
+            describe_move(places[i], rules, worth[i], action, moves[row])
             legal &= legal - 1
             row += 1
 

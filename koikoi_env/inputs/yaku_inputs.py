@@ -29,7 +29,7 @@ SUMMARY_SIZE = 48
 MOVE_SIZE = 24
 SECRET_SIZE = 48
 
-_CHANNELS = 4  # by side, the points that hang on a card and the probability that a yaku does
+CHANNELS = 4  # by side, the points that hang on a card and the probability that a yaku does
 _MOST_POINTS = 100
 _IN_TENS = np.arange(_MOST_POINTS + 1) / 10  # quicker than dividing
 _WITHIN_REACH = 0.8  # the probability of capturing a card whose month one holds
@@ -57,9 +57,9 @@ def _binomials() -> tuple[Floats, Floats]:
 _EXACTLY, _AT_LEAST = _binomials()
 
 
-def workspace() -> Floats:
+def workspace(*positions: int) -> Floats:
     """Room for what each card is worth, and for what one yaku adds to that."""
-    return np.empty((NUM_CARDS + 1) * _CHANNELS, np.float32)
+    return np.empty((*positions, (NUM_CARDS + 1) * CHANNELS), np.float32)
 
 
 @kernel
@@ -74,6 +74,18 @@ def _pays(places: Ints, rules: Ints, side: int, gained: int) -> float:
     pile = places[place.PILE + side] | gained
     total = best_total(rules, pile, places[place.MONTH], places[place.CALLS + side])[0]
     return _paid(places, rules, side, total) if total > places[place.TOTAL + side] else 0.0
+
+
+@kernel
+def capture_pays(places: Ints, rules: Ints, side: int, gained: int, card: int, field: int) -> float:
+    """What the best capture with this card would pay."""
+    paid, matches = 0.0, field & month_of(card)
+    is_pick = count(matches) == 2
+    while matches:
+        taken = matches & -matches if is_pick else matches
+        paid = max(paid, _pays(places, rules, side, gained | 1 << card | taken))
+        matches ^= taken
+    return paid
 
 
 @kernel
@@ -94,15 +106,9 @@ def _put_outs(
     outs, most, together = 0, 0.0, 0.0
     cards &= months_of(field) & (-1 if gained else places[place.MAY_PAY + side])
     while cards:
-        card, paid = cards & -cards, 0.0
-        matches = field & month_of(lowest(cards))
-        is_pick = count(matches) == 2
-        while matches:
-            taken = matches & -matches if is_pick else matches
-            paid = max(paid, _pays(places, rules, side, gained | card | taken))
-            matches ^= taken
+        paid = capture_pays(places, rules, side, gained, lowest(cards), field)
         outs, most, together = outs + (paid > 0), max(most, paid), together + paid
-        cards ^= card
+        cards &= cards - 1
     if outs:
         out[cursor], out[cursor + 1] = np.sqrt(outs) / 2, most
         out[cursor + 2] = np.sqrt(together) / 2
@@ -150,7 +156,7 @@ def _put_prospects(
     near_step = int(min(reach, 1.0) * _STEPS + 0.5)
     far_step = int(min(draw, 1.0) * _STEPS + 0.5)
     in_play, month = _in_play(places), places[place.MONTH]
-    hoped, none, adds = 0.0, 1.0, worth[NUM_CARDS * _CHANNELS :]
+    hoped, none, adds = 0.0, 1.0, worth[NUM_CARDS * CHANNELS :]
     for yaku in range(rules[opt.ROWS]):
         cards = yaku_cards(rules, yaku, month) & in_play
         missing, points = next_step(rules, yaku, places[place.PILE + side], month)
@@ -165,7 +171,7 @@ def _put_prospects(
         adds[2], adds[3] = near_decides * paid, near_decides
         while cards:
             card = lowest(cards)
-            channel, kind = card * _CHANNELS + 2 * side, 2 * (near_cards >> card & 1)
+            channel, kind = card * CHANNELS + 2 * side, 2 * (near_cards >> card & 1)
             for part in range(2):
                 worth[np.uint64(channel + part)] += adds[np.uint64(kind + part)]
             cards &= cards - 1
@@ -182,7 +188,7 @@ def _in_play(places: Ints) -> int:
 def _put_worth(out: Floats, cursor: int, worth: Floats, cards: int) -> int:
     points = decides = their_points = decides_theirs = np.float32(0)
     while cards:
-        u, first = np.uint64, lowest(cards) * _CHANNELS
+        u, first = np.uint64, lowest(cards) * CHANNELS
         points, decides = points + worth[u(first)], decides + worth[u(first + 1)]
         their_points += worth[u(first + 2)]
         decides_theirs += worth[u(first + 3)]

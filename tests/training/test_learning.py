@@ -15,7 +15,7 @@ from koikoi_training.learner.learner import Positions
 from koikoi_training.learner.network import Network
 from koikoi_training.learner.processes import Processes
 from koikoi_training.ppo.loss import belief_loss, thinned
-from koikoi_training.ppo.muon import WEIGHT_DECAY, Muon, _orthogonalised
+from koikoi_training.learner.optimizers import WEIGHT_DECAY, Muon, _orthogonalised
 from koikoi_training.ppo.runner import Runner
 from koikoi_training.ppo.trainer import SelfPlayTrainer, rollouts_for
 
@@ -89,7 +89,7 @@ def test_numpy_and_torch_agree_on_the_policy_the_critic_and_the_belief(env, spec
 
 @pytest.mark.parametrize("shape", [(24, 40), (40, 24)])
 def test_muon_with_torchs_polynomial_steps_as_torchs_does(monkeypatch, shape):
-    monkeypatch.setattr("koikoi_training.ppo.muon._STEPS", [(3.4445, -4.775, 2.0315)] * 5)
+    monkeypatch.setattr("koikoi_training.learner.optimizers._STEPS", [(3.4445, -4.775, 2.0315)] * 5)
     torch.manual_seed(0)
     start = torch.randn(shape)
     ours, theirs = (torch.nn.Parameter(start.clone()) for _ in range(2))

@@ -10,6 +10,8 @@ from koikoi_training.learner.settings import LearnerConfig
 from koikoi_training.learner.trainer import Trainer
 from koikoi_training.ppo.settings import SelfPlayConfig
 from koikoi_training.ppo.trainer import SelfPlayTrainer
+from koikoi_training.reading.settings import ReadingConfig
+from koikoi_training.reading.trainer import ReadingTrainer
 from koikoi_training.sb3.settings import SB3Config
 from koikoi_training.sb3.trainer import SB3Trainer
 
@@ -25,4 +27,5 @@ TRAINERS = {
     "selfplay": TrainerKind(SelfPlayConfig, SelfPlayTrainer),
     "sb3": TrainerKind(SB3Config, SB3Trainer),
     "imitation": TrainerKind(ImitationConfig, ImitationTrainer),
+    "reading": TrainerKind(ReadingConfig, ReadingTrainer),
 }

@@ -1,34 +1,85 @@
-"""Running weights on NumPy: the policy on views, and the critic on whole games."""
+"""Running weights on NumPy: the policy and the reader on views, and the critic on whole games."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
+from koikoi_agents.network.history import History, history_of
 from koikoi_agents.network.model import TIE, reads_yaku
 from koikoi_agents.network.weights import Weights
 from koikoi_env import Rules
 from koikoi_env.arrays import Floats, Ints
 from koikoi_env.game.view import ViewBatch
+from koikoi_env.inputs import belief_inputs
 from koikoi_env.inputs import places as place
+from koikoi_env.inputs.belief_inputs import held_probabilities
 from koikoi_env.inputs.features import Inputs, opponent_hands
 from koikoi_env.kernels import at, sets
 
 _ROWS_AT_ONCE = 256  # keeps the layers in the processor's cache
+# With an advantage head, a logit adds up the prior and the advantage, in the critic's units.
+_PRIOR_WEIGHT, _ADVANTAGE_WEIGHT = 0.35, 42
 
 
-def policy_logits(weights: Weights, views: ViewBatch) -> Floats:
+class Prior:
+    """What the trunk and the policy make of some views, before the other hand is read."""
+
+    def __init__(self, weights: Weights, views: ViewBatch) -> None:
+        self._weights, self._views = weights, views
+        inputs = _inputs(weights, views.rules, views.packed)
+        self._places, self._features = inputs.places, inputs.features()
+        summary, moves, self.owners, self.actions, _ = self._features
+        self.context = weights.model.context(summary)
+        self.logits: Floats = weights.model.move_scores(self.context, moves, self.owners)
+
+    @property
+    def gaps(self) -> Floats:
+        """How far each move's logit falls short of the best in its position."""
+        firsts = np.flatnonzero(np.diff(self.owners, prepend=-1))
+        gaps: Floats = np.maximum.reduceat(self.logits, firsts)[self.owners] - self.logits
+        return gaps
+
+    def informed_moves(self, held: Floats) -> Floats:
+        """The advantage head's rows, given each card's probability of being in the other hand."""
+        rules, features = self._views.rules.packed, self._features
+        beliefs = belief_inputs.describe_moves(self._places, rules, features, held)
+        return np.column_stack([features.moves, beliefs, np.tanh(self.gaps / 16)])
+
+    def improved_logits(self) -> Floats:
+        weights, has_choice = self._weights, np.bincount(self.owners) > 1
+        if "advantage" not in weights.heads or not has_choice.any():
+            return self.logits
+        cards = self._places[:, place.UNSEEN] * has_choice
+        logits = hand_logits(weights, self._views, cards)
+        held = held_probabilities(logits, cards, self._places[:, place.TURNS + 1])
+        advantages: Floats = weights.model.move_scores(
+            self.context, self.informed_moves(held), self.owners, "advantage_"
+        )
+        return _PRIOR_WEIGHT * self.logits + _ADVANTAGE_WEIGHT * advantages
+
+
+def policy_logits(weights: Weights, views: ViewBatch, reads: bool = True) -> Floats:
     """A row of 50 logits for each view; an illegal action has minus infinity.
 
     Those within `TIE` of the best are made equal to it, so that rounding decides no move.
     """
-    model = weights.model
     logits = np.full((len(views), at.NUM_ACTIONS), -np.inf, np.float32)
     for rows in _slices(len(views)):
-        inputs = _inputs(weights, views.rules, views.packed[rows])
-        summary, moves, owners, actions = inputs.features()
-        logits[rows][owners, actions] = model.move_scores(model.context(summary), moves, owners)
+        prior = Prior(weights, views[rows])
+        logits[rows][prior.owners, prior.actions] = prior.improved_logits() if reads else prior.logits
     best = logits.max(1, keepdims=True)
     return np.where(logits >= best - TIE, best, logits)
+
+
+def hand_logits(weights: Weights, views: ViewBatch, cards: Ints) -> Floats:
+    """The reader's logit for each member of each view's set of `cards`, in one row."""
+    logits: Floats = weights.model.hand_logits(reader_inputs(weights, views, cards))
+    return logits
+
+
+def reader_inputs(weights: Weights, views: ViewBatch, cards: Ints) -> History:
+    return history_of(views, cards, partial(_inputs, weights, views.rules))
 
 
 def expected_results(weights: Weights, rules: Rules, states: Ints) -> Floats:

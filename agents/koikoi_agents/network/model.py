@@ -1,52 +1,84 @@
 """The card-scoring network, defined once for NumPy and for torch.
 
 A trunk reads the position's summary. One small network, shared by all cards, then scores each legal
-move in the light of that context. Two more heads serve training and search: a critic that may be
-told the opponent's hand, and a belief about what that hand holds.
+move in the light of that context, and a critic, which may be told the opponent's hand, predicts
+the return. The other heads are optional. The `belief` guesses that hand from the present position,
+and the `reader`, which replaces it, from the round's history. The `advantage` head scores each move
+again, knowing what the reader believes.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 
+from koikoi_agents.network.history import History
+from koikoi_env.inputs import belief_inputs
 from koikoi_env.inputs.features import input_sizes
 from koikoi_env.kernels import NUM_CARDS, obs
 
 Array = Any  # a NumPy array or a torch tensor
 
 _PLANES = obs.PHASE // NUM_CARDS
-_BELIEF_WIDTH = 24
+_BELIEF_WIDTH, _READER_WIDTH, _EVIDENCE_WIDTH = 24, 48, 16
 SCORE_SCALE = 0.125
 TIE = 1e-4  # Twin cards have equal inputs, and logits that differ by rounding alone.
 
 
-def weight_shapes(width: int, reads_yaku: bool) -> dict[str, tuple[int, ...]]:
+def weight_shapes(
+    width: int, reads_yaku: bool, heads: Collection[str] = ("belief",)
+) -> dict[str, tuple[int, ...]]:
     """The name and shape of every weight in a network whose trunk is `width` wide."""
-    move, critic = width * 3 // 8, width // 2
-    inputs = input_sizes(reads_yaku)
+    inputs, critic = input_sizes(reads_yaku), width // 2
+
+    def scorer(prefix: str, size: int, hidden: int) -> dict[str, tuple[int, int]]:
+        return {
+            f"{prefix}move_context": (hidden, width),
+            f"{prefix}move_1": (hidden, size),
+            f"{prefix}move_2": (hidden, hidden),
+            f"{prefix}score_plain": (size, width),
+            f"{prefix}score_deep": (hidden, width),
+        }
+
     layers = {
         "trunk_1": (width, inputs.summary),
         "trunk_2": (width, width),
-        "move_context": (move, width),
-        "move_1": (move, inputs.move),
-        "move_2": (move, move),
-        "score_plain": (inputs.move, width),
-        "score_deep": (move, width),
+        **scorer("", inputs.move, width * 3 // 8),
         "critic_context": (critic, width),
         "critic_secret": (critic, inputs.secret),
         "critic_2": (critic, critic),
         "critic_out": (1, critic),
     }
+    if "advantage" in heads:
+        layers |= scorer("advantage_", inputs.move + belief_inputs.MOVE_SIZE + 1, width // 3)
+    if "reader" in heads:
+        reader, evidence = _READER_WIDTH, _EVIDENCE_WIDTH
+        layers |= {
+            "reader_trunk": (2 * reader, inputs.summary),
+            "reader_context": (reader, 2 * reader),
+            "reader_gate": (reader, 2 * reader),
+            "reader_1": (reader, inputs.move),
+            "reader_2": (reader, reader),
+            "reader_chosen": (2 * evidence, reader),
+            "reader_other": (evidence, reader),
+            "reader_card": (2 * evidence, evidence),
+            "reader_month": (2 * evidence, evidence),
+            "reader_out": (1, 2 * evidence),
+        }
     shapes: dict[str, tuple[int, ...]] = {}
     for name, shape in layers.items():
         shapes |= {f"{name}_weight": shape, f"{name}_bias": shape[:1]}
-    for name, size, outputs in (
-        ("belief_1", 4 * _PLANES, _BELIEF_WIDTH),
-        ("belief_out", _BELIEF_WIDTH, 4),
-    ):
-        shapes |= {f"{name}_weight": (12, size, outputs), f"{name}_bias": (12, 1, outputs)}
+    if "belief" in heads:
+        for name, size, outputs in (
+            ("belief_1", 4 * _PLANES, _BELIEF_WIDTH),
+            ("belief_out", _BELIEF_WIDTH, 4),
+        ):
+            shapes |= {f"{name}_weight": (12, size, outputs), f"{name}_bias": (12, 1, outputs)}
     return shapes
+
+
+def heads_of(weights: Mapping[str, Array]) -> set[str]:
+    return {name.partition("_")[0] for name in weights} & {"belief", "reader", "advantage"}
 
 
 def reads_yaku(weights: Mapping[str, Array]) -> bool:
@@ -55,7 +87,7 @@ def reads_yaku(weights: Mapping[str, Array]) -> bool:
 
 
 class Model:
-    """The network on NumPy arrays. `TorchModel` overrides the four primitives at the end."""
+    """The network on NumPy arrays. `TorchModel` overrides the primitives at the end."""
 
     weights: Mapping[str, Array]
 
@@ -66,18 +98,18 @@ class Model:
         hidden = self._relu(self._linear("trunk_1", summary))
         return hidden + self._relu(self._linear("trunk_2", hidden))
 
-    def move_scores(self, context: Array, moves: Array, owners: Array) -> Array:
-        """A logit for each move.
+    def move_scores(self, context: Array, moves: Array, owners: Array, prefix: str = "") -> Array:
+        """A logit for each move, or with the prefix "advantage_" that head's score.
 
         The context sets the weights of the last layer, since what a card is worth is a product:
         the yaku that it serves, times how much each matters now.
         """
 
         def from_context(layer: str) -> Array:
-            return self._rows(self._linear(layer, context), owners)
+            return self._rows(self._linear(prefix + layer, context), owners)
 
-        hidden = self._relu(self._linear("move_1", moves) + from_context("move_context"))
-        hidden = self._relu(self._linear("move_2", hidden))
+        hidden = self._relu(self._linear(prefix + "move_1", moves) + from_context("move_context"))
+        hidden = self._relu(self._linear(prefix + "move_2", hidden))
         plain = self._dots(moves, from_context("score_plain"))
         return (plain + self._dots(hidden, from_context("score_deep"))) * SCORE_SCALE
 
@@ -101,6 +133,25 @@ class Model:
         logits = hidden @ weights["belief_out_weight"] + weights["belief_out_bias"]
         return logits.swapaxes(0, 1).reshape(size, NUM_CARDS)
 
+    def hand_logits(self, history: History) -> Array:
+        """Each card's log-odds of being in the opponent's hand, up to a constant for each view.
+
+        At each past choice, a card is compared with the move that was made: one that would have
+        been better to play was hardly there. This evidence adds up by card and by month.
+        """
+        linear, relu, rows = self._linear, self._relu, self._rows
+        context = relu(linear("reader_trunk", history.summary))
+        hidden = linear("reader_1", history.moves)
+        hidden += rows(linear("reader_context", context), history.owners)
+        gate = rows(1 + linear("reader_gate", context), history.owners)
+        hidden = relu(linear("reader_2", relu(hidden)) * gate)
+        chosen = linear("reader_chosen", rows(hidden, history.chosen)).reshape(-1, _EVIDENCE_WIDTH)
+        evidence = relu(linear("reader_other", hidden) + rows(chosen, history.contrasts))
+        by_card = self._sums(rows(evidence, history.sources), history.cards)
+        by_month = linear("reader_month", self._sums(by_card, history.months))
+        hidden = relu(linear("reader_card", by_card) + rows(by_month, history.months))
+        return linear("reader_out", hidden)[:, 0]
+
     def _linear(self, layer: str, inputs: Array) -> Array:
         outputs = inputs @ self.weights[f"{layer}_weight"].T
         outputs += self.weights[f"{layer}_bias"]
@@ -114,3 +165,7 @@ class Model:
 
     def _dots(self, first: Array, second: Array) -> Array:
         return np.vecdot(first, second)
+
+    def _sums(self, rows: Array, groups: Array) -> Array:
+        """Of the rows in each group. Groups are numbered from 0, in order."""
+        return np.add.reduceat(rows, np.flatnonzero(np.diff(groups, prepend=-1)))

@@ -11,7 +11,7 @@ import safetensors
 import safetensors.numpy
 
 from koikoi_agents.identity import safetensors_metadata, table_sha256
-from koikoi_agents.network.model import Model, reads_yaku, weight_shapes
+from koikoi_agents.network.model import Model, heads_of, reads_yaku, weight_shapes
 from koikoi_agents.run_sets import RUN_WEIGHTS
 from koikoi_env import KoiKoiError, Rules
 from koikoi_env.arrays import Floats
@@ -22,7 +22,7 @@ from koikoi_env.game.rewards import REWARDS
 from koikoi_env.game.rules import stored_rules
 from koikoi_env.kernels import obs
 
-VERSION = 2  # of a network that reads the yaku table; one that does not is still written as 1
+VERSION = 3  # of a network with a reader. Others are 2 if they read the yaku table, and else 1.
 FILE_LIMIT = 256 * 2**20
 _BETWEEN_ROUNDS = {"rounds", "deal_passes_after_draw", "deal_alternates"}
 _FIRST_KEYS = {"version", "observation_version", "rules", "objective", "reward_scale", "sha256"}
@@ -46,6 +46,10 @@ class Weights:
     @property
     def has_critic(self) -> bool:
         return self.critic_sees_hands is not None
+
+    @cached_property
+    def heads(self) -> set[str]:
+        return heads_of(self.arrays)
 
     @cached_property
     def model(self) -> Model:
@@ -79,7 +83,7 @@ class Weights:
 
     def save(self, path: PathLike) -> None:
         about = {
-            "version": VERSION if reads_yaku(self.arrays) else 1,
+            "version": VERSION if "reader" in self.heads else 1 + reads_yaku(self.arrays),
             "observation_version": obs.VERSION,
             "rules": self.rules.to_dict(),
             "objective": self.objective,
@@ -122,7 +126,8 @@ class Weights:
         )
         shapes = {name: array.shape for name, array in arrays.items()}
         all_floats = all(array.dtype == np.float32 for array in arrays.values())
-        expected = weight_shapes(len(arrays["trunk_1_bias"]), about["version"] > 1)
+        heads = {"belief"} if about["version"] < 3 else {"reader"} | weights.heads - {"belief"}
+        expected = weight_shapes(len(arrays["trunk_1_bias"]), about["version"] > 1, heads)
         if not all_floats or shapes != expected:
             raise KoiKoiError("its arrays do not fit the card-scoring network")
         if weights.sha256 != about["sha256"]:

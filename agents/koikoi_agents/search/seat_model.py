@@ -46,7 +46,7 @@ class SeatModel:
             return self._moves(views, streams)
         if self.access is Access.POLICY:
             return sampled_actions(self.policy(views), streams)
-        firsts, copies = _distinct(views.packed)
+        firsts, copies = distinct_rows(views.packed)
         return self._moves(views[firsts], streams[firsts])[copies]
 
     def probabilities(self, views: ViewBatch, streams: Ints) -> Doubles:
@@ -64,7 +64,7 @@ class SeatModel:
         return one_hot(np.array([own_move])).ravel()
 
     def _ask(self, method: Callable[[ViewBatch], Doubles], views: ViewBatch) -> Doubles:
-        firsts, copies = _distinct(views.packed)
+        firsts, copies = distinct_rows(views.packed)
         parts = []
         for start in range(0, len(firsts), _POLICIES_AT_ONCE):
             part = views[firsts[start : start + _POLICIES_AT_ONCE]]
@@ -95,7 +95,7 @@ class SoftenedModel(SeatModel):
         return mixed
 
 
-def _distinct(rows: Ints) -> tuple[Ints, Ints]:
+def distinct_rows(rows: Ints) -> tuple[Ints, Ints]:
     """The index of each distinct row, and for every row the index of its equal among those."""
     hashes = np.empty(len(rows), np.int64)
     _hash_rows(rows, hashes)

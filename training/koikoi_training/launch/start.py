@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from koikoi_agents.network.model import reads_yaku
+from koikoi_agents.network.model import heads_of, reads_yaku
 from koikoi_agents.network.weights import Weights
 from koikoi_agents.run_sets import RUN_MODULE
 from koikoi_env import BatchEnv, KoiKoiError, Rules
@@ -12,13 +12,14 @@ from koikoi_env.config.files import user_path
 from koikoi_env.inputs.features import opponent_hands
 from koikoi_training.imitation.lessons import Lessons
 from koikoi_training.learner.card_scoring import trained_weights
-from koikoi_training.learner.learner import Learner
+from koikoi_training.learner.learner import Aim, Learner
 from koikoi_training.learner.network import Network
 from koikoi_training.learner.settings import LearnerConfig
 from koikoi_training.own_network.code import Code
 from koikoi_training.own_network.learner import OwnNetwork
 from koikoi_training.own_network.module import Blueprint
 from koikoi_training.own_network.stored import StoredModule
+from koikoi_training.reading.settings import ReadingConfig
 
 
 def starting_network(config: LearnerConfig, code: Code | None, device: torch.device) -> Learner:
@@ -37,9 +38,8 @@ def network_of(tensors: dict[str, Tensor], code: Code | None, config: LearnerCon
     if code:
         network = _new_own(code, config)
     else:
-        network = Network(
-            len(tensors["trunk_1_bias"]), config.rules if reads_yaku(tensors) else None
-        )
+        rules = config.rules if reads_yaku(tensors) else None
+        network = Network(len(tensors["trunk_1_bias"]), rules, heads=heads_of(tensors))
     network.load_tensors(tensors)
     return network
 
@@ -57,6 +57,8 @@ def _own(code: Code, config: LearnerConfig) -> Learner:
 
 
 def _card_scoring(config: LearnerConfig) -> Learner:
+    if isinstance(config, ReadingConfig):
+        return _with_reading_heads(config)
     weights = _loaded(config.init, config.rules) if config.init else None
     if weights is None:
         network = Network(config.width, config.rules)
@@ -67,6 +69,22 @@ def _card_scoring(config: LearnerConfig) -> Learner:
         expects_them = weights is not None and weights.critic_sees_hands
         _stop_expecting_hands(network, config.rules, config.seed, bool(expects_them))
     return network
+
+
+def _with_reading_heads(config: ReadingConfig) -> Learner:
+    weights = _loaded(config.init, config.rules)
+    trained = Aim(weights.rules, weights.objective, weights.reward_scale, True)
+    if trained != config.aim or not weights.critic_sees_hands:
+        raise KoiKoiError(
+            "init must come from selfplay, with this run's rules, objective and reward_scale, "
+            f"but {config.init} has {weights.rules.name}, {weights.objective} and {weights.reward_scale:g}"
+        )
+    arrays = weights.arrays
+    if config.heads_from:
+        source = trained_weights(config.heads_from, config.rules, "heads_from").arrays
+        arrays = arrays | {n: source[n] for n in source if n.startswith(("reader", "advantage"))}
+    heads = ("reader", "advantage") if config.draws else ("reader",)
+    return Network.from_arrays(arrays, config.rules, heads=heads)
 
 
 def _loaded(init: str, rules: Rules) -> Weights:

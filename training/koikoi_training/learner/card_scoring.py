@@ -61,7 +61,7 @@ class CardScoringNetwork(nn.Module):
             }
             factor = fits * weights.reward_scale / cls._value_scale
         network = cls(len(arrays["trunk_1_bias"]))
-        network._grow_from({name: arrays[name] for name in arrays if name in network.weights})
+        network._grow_from(arrays)
         for part in ("weight", "bias"):
             network.weights[f"critic_out_{part}"].data *= factor
         return network
@@ -91,8 +91,9 @@ class CardScoringNetwork(nn.Module):
         for name in ("score_plain_weight", "score_deep_weight"):  # Their rows read units.
             self.weights[name].zero_()
         for name, array in arrays.items():
-            self.weights[name][: len(array)] = 0
-            self.weights[name][tuple(map(slice, array.shape))] = torch.tensor(array)
+            if name in self.weights:
+                self.weights[name][: len(array)] = 0
+                self.weights[name][tuple(map(slice, array.shape))] = torch.tensor(array)
 
 
 class TorchModel(Model):
@@ -113,6 +114,9 @@ class TorchModel(Model):
 
     def _dots(self, first: Tensor, second: Tensor) -> Tensor:
         return (first * second).sum(-1)
+
+    def _sums(self, rows: Tensor, groups: Tensor) -> Tensor:
+        return rows.new_zeros(int(groups[-1]) + 1, rows.shape[1]).index_add_(0, groups, rows)
 
 
 def move_rows(observations: Tensor) -> Tensor:
@@ -155,5 +159,5 @@ def _initial(name: str, shape: tuple[int, ...]) -> nn.Parameter:
     if name.endswith("bias"):
         return nn.Parameter(torch.zeros(shape))
     # Small last layers start the policy near uniform and the value near zero.
-    gain = 0.1 if name.startswith("score") or "_out_" in name else 1.0
+    gain = 0.1 if "score" in name or "_out_" in name else 1.0
     return nn.Parameter(torch.randn(shape) * gain / shape[1] ** 0.5)

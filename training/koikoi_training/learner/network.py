@@ -1,6 +1,6 @@
 """`CardScoringNetwork` as our trainers run it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -21,20 +21,24 @@ from koikoi_training.learner.network_inputs import NO_ACTION, NetworkInputs
 
 
 class Network(CardScoringNetwork, Learner):
-    """Adds the belief head and the critic's input of the other hand, and skips the padding.
+    """Adds other `heads` and the critic's input of the other hand, and skips the padding.
 
     With `rules` it reads a yaku table: theirs, unless it is given positions under others.
     Without, it has only the inputs of the built-in yaku.
     """
 
     def __init__(
-        self, width: int = 256, rules: Rules | None = None, value_scale: float = 1
+        self,
+        width: int = 256,
+        rules: Rules | None = None,
+        value_scale: float = 1,
+        heads: Collection[str] = ("belief",),
     ) -> None:
-        self.rules, self._value_scale = rules, value_scale
+        self.rules, self._value_scale, self._heads = rules, value_scale, heads
         super().__init__(width)
 
     def _shapes(self, width: int) -> dict[str, tuple[int, ...]]:
-        return weight_shapes(width, self.rules is not None)
+        return weight_shapes(width, self.rules is not None, self._heads)
 
     @property
     def model(self) -> TorchModel:
@@ -46,10 +50,14 @@ class Network(CardScoringNetwork, Learner):
 
     @classmethod
     def from_arrays(
-        cls, arrays: Mapping[str, Floats], rules: Rules | None = None, least_width: int = 0
+        cls,
+        arrays: Mapping[str, Floats],
+        rules: Rules | None = None,
+        least_width: int = 0,
+        heads: Collection[str] = ("belief",),
     ) -> "Network":
         """Plays as the arrays do. Inputs and units that they lack are read at a weight of zero."""
-        network = cls(max(len(arrays["trunk_1_bias"]), least_width), rules)
+        network = cls(max(len(arrays["trunk_1_bias"]), least_width), rules, heads=heads)
         network._grow_from(arrays)
         return network
 

@@ -33,7 +33,7 @@ class NetworkInputs(NamedTuple):
         with_moves: bool = True,
     ) -> "NetworkInputs":
         if with_moves:
-            summary, moves, owners, actions = inputs.features()
+            summary, moves, owners, actions, _ = inputs.features()
         else:
             summary, moves = inputs.summary(), np.empty(0, np.float32)
             owners = actions = np.empty(0, np.int64)

@@ -15,15 +15,14 @@ from koikoi_training.learner.hardware import uses_bfloat16
 from koikoi_training.learner.learner import Learner
 from koikoi_training.learner.network import Network
 from koikoi_training.learner.opponent import Opponent
+from koikoi_training.learner.optimizers import Optimizers
 from koikoi_training.learner.processes import Processes
 from koikoi_training.learner.trainer import Iteration
 from koikoi_training.ppo.loss import belief_loss, check_policy_held, ppo_losses, thinned
-from koikoi_training.ppo.muon import Muon
 from koikoi_training.ppo.rollout import BELIEF_SAMPLES, Experience, Rollouts
 from koikoi_training.ppo.runner import Runner
 from koikoi_training.ppo.settings import ITSELF, SelfPlayConfig
 
-MAX_GRADIENT_NORM = 1.0
 BELIEF_WEIGHT = 0.1
 
 
@@ -34,35 +33,24 @@ class SelfPlayTrainer:
         halved = uses_bfloat16(config.precision, processes.device)
         dtype = torch.bfloat16 if halved else torch.float32
         self._runner = Runner(network, config.threads or available_cores(), dtype)
-        self._optimizers = self._make_optimizers(dtype)
+        self._optimizers = Optimizers(network, processes, dtype)
         self._opponents = [None if spec == ITSELF else Opponent(spec) for spec in config.opponents]
         seed = int(spawn_seeds(config.seed, processes.size)[processes.rank])
         self._rollouts = rollouts_for(config, seed, *self._opponents)
-
-    def _make_optimizers(self, dtype: torch.dtype) -> list[torch.optim.Optimizer]:
-        """Muon for matrices, where it learns more from each game than Adam; Adam for the rest."""
-        matrices: list[Tensor] = []
-        others: list[Tensor] = []
-        for weight in self.network.parameters():
-            (matrices if weight.dim() == 2 and min(weight.shape) > 1 else others).append(weight)
-        return [Muon(matrices, dtype), torch.optim.Adam([{"params": others}], fused=True)]
 
     def iterate(self, iteration: int, remaining: float) -> Iteration:
         """Play one stretch of games and learn from it."""
         config = self._config
         rng = np.random.default_rng([config.seed, self._processes.rank, iteration])
         torch.manual_seed(int(rng.integers(2**63)))  # for a network with dropout, say
-        for optimizer in self._optimizers:
-            optimizer.param_groups[0]["lr"] = config.learning_rate * remaining
 
         started = time.perf_counter()
         self.network.eval()
         experience = self._rollouts.collect(self._runner, rng)
         collected = time.perf_counter()
         self.network.train()
-        entropy = config.entropy * (remaining + (1 - remaining) * config.entropy_kept)
         reports = [
-            self._learn(experience, rows, entropy, rng)
+            self._learn(experience, rows, remaining, rng)
             for rows in self._batches(experience.usable, rng)
         ]
 
@@ -84,11 +72,12 @@ class SelfPlayTrainer:
         return [rows for _ in epochs for rows in np.array_split(rng.permutation(usable), count)]
 
     def _learn(
-        self, experience: Experience, rows: Ints, entropy_weight: float, rng: np.random.Generator
+        self, experience: Experience, rows: Ints, remaining: float, rng: np.random.Generator
     ) -> dict[str, Tensor]:
         config, network = self._config, self.network
         batch = thinned(experience, rows, config.skip_below, rng)
         report = ppo_losses(self._runner, experience, batch, config.clip)
+        entropy_weight = config.entropy * (remaining + (1 - remaining) * config.entropy_kept)
         loss = report["policy_loss"] - entropy_weight * report["entropy"]
         loss += config.value_weight * report["value_loss"]
         loss += config.kl_weight * report.pop("reverse_kl")
@@ -96,24 +85,17 @@ class SelfPlayTrainer:
             sample = rng.permutation(len(experience.sample.views))[:BELIEF_SAMPLES]
             report["belief_loss"] = belief_loss(network, experience.sample.take(sample))
             loss += BELIEF_WEIGHT * report["belief_loss"]
-
-        network.zero_grad()
-        network.backward_from(loss)
-        self._processes.average_gradients(network.parameters())
-        torch.nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT_NORM)
-        for optimizer in self._optimizers:
-            optimizer.step()
+        self._optimizers.step(loss, config.learning_rate * remaining)
         return {key: value.detach() for key, value in report.items()}
 
     def state_dict(self) -> dict[str, Any]:
         return {
-            "optimizers": [optimizer.state_dict() for optimizer in self._optimizers],
+            "optimizers": self._optimizers.states(),
             "games": self._processes.gather(torch.tensor(self._rollouts.snapshot())),
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        for optimizer, saved in zip(self._optimizers, state["optimizers"], strict=True):
-            optimizer.load_state_dict(saved)
+        self._optimizers.restore(state["optimizers"])
         if self._processes.rank < len(state["games"]):  # A process new to the run deals afresh.
             self._rollouts.restore(state["games"][self._processes.rank].numpy())
 

@@ -1,10 +1,15 @@
-"""The Muon optimiser. torch's own always works in bfloat16, which many processors only emulate."""
+"""How our trainers take a step: by Muon for matrices, and by Adam for the other weights."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import torch
 from torch import Tensor
 
+from koikoi_training.learner.learner import Learner
+from koikoi_training.learner.processes import Processes
+
+MAX_GRADIENT_NORM = 1.0
 MOMENTUM = 0.95
 WEIGHT_DECAY = 0.05
 # Each step's polynomial is the one nearest to 1 on what the last left of 0.002 to 1, as in Polar
@@ -17,8 +22,41 @@ _STEPS = (
 )
 
 
+class Optimizers:
+    """Muon learns more from each game than Adam does, but it works on matrices alone."""
+
+    def __init__(
+        self, network: Learner, processes: Processes, dtype: torch.dtype = torch.float32
+    ) -> None:
+        self._network, self._processes = network, processes
+        matrices: list[Tensor] = []
+        others: list[Tensor] = []
+        for weight in network.parameters():
+            (matrices if weight.dim() == 2 and min(weight.shape) > 1 else others).append(weight)
+        self._both = Muon(matrices, dtype), torch.optim.Adam([{"params": others}], fused=True)
+
+    def step(self, loss: Tensor, learning_rate: float) -> None:
+        self._network.zero_grad()
+        self._network.backward_from(loss)
+        self._processes.average_gradients(self._network.parameters())
+        torch.nn.utils.clip_grad_norm_(self._network.parameters(), MAX_GRADIENT_NORM)
+        for optimizer in self._both:
+            optimizer.param_groups[0]["lr"] = learning_rate
+            optimizer.step()
+
+    def states(self) -> list[dict[str, Any]]:
+        return [optimizer.state_dict() for optimizer in self._both]
+
+    def restore(self, states: list[dict[str, Any]]) -> None:
+        for optimizer, state in zip(self._both, states, strict=True):
+            optimizer.load_state_dict(state)
+
+
 class Muon(torch.optim.Optimizer):
-    """As `torch.optim.Muon(adjust_lr_fn="match_rms_adamw")`, whose state it can take over."""
+    """As `torch.optim.Muon(adjust_lr_fn="match_rms_adamw")`, whose state it can take over.
+
+    That one always works in bfloat16, which many processors only emulate.
+    """
 
     def __init__(self, matrices: Iterable[Tensor], dtype: torch.dtype) -> None:
         super().__init__([{"params": list(matrices)}], {"lr": 1e-3})

@@ -1,0 +1,1 @@
+"""Teaching a trained network to read the other hand, and to play by what it reads."""
