@@ -51,6 +51,7 @@ def weight_shapes(
     }
     if "advantage" in heads:
         layers |= scorer("advantage_", inputs.move + belief_inputs.MOVE_SIZE + 1, width // 3)
+        layers["advantage_variance_out"] = 1, width
     if "reader" in heads:
         reader, evidence = _READER_WIDTH, _EVIDENCE_WIDTH
         layers |= {
@@ -120,6 +121,10 @@ class Model:
             hidden = hidden + self._linear("critic_secret", secrets)
         hidden = self._relu(self._linear("critic_2", self._relu(hidden)))
         return self._linear("critic_out", hidden)[..., 0]
+
+    def log_variance(self, context: Array) -> Array:
+        """Of the advantage head's errors in each position. Only training asks for it."""
+        return self._linear("advantage_variance_out", context)[..., 0] - 2
 
     def belief(self, observations: Array) -> Array:
         """Each card's log-probability of being in the opponent's hand, up to a constant.

@@ -83,7 +83,7 @@ def _with_reading_heads(config: ReadingConfig) -> Learner:
     if config.heads_from:
         source = trained_weights(config.heads_from, config.rules, "heads_from").arrays
         arrays = arrays | {n: source[n] for n in source if n.startswith(("reader", "advantage"))}
-    heads = ("reader", "advantage") if config.draws else ("reader",)
+    heads = ("reader", "advantage") if config.worlds else ("reader",)
     return Network.from_arrays(arrays, config.rules, heads=heads)
 
 

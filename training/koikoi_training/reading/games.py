@@ -8,11 +8,11 @@ from koikoi_agents.network.evaluate import Prior, expected_results, policy_logit
 from koikoi_agents.network.weights import Weights
 from koikoi_agents.search.playouts import Playouts
 from koikoi_env import GameBatch, ViewBatch
-from koikoi_env.arrays import Floats, Ints
+from koikoi_env.arrays import Flags, Floats, Ints
+from koikoi_env.inputs.belief_inputs import members
 from koikoi_env.kernels import at
 
 _GAP_SCALE = 16  # A move that the prior puts this far behind the best is tried 1/e as often.
-_LATE_HAND = 3  # Reading gains most once hands are this small, so earlier turns are tried less.
 
 
 def self_play(weights: Weights, seeds: Ints) -> GameBatch:
@@ -32,31 +32,43 @@ def self_play(weights: Weights, seeds: Ints) -> GameBatch:
     return GameBatch(weights.rules, states[matches.argsort(kind="stable")])
 
 
-def move_values(weights: Weights, games: GameBatch, draws: int, rng: np.random.Generator) -> Floats:
-    """(N, 50): the critic's value when the turn is over, and NaN for a move that was not tried.
+def move_values(
+    weights: Weights, worlds: GameBatch, prior: Prior, rng: np.random.Generator
+) -> tuple[Flags, Floats]:
+    """Which of the prior's moves are tried, and the critic's mean value when their turn is over.
 
-    The other hand is the real one, which in self-play is a draw from its posterior. All moves of a
-    position meet the same draws, so that much of their luck cancels.
+    All moves of a position meet the same worlds, so that much of their luck cancels.
     """
-    values = np.full((len(games), at.NUM_ACTIONS), np.nan, np.float32)
-    if not draws:
-        return values
-    sizes = np.bitwise_count(games.states[np.arange(len(games)), at.HAND + games.player])
-    rows = np.flatnonzero(rng.random(len(games)) * sizes**2.0 < _LATE_HAND**2)
-    prior = Prior(weights, games.views_in(rows))
     tried = rng.random(len(prior.owners)) < np.exp(-prior.gaps / _GAP_SCALE)
     tried &= np.bincount(prior.owners, tried)[prior.owners] > 1
-    owners, actions = rows[prior.owners[tried]], prior.actions[tried]
+    rows = np.arange(len(worlds)).reshape(len(prior.context), -1)[prior.owners[tried]]
+    actions = prior.actions[tried].repeat(rows.shape[1])
+    games = Playouts(worlds.rules, worlds.states[rows.ravel()], actions[None])
+    games.play_on(partial(_prior_moves, weights), turns=1)
+    games.deal_next_rounds()
+    results = expected_results(weights, worlds.rules, games.states).reshape(rows.shape)
+    values = (results * (1 - 2 * worlds.player[rows])).mean(1) / weights.reward_scale
+    return tried, values.astype(np.float32)
 
-    worlds = np.concatenate(
-        [games.reshuffled(seed).states[owners] for seed in rng.integers(2**63, size=draws)]
-    )
-    playouts = Playouts(games.rules, worlds, np.tile(actions, (1, draws)))
-    playouts.play_on(partial(_prior_moves, weights), turns=1)
-    playouts.deal_next_rounds()
-    results = expected_results(weights, games.rules, playouts.states).reshape(draws, -1).mean(0)
-    values[owners, actions] = results * (1 - 2 * games.player[owners]) / weights.reward_scale
-    return values
+
+def believed_worlds(
+    games: GameBatch, unseen: Ints, held: Floats, count: int, rng: np.random.Generator
+) -> GameBatch:
+    """`count` games for each, whose other hand has each card with its probability in `held`.
+
+    Hands are drawn by systematic sampling, so that a few of them cover the probabilities evenly.
+    """
+    order = rng.random(held.shape).argsort(1)
+    ends = np.take_along_axis(held, order, 1).cumsum(1, dtype=float)
+    ends *= ends[:, -1:].round() / ends[:, -1:].clip(1e-9)
+    offsets = (rng.random((len(held), 1, 1)) + np.arange(count)[:, None]) / count
+    is_held = np.diff(np.floor(ends[:, None] + offsets), prepend=0) > 0
+    hands = (is_held << order[:, None]).sum(2).ravel()
+
+    worlds = games[np.arange(len(games)).repeat(count)]
+    worlds.states[np.arange(len(worlds)), at.HAND + 1 - worlds.player] = hands
+    worlds.states[:, at.DECK :] = members(unseen.repeat(count) & ~hands).argsort(1)  # stock last
+    return worlds.reshuffled(int(rng.integers(2**63)))
 
 
 def _prior_moves(weights: Weights, views: ViewBatch, streams: Ints) -> Ints:

@@ -22,8 +22,7 @@ class ReadingConfig(LearnerConfig):
     heads_from: str = setting()
     rounds: int = setting(low=2, high=65_536)
     batches: int = setting(low=1, high=4096)
-    epochs: int = setting(low=1, high=100)
-    draws: int = setting(high=48)
+    worlds: int = setting(high=256)
 
     def __post_init__(self) -> None:
         self._keep_as_spec("heads_from")

@@ -14,7 +14,7 @@ from koikoi_agents.network.evaluate import Prior, reader_inputs
 from koikoi_agents.network.history import History
 from koikoi_agents.network.weights import Weights
 from koikoi_env import GameBatch
-from koikoi_env.arrays import Floats, Ints
+from koikoi_env.arrays import Flags, Floats, Ints
 from koikoi_env.inputs import places as place
 from koikoi_env.inputs.belief_inputs import held_probabilities, members
 from koikoi_env.inputs.features import opponent_hands
@@ -23,11 +23,12 @@ from koikoi_training.learner.network import Network
 from koikoi_training.learner.optimizers import Optimizers
 from koikoi_training.learner.processes import Processes
 from koikoi_training.learner.trainer import Iteration
-from koikoi_training.reading.games import move_values, self_play
+from koikoi_training.reading.games import believed_worlds, move_values, self_play
 from koikoi_training.reading.settings import ReadingConfig
 
 _WITHOUT_HISTORY = 0.03  # the share of positions that the reader sees as if they had been typed
-_ADVANTAGE_WEIGHT = 10  # gives the two losses gradients of about the same length
+_LATE_HAND = 4  # Reading gains most once hands are this small, so earlier turns are valued less.
+_LEAST_VARIANCE = 0.003
 
 
 class ReadingTrainer:
@@ -44,49 +45,55 @@ class ReadingTrainer:
         matches = max(config.rounds // config.rules.rounds, 2)
         games = self_play(weights, rng.integers(2**63, size=matches))
         # A batch holds whole rounds, whose positions share most of the reader's work.
-        batches = [games[rows] for rows in np.array_split(np.arange(len(games)), config.batches)]
-        values = [move_values(weights, batch, config.draws, rng) for batch in batches]
         means: Counter[str] = Counter()
-        steps = config.epochs * config.batches
-        for _ in range(config.epochs):
-            for number in rng.permutation(config.batches):
-                loss, report = self._losses(weights, batches[number], values[number], rng)
-                self._optimizers.step(loss, config.learning_rate * remaining)
-                means.update({name: report[name] / steps for name in report})
+        for rows in np.array_split(np.arange(len(games)), config.batches):
+            loss, report = self._losses(weights, games[rows], rng)
+            self._optimizers.step(loss, config.learning_rate * remaining)
+            means.update({name: report[name] / config.batches for name in report})
         return Iteration(sum(self._processes.gather(len(games))), dict(means))
 
     def _losses(
-        self, weights: Weights, games: GameBatch, values: Floats, rng: np.random.Generator
+        self, weights: Weights, games: GameBatch, rng: np.random.Generator
     ) -> tuple[Tensor, dict[str, float]]:
         network, views, hands = self.network, games.views(), opponent_hands(games.states)
         views.packed[rng.random(len(views)) < _WITHOUT_HISTORY, at.TURN_LOG] = 0
-        inputs = network.inputs(views)
-        unseen, sizes = inputs.places[:, place.UNSEEN], inputs.places[:, place.TURNS + 1]
-        history = reader_inputs(weights, views, unseen)
-        logits = network.model.hand_logits(History(*map(network.tensor, history)))
+        unseen, sizes = network.inputs(views).places[:, place.UNSEEN], np.bitwise_count(hands)
+        history = History(*map(network.tensor, reader_inputs(weights, views, unseen)))
+        logits = network.model.hand_logits(history)
         plain, is_unseen = logits.detach().cpu().numpy(), members(unseen)
         held, truth = held_probabilities(plain, unseen, sizes)[is_unseen], members(hands)[is_unseen]
         # This has the gradient of the log loss, which is found outside torch.
         loss = logits @ network.tensor(held - truth) / len(games)
         report = {"reader_loss": -np.log(np.where(truth, held, 1 - held) + 1e-7).sum() / len(games)}
-        if (valued := ~np.isnan(values).all(1)).any():
-            held = _with_hints(plain[valued[is_unseen.nonzero()[0]]], unseen[valued], hands[valued], rng)
-            error = self._advantage_loss(Prior(weights, views[valued]), held, values[valued])
-            loss, report["advantage_loss"] = loss + _ADVANTAGE_WEIGHT * error, error.item()
+
+        if self._config.worlds:
+            rows = rng.random(len(games)) * sizes * sizes < _LATE_HAND**2
+            held = _with_hints(plain[rows[is_unseen.nonzero()[0]]], unseen[rows], hands[rows], rng)
+            worlds = believed_worlds(games[rows], unseen[rows], held, self._config.worlds, rng)
+            prior = Prior(weights, views[rows])
+            values = move_values(weights, worlds, prior, rng)
+            errors, variances = self._errors(prior, held, *values)
+            # Errors are far larger at high stakes, and would drown the rest if all counted alike.
+            loss += (errors / variances.detach() ** 0.75).mean()
+            loss += ((errors.detach() + _LEAST_VARIANCE) / variances + variances.log()).mean() / 10
+            report["advantage_loss"] = errors.mean().item()
         return loss, report
 
-    def _advantage_loss(self, prior: Prior, held: Floats, values: Floats) -> Tensor:
-        """Less each position's mean error, since only the differences between moves choose one."""
-        targets = values[prior.owners, prior.actions]
-        tried = ~np.isnan(targets)
-        context, moves, owners, wanted = map(
-            self.network.tensor,
-            (prior.context, prior.informed_moves(held)[tried], prior.owners[tried], targets[tried]),
-        )
-        errors = self.network.model.move_scores(context, moves, owners, "advantage_") - wanted
-        means = errors.new_zeros(len(held)).index_add(0, owners, errors) / owners.bincount()
-        loss: Tensor = (errors - means[owners]).square().sum() / len(held)
-        return loss
+    def _errors(
+        self, prior: Prior, held: Floats, tried: Flags, values: Floats
+    ) -> tuple[Tensor, Tensor]:
+        """Each position's squared error, and what the head expects that to be.
+
+        The mean error is left out, since only the differences between moves choose one.
+        """
+        arrays = prior.context, prior.informed_moves(held)[tried], prior.owners[tried], values
+        context, moves, owners, wanted = map(self.network.tensor, arrays)
+        model = self.network.model
+        errors = model.move_scores(context, moves, owners, "advantage_") - wanted
+        zeros, counts = errors.new_zeros(len(held)), owners.bincount(minlength=len(held))
+        errors = errors - (zeros.index_add(0, owners, errors) / counts.clamp(min=1))[owners]
+        squares = zeros.index_add(0, owners, errors.square())
+        return squares[counts > 0], model.log_variance(context[counts > 0]).exp()
 
     def state_dict(self) -> dict[str, Any]:
         return {"optimizers": self._optimizers.states()}
