@@ -1,7 +1,7 @@
 """Running weights on NumPy: the policy and the reader on views, and the critic on whole games."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from koikoi_agents.network.history import History, history_of
 from koikoi_agents.network.model import TIE, reads_yaku
 from koikoi_agents.network.weights import Weights
 from koikoi_env import Rules
-from koikoi_env.arrays import Floats, Ints
+from koikoi_env.arrays import Flags, Floats, Ints
 from koikoi_env.game.view import ViewBatch
 from koikoi_env.inputs import belief_inputs
 from koikoi_env.inputs import places as place
@@ -20,6 +20,7 @@ from koikoi_env.kernels import at, sets
 _ROWS_AT_ONCE = 256  # keeps the layers in the processor's cache
 # With an advantage head, a logit adds up the prior and the advantage, in the critic's units.
 _PRIOR_WEIGHT, _ADVANTAGE_WEIGHT = 0.35, 42
+_WIDEST_GAP = 24  # in logits
 
 
 class Prior:
@@ -33,12 +34,18 @@ class Prior:
         self.context = weights.model.context(summary)
         self.logits: Floats = weights.model.move_scores(self.context, moves, self.owners)
 
-    @property
+    @cached_property
     def gaps(self) -> Floats:
         """How far each move's logit falls short of the best in its position."""
-        firsts = np.flatnonzero(np.diff(self.owners, prepend=-1))
+        firsts = self.owners.searchsorted(np.arange(len(self.context)))
         gaps: Floats = np.maximum.reduceat(self.logits, firsts)[self.owners] - self.logits
         return gaps
+
+    @property
+    def is_open(self) -> Flags:
+        """The positions that are worth reading: a move other than the best's twin comes near it."""
+        rivals = (self.gaps > TIE) & (self.gaps < _WIDEST_GAP)
+        return np.bincount(self.owners, rivals) > 0
 
     def informed_moves(self, held: Floats) -> Floats:
         """The advantage head's rows, given each card's probability of being in the other hand."""
@@ -47,16 +54,19 @@ class Prior:
         return np.column_stack([features.moves, beliefs, np.tanh(self.gaps / 16)])
 
     def improved_logits(self) -> Floats:
-        weights, has_choice = self._weights, np.bincount(self.owners) > 1
-        if "advantage" not in weights.heads or not has_choice.any():
+        weights = self._weights
+        if "advantage" not in weights.heads:
             return self.logits
-        cards = self._places[:, place.UNSEEN] * has_choice
+        cards = self._places[:, place.UNSEEN] * self.is_open
+        if not cards.any():
+            return self.logits
         logits = hand_logits(weights, self._views, cards)
         held = held_probabilities(logits, cards, self._places[:, place.TURNS + 1])
         advantages: Floats = weights.model.move_scores(
             self.context, self.informed_moves(held), self.owners, "advantage_"
         )
-        return _PRIOR_WEIGHT * self.logits + _ADVANTAGE_WEIGHT * advantages
+        improved = _PRIOR_WEIGHT * self.logits + _ADVANTAGE_WEIGHT * advantages
+        return np.where(cards[self.owners], improved, self.logits)
 
 
 def policy_logits(weights: Weights, views: ViewBatch, reads: bool = True) -> Floats:

@@ -57,7 +57,7 @@ def history_of(views: ViewBatch, cards: Ints, inputs_of: Callable[[Ints], Inputs
         2 * owners + (described // 4 == actions[owners] // 4),
         rows[copies[choices], card[numbers]],
         numbers,
-        (np.diff((view * NUM_CARDS + card) // 4, prepend=-1) > 0).cumsum() - 1,
+        np.unique((view * NUM_CARDS + card) // 4, return_inverse=True)[1],
     )
 
 

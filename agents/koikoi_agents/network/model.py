@@ -13,14 +13,15 @@ from typing import Any
 import numpy as np
 
 from koikoi_agents.network.history import History
+from koikoi_env.arrays import Floats, Ints
 from koikoi_env.inputs import belief_inputs
 from koikoi_env.inputs.features import input_sizes
-from koikoi_env.kernels import NUM_CARDS, obs
+from koikoi_env.kernels import NUM_CARDS, kernel, obs
 
 Array = Any  # a NumPy array or a torch tensor
 
 _PLANES = obs.PHASE // NUM_CARDS
-_BELIEF_WIDTH, _READER_WIDTH, _EVIDENCE_WIDTH = 24, 48, 16
+_BELIEF_WIDTH, _READER_WIDTH, _EVIDENCE_WIDTH = 24, 32, 16
 SCORE_SCALE = 0.125
 TIE = 1e-4  # Twin cards have equal inputs, and logits that differ by rounding alone.
 
@@ -59,7 +60,6 @@ def weight_shapes(
             "reader_context": (reader, 2 * reader),
             "reader_gate": (reader, 2 * reader),
             "reader_1": (reader, inputs.move),
-            "reader_2": (reader, reader),
             "reader_chosen": (2 * evidence, reader),
             "reader_other": (evidence, reader),
             "reader_card": (2 * evidence, evidence),
@@ -148,8 +148,7 @@ class Model:
         context = relu(linear("reader_trunk", history.summary))
         hidden = linear("reader_1", history.moves)
         hidden += rows(linear("reader_context", context), history.owners)
-        gate = rows(1 + linear("reader_gate", context), history.owners)
-        hidden = relu(linear("reader_2", relu(hidden)) * gate)
+        hidden = relu(hidden) * rows(1 + linear("reader_gate", context), history.owners)
         chosen = linear("reader_chosen", rows(hidden, history.chosen)).reshape(-1, _EVIDENCE_WIDTH)
         evidence = relu(linear("reader_other", hidden) + rows(chosen, history.contrasts))
         by_card = self._sums(rows(evidence, history.sources), history.cards)
@@ -172,5 +171,14 @@ class Model:
         return np.vecdot(first, second)
 
     def _sums(self, rows: Array, groups: Array) -> Array:
-        """Of the rows in each group. Groups are numbered from 0, in order."""
-        return np.add.reduceat(rows, np.flatnonzero(np.diff(groups, prepend=-1)))
+        """Of the rows in each group. The last row is in the last group."""
+        sums = np.zeros((groups[-1] + 1, rows.shape[1]), np.float32)
+        _add_rows(rows, groups, sums)
+        return sums
+
+
+@kernel
+def _add_rows(rows: Floats, groups: Ints, sums: Floats) -> None:
+    for row, group in enumerate(groups):
+        for column in range(rows.shape[1]):
+            sums[group, column] += rows[row, column]
