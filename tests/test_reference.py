@@ -54,7 +54,7 @@ def test_array_types_read_as_they_are_written():
 
 
 def test_the_main_names_have_examples():
-    main = "Game View Rules GameBatch duel tournament benchmark collect review RunWriter"
+    main = "Game View Rules GameBatch load duel tournament benchmark collect review RunWriter"
     assert set(main.split()) <= set(WITH_EXAMPLES)
 
 

@@ -18,7 +18,10 @@ from koikoi_env.game.agent import checked_views
 
 
 class SearchAgent(Wrapper):
-    """Looks ahead in up to `worlds` samples of the hidden cards before each move of `agent`."""
+    """Improves each move of `agent` by rollouts in up to `worlds` determinizations of the view.
+
+    `agent` is an object, as from `load`, and not a spec. `name` is what results call it.
+    """
 
     def __init__(self, agent: Any, worlds: int | str, seed: int | None = 0, name: str = "") -> None:
         if isinstance(agent, type) or not can_play(agent):
@@ -44,9 +47,10 @@ class SearchAgent(Wrapper):
     @overload
     def action_values(self, view: ViewBatch, worlds: int = ...) -> Doubles: ...
     def action_values(self, view: Any, worlds: int = ACTION_VALUE_WORLDS) -> Any:
-        """What each legal action is expected to bring. The same view gives the same values.
+        """The mean return of each legal action over `worlds` determinizations, fixed by the view.
 
-        A `View` gets a dict by action, and a `ViewBatch` an array (N, 50) with NaN where illegal.
+        The unit is points, or -1 to 1 for an agent that values wins. A `View` gets a dict by
+        action, and a `ViewBatch` an array (N, 50) with NaN where illegal.
         """
         if isinstance(view, View):
             return look_ahead_of(self.agent, view.rules).action_values(view, worlds)

@@ -36,10 +36,14 @@ class _Recipe(NamedTuple):
 
 
 def load(spec: Any, seed: int = 0) -> Player:
-    """The agent that a spec names, or that an object or a model is. docs/agents.md has the forms.
+    """The agent that `spec` names, or that an object or a model is. docs/agents.md has the forms.
 
     It has `act(view)`, `close()`, and where `has_policy` and `has_value` say so, `policy(views)`
     and `value(views)`. The attributes of a user's own agent can be read and set on it.
+
+    >>> view = Game(seed=7, dealer=0).view(0)
+    >>> load("champion").act(view) in view.legal_actions()
+    True
     """
     seed = whole_number("seed", seed)
     return factory_of(spec_of(spec)).make(seed) if is_spec(spec) else from_object(spec, seed)

@@ -21,7 +21,7 @@ def train(
     callback: Callback | None = None,
     **overrides: Any,
 ) -> Run | None:
-    """Train from a shipped config's name, a file or a mapping. Keywords override its settings.
+    """Train from `config`: a shipped config's name, a file or a dict. `overrides` change it.
 
     `out` is its folder, by default a new one under `runs/`. With `resume`, the stopped run
     there carries on under its own config, and `allow_code` consents to running code that came

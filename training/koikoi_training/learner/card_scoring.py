@@ -24,8 +24,9 @@ _PADDING_LOGIT = -1e4  # finite in half precision too
 class CardScoringNetwork(nn.Module):
     """From `observation="moves"`, (N, 1280), to logits (N, 8) and values (N,) in points.
 
-    A place beyond the end of the list has the logit -10,000. In eval mode, logits within 0.0001 of
-    the best are made equal to it, so that rounding never chooses between twin cards.
+    `width` is the size of its hidden layers. An index past the end of the list has the logit
+    -10,000. In eval mode, logits within 0.0001 of the best are made equal to it, so that rounding
+    never chooses between twin cards.
 
     >>> from koikoi_env import Game
     >>> observation, mask = Game(seed=0).view(0).observe("moves")
@@ -43,7 +44,7 @@ class CardScoringNetwork(nn.Module):
 
     @classmethod
     def load(cls, spec: PathLike) -> Self:
-        """With the weights of a champion, of a run, or of an ONNX file saved from this class.
+        """With the weights of `spec`: a champion, a run, or an ONNX file saved from this class.
 
         A critic that was told the other hand, or trained to win, is left behind: the values are
         then 0 until you train them. The module reads the observation as it is, so in a longer
