@@ -7,7 +7,6 @@ import numpy as np
 
 from koikoi_env.arrays import Flags, Floats, Ints
 from koikoi_env.inputs import places as place
-from koikoi_env.inputs.features import Features
 from koikoi_env.inputs.places import outcome, put
 from koikoi_env.inputs.yaku_inputs import CHANNELS, capture_pays
 from koikoi_env.kernels import NUM_CARDS, at, count, kernel, lowest, may_score, month_of, months_of
@@ -21,7 +20,7 @@ _HELD, _DRAWN, _CONTESTED, _SAFE = range(4)
 
 def members(cards: Ints) -> Flags:
     """(N, 48): which cards each set has."""
-    return (cards[:, None] & 1 << np.arange(NUM_CARDS)) != 0
+    return (cards[:, None] & 1 << np.arange(NUM_CARDS)).astype(bool)
 
 
 def held_probabilities(logits: Floats, cards: Ints, sizes: Ints) -> Floats:
@@ -32,10 +31,13 @@ def held_probabilities(logits: Floats, cards: Ints, sizes: Ints) -> Floats:
     return held
 
 
-def describe_moves(places: Ints, rules: Ints, features: Features, held: Floats) -> Floats:
-    """A row for each of the moves in `features`."""
-    rows = np.zeros((len(features.moves), MOVE_SIZE), np.float32)
-    _describe_all(places, rules, *features[2:], held, np.empty((4, NUM_CARDS), np.float32), rows)
+def describe_moves(
+    places: Ints, rules: Ints, owners: Ints, actions: Ints, worth: Floats, held: Floats
+) -> Floats:
+    """A row for each action. `owners`, `actions` and `worth` are as in `Features`."""
+    rows = np.zeros((len(actions), MOVE_SIZE), np.float32)
+    weights = np.empty((4, NUM_CARDS), np.float32)
+    _describe_all(places, rules, owners, actions, worth, held, weights, rows)
     return rows
 
 

@@ -13,9 +13,9 @@ from koikoi_env import BatchEnv, Rules
 from koikoi_training.launch.configs import load_config
 from koikoi_training.learner.learner import Positions
 from koikoi_training.learner.network import Network
+from koikoi_training.learner.optimizers import WEIGHT_DECAY, Muon, _orthogonalised
 from koikoi_training.learner.processes import Processes
 from koikoi_training.ppo.loss import belief_loss, thinned
-from koikoi_training.learner.optimizers import WEIGHT_DECAY, Muon, _orthogonalised
 from koikoi_training.ppo.runner import Runner
 from koikoi_training.ppo.trainer import SelfPlayTrainer, rollouts_for
 

@@ -14,6 +14,7 @@ from koikoi_env.game.rewards import REWARDS
 FIRST_FOLDER = Path(__file__).parent / "champions"
 SECOND_FOLDER = Path(__file__).parent / "champions-v2"
 THIRD_FOLDER = Path(__file__).parent / "champions-v3"
+FOURTH_FOLDER = Path(__file__).parent / "champions-v4"
 NEAREST = "nearest"
 
 
@@ -28,7 +29,7 @@ class Champion(NetworkAgent):
 
     spec = "champion"
     # A later file replaces an earlier.
-    folders: tuple[Path, ...] = FIRST_FOLDER, SECOND_FOLDER, THIRD_FOLDER
+    folders: tuple[Path, ...] = FIRST_FOLDER, SECOND_FOLDER, THIRD_FOLDER, FOURTH_FOLDER
 
     def __init__(self, options: ChampionOptions, seed: int | None = 0) -> None:
         super().__init__(seed, self.spec)
@@ -57,6 +58,10 @@ class SecondChampion(Champion):
 
 class ThirdChampion(Champion):
     spec, folders = "champion-v3", (FIRST_FOLDER, SECOND_FOLDER, THIRD_FOLDER)
+
+
+class FourthChampion(Champion):
+    spec, folders = "champion-v4", (FIRST_FOLDER, SECOND_FOLDER, THIRD_FOLDER, FOURTH_FOLDER)
 
 
 @lru_cache(maxsize=64)

@@ -1,15 +1,17 @@
-"""`NetworkCritic`: our networks' critic, which judges whole games, and their belief head."""
+"""`NetworkCritic`: our networks' critic, which judges whole games, and their guess at a hand."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from koikoi_agents.network.evaluate import expected_results
+from koikoi_agents.network.evaluate import expected_results, hand_logits
 from koikoi_agents.network.weights import Weights
 from koikoi_agents.probabilities import Doubles
 from koikoi_agents.search.worlds import Unseen
-from koikoi_env import View
+from koikoi_env import View, ViewBatch
 from koikoi_env.arrays import Ints
+from koikoi_env.inputs.belief_inputs import held_probabilities
+from koikoi_env.kernels import pack
 
 _HANDS = 32  # that the value of a view is averaged over
 
@@ -28,11 +30,18 @@ class NetworkCritic(NamedTuple):
         return results.astype(np.float64)
 
     def hand_odds(self, view: View) -> Doubles:
-        """By the belief head: rougher than a posterior, but quick, and it needs no history."""
-        logits = self.weights.model.belief(view.observe()[0][None])[0, list(view.unseen)]
-        shares = np.exp(logits.clip(-30, 30), dtype=np.float64)
-        held = (shares / shares.sum() * view.hand_sizes[1 - view.seat]).clip(0.001, 0.95)
-        odds: Doubles = held / (1 - held)
+        """By the reader or the belief head: rougher than a posterior, but quick."""
+        size = view.hand_sizes[1 - view.seat]
+        if "reader" in self.weights.heads:
+            views, cards = ViewBatch(view.rules, view.packed[None]), np.array([pack(view.unseen)])
+            logits = hand_logits(self.weights, views, cards)
+            held = held_probabilities(logits, cards, np.array([size]))[0, list(view.unseen)]
+        else:
+            logits = self.weights.model.belief(view.observe()[0][None])[0, list(view.unseen)]
+            shares = np.exp(logits.clip(-30, 30), dtype=np.float64)
+            held = shares / shares.sum() * size
+        bounded = held.astype(np.float64).clip(0.001, 0.95)
+        odds: Doubles = bounded / (1 - bounded)
         return odds
 
     def view_value(self, view: View) -> float:

@@ -11,9 +11,8 @@ from koikoi_agents.network.weights import Weights
 from koikoi_env import Rules
 from koikoi_env.arrays import Flags, Floats, Ints
 from koikoi_env.game.view import ViewBatch
-from koikoi_env.inputs import belief_inputs
 from koikoi_env.inputs import places as place
-from koikoi_env.inputs.belief_inputs import held_probabilities
+from koikoi_env.inputs.belief_inputs import describe_moves, held_probabilities
 from koikoi_env.inputs.features import Inputs, opponent_hands
 from koikoi_env.kernels import at, sets
 
@@ -41,32 +40,37 @@ class Prior:
         gaps: Floats = np.maximum.reduceat(self.logits, firsts)[self.owners] - self.logits
         return gaps
 
-    @property
-    def is_open(self) -> Flags:
-        """The positions that are worth reading: a move other than the best's twin comes near it."""
-        rivals = (self.gaps > TIE) & (self.gaps < _WIDEST_GAP)
-        return np.bincount(self.owners, rivals) > 0
+    @cached_property
+    def contenders(self) -> Flags:
+        """The moves that come near the best, where one of them is not just its twin."""
+        near = self.gaps < _WIDEST_GAP
+        has_rival = np.bincount(self.owners, near & (self.gaps > TIE)) > 0
+        return near & has_rival[self.owners]
 
-    def informed_moves(self, held: Floats) -> Floats:
-        """The advantage head's rows, given each card's probability of being in the other hand."""
-        rules, features = self._views.rules.packed, self._features
-        beliefs = belief_inputs.describe_moves(self._places, rules, features, held)
-        return np.column_stack([features.moves, beliefs, np.tanh(self.gaps / 16)])
+    def informed_moves(self, held: Floats, rows: Flags) -> Floats:
+        """The advantage head's inputs, given each card's probability of being in the other hand."""
+        _, moves, owners, actions, worth = self._features
+        rules = self._views.rules.packed
+        beliefs = describe_moves(self._places, rules, owners[rows], actions[rows], worth, held)
+        return np.column_stack([moves[rows], beliefs, np.tanh(self.gaps[rows] / 16)])
 
     def improved_logits(self) -> Floats:
-        weights = self._weights
-        if "advantage" not in weights.heads:
+        """Each move that is no contender stays as far behind the best as it was."""
+        weights, places = self._weights, self._places
+        if "advantage" not in weights.heads or not (rows := self.contenders).any():
             return self.logits
-        cards = self._places[:, place.UNSEEN] * self.is_open
-        if not cards.any():
-            return self.logits
+        read, firsts, owners = np.unique(self.owners[rows], True, True)
+        cards = np.zeros(len(places), np.int64)
+        cards[read] = places[read, place.UNSEEN]
         logits = hand_logits(weights, self._views, cards)
-        held = held_probabilities(logits, cards, self._places[:, place.TURNS + 1])
-        advantages: Floats = weights.model.move_scores(
-            self.context, self.informed_moves(held), self.owners, "advantage_"
+        moves = self.informed_moves(
+            held_probabilities(logits, cards, places[:, place.TURNS + 1]), rows
         )
-        improved = _PRIOR_WEIGHT * self.logits + _ADVANTAGE_WEIGHT * advantages
-        return np.where(cards[self.owners], improved, self.logits)
+        advantages = weights.model.move_scores(self.context[read], moves, owners, "advantage_")
+        improved = _ADVANTAGE_WEIGHT * advantages - _PRIOR_WEIGHT * self.gaps[rows]
+        logits = -self.gaps
+        logits[rows] = improved - np.maximum.reduceat(improved, firsts)[owners]
+        return logits
 
 
 def policy_logits(weights: Weights, views: ViewBatch, reads: bool = True) -> Floats:
@@ -77,7 +81,9 @@ def policy_logits(weights: Weights, views: ViewBatch, reads: bool = True) -> Flo
     logits = np.full((len(views), at.NUM_ACTIONS), -np.inf, np.float32)
     for rows in _slices(len(views)):
         prior = Prior(weights, views[rows])
-        logits[rows][prior.owners, prior.actions] = prior.improved_logits() if reads else prior.logits
+        logits[rows][prior.owners, prior.actions] = (
+            prior.improved_logits() if reads else prior.logits
+        )
     best = logits.max(1, keepdims=True)
     return np.where(logits >= best - TIE, best, logits)
 

@@ -5,13 +5,13 @@ Views with a common past, as in a search, therefore share the work.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from koikoi_agents.search.seat_model import distinct_rows
 from koikoi_env import ViewBatch
-from koikoi_env.arrays import Floats, Ints
+from koikoi_env.arrays import Ints
 from koikoi_env.inputs import places as place
 from koikoi_env.inputs.belief_inputs import members
 from koikoi_env.inputs.choices import past_choices
@@ -19,18 +19,20 @@ from koikoi_env.inputs.features import Inputs
 from koikoi_env.inputs.moves import LAYOUT
 from koikoi_env.kernels import NUM_CARDS, at
 
+Array = Any  # a NumPy array or a torch tensor
+
 
 class History(NamedTuple):
     """Each choice has a summary, and a row of `moves` for the move made and for each card."""
 
-    summary: Floats
-    moves: Floats
-    owners: Ints  # the choice of each row
-    chosen: Ints  # each choice's row for the move made
-    contrasts: Ints  # for each row: twice its owner, plus 1 if it shares that move's month
-    sources: Ints  # card by card, the rows that describe it
-    cards: Ints  # the card of each source. Cards are numbered on, from one view to the next.
-    months: Ints  # the month of each card, numbered in the same way
+    summary: Array
+    moves: Array
+    owners: Array  # the choice of each row
+    chosen: Array  # each choice's row for the move made
+    contrasts: Array  # for each row: twice its owner, plus 1 if it shares that move's month
+    sources: Array  # card by card, the rows that describe it
+    cards: Array  # the card of each source. Cards are numbered on, from one view to the next.
+    months: Array  # the month of each card, numbered in the same way
 
 
 def history_of(views: ViewBatch, cards: Ints, inputs_of: Callable[[Ints], Inputs]) -> History:
@@ -48,7 +50,9 @@ def history_of(views: ViewBatch, cards: Ints, inputs_of: Callable[[Ints], Inputs
     view, card = members(cards).nonzero()
     counts = np.bincount(askers, minlength=len(views))[view]
     numbers = np.arange(len(card)).repeat(counts)
-    choices = np.arange(len(numbers)) + (askers.searchsorted(view, "right") - counts.cumsum())[numbers]
+    choices = (
+        np.arange(len(numbers)) + (askers.searchsorted(view, "right") - counts.cumsum())[numbers]
+    )
     return History(
         summary,
         moves,
@@ -77,4 +81,8 @@ def _public_choices(views: ViewBatch, rows: Ints) -> tuple[Ints, Ints, Ints]:
     order = owners.argsort(kind="stable")
     states = np.concatenate([states[tells], now])[order]
     states[:, at.HAND : at.HAND + 2] = 0
-    return states, np.append(actions[tells], np.full(len(bare), at.STOP))[order], rows[owners[order]]
+    return (
+        states,
+        np.append(actions[tells], np.full(len(bare), at.STOP))[order],
+        rows[owners[order]],
+    )

@@ -8,17 +8,14 @@ again, knowing what the reader believes.
 """
 
 from collections.abc import Collection, Mapping
-from typing import Any
 
 import numpy as np
 
-from koikoi_agents.network.history import History
+from koikoi_agents.network.history import Array, History
 from koikoi_env.arrays import Floats, Ints
 from koikoi_env.inputs import belief_inputs
 from koikoi_env.inputs.features import input_sizes
 from koikoi_env.kernels import NUM_CARDS, kernel, obs
-
-Array = Any  # a NumPy array or a torch tensor
 
 _PLANES = obs.PHASE // NUM_CARDS
 _BELIEF_WIDTH, _READER_WIDTH, _EVIDENCE_WIDTH = 24, 32, 16
@@ -171,8 +168,8 @@ class Model:
         return np.vecdot(first, second)
 
     def _sums(self, rows: Array, groups: Array) -> Array:
-        """Of the rows in each group. The last row is in the last group."""
-        sums = np.zeros((groups[-1] + 1, rows.shape[1]), np.float32)
+        """Of the rows in each group."""
+        sums = np.zeros((groups.max(initial=-1) + 1, rows.shape[1]), np.float32)
         _add_rows(rows, groups, sums)
         return sums
 

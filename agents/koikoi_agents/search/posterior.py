@@ -5,7 +5,6 @@ more about it. So a hand's weight is the probability that, holding it, its owner
 """
 
 import math
-from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,10 +13,11 @@ import numpy as np
 from koikoi_agents.probabilities import Doubles
 from koikoi_agents.search.seat_model import Access, SeatModel
 from koikoi_agents.search.worlds import Unseen
-from koikoi_env import KOIKOI, View
+from koikoi_env import View
 from koikoi_env.arrays import Ints
-from koikoi_env.game.view import ViewBatch, view_of
-from koikoi_env.kernels import at, open_round, play
+from koikoi_env.game.view import ViewBatch
+from koikoi_env.inputs.choices import past_choices
+from koikoi_env.kernels import at
 
 _MOST_LISTED = 256  # Up to this many hands are enumerated: on `small`, or late in a full round.
 _TRIES_A_HAND = 8  # the most proposals for each hand that is wanted
@@ -69,7 +69,7 @@ class Posterior:
     def __init__(self, view: View, model: SeatModel, rng: np.random.Generator) -> None:
         self._view, self._model, self._rng = view, model, rng
         self._other, self._unseen = 1 - view.seat, Unseen(view, rng)
-        self._evidence = list(self._past_choices()) if has_history(view) else []
+        self._evidence = self._past_choices() if has_history(view) else []
         are_few = self._unseen.possible_hands <= _MOST_LISTED
         self._is_listed = are_few and model.access is not Access.RANDOM_MOVES
         self._efficiency = 1 / max(len(self._evidence), 1)  # effective samples per proposal
@@ -162,43 +162,16 @@ class Posterior:
         policies = self._model.probabilities(ViewBatch(self._view.rules, packed), streams)
         return policies.reshape(len(choices), len(hands), -1)
 
-    def _past_choices(self) -> Iterator[_Evidence]:
-        """Play the round again from its deal, with any hand that the other seat may still hold."""
-        view, turns, stand_in = self._view, self._view.turns, self._unseen.hands(1).item()
-        rules, state = view.rules, _as_dealt(view, stand_in)
-        while (state[[at.TURN, at.PHASE]] != view.packed[[at.TURN, at.PHASE]]).any():
-            turn, phase = turns[state[at.TURN]], state[at.PHASE]
-            if phase == at.PLAYING:
-                action = turn.played
-            elif phase == at.DECIDING:
-                action = KOIKOI
-            else:
-                for_played = phase == at.PICKING_FOR_PLAYED
-                (action,) = turn.played_captures if for_played else turn.drawn_captures
-            seen = view_of(state, rules, self._other)
-            if len(seen.legal_actions()) > 1:
-                seen.packed[at.HAND + self._other] &= ~stand_in
-                yield _Evidence(seen.packed, action)
-            play(state, rules.packed, action)
+    def _past_choices(self) -> list[_Evidence]:
+        self._unseen.hands(1)  # The frozen suites' scores depend on this draw.
+        views, actions, _ = past_choices(self._view.packed[None], self._view.rules.packed)
+        hands = (
+            np.bitwise_count(views[:, at.HAND + self._other]) + self._view.hand_sizes[self._other]
+        )
+        was_free = (hands > 1) | (views[:, at.PHASE] != at.PLAYING)
+        return list(map(_Evidence, views[was_free], actions[was_free]))
 
 
 def has_history(view: View) -> bool:
     """False in a round that began from a typed position."""
     return len(view.turns) == 2 * view.rules.hand_size - sum(view.hand_sizes)
-
-
-def _as_dealt(view: View, other_hand: int) -> Ints:
-    """The state in which the view's round began, if the other seat now holds `other_hand`."""
-    turns = view.turns
-    held = [card for card in view.unseen if other_hand >> card & 1]
-    hands = [
-        [*(view.hand if seat == view.seat else held), *(t.played for t in turns if t.seat == seat)]
-        for seat in (0, 1)
-    ]
-    drawn = [turn.drawn for turn in turns if turn.drawn is not None]
-    field = {*view.field, *view.piles[0], *view.piles[1]}.difference(*hands, drawn)
-    deck = [*hands[0], *hands[1], *field, *drawn, *set(view.unseen).difference(held)]
-    state = np.zeros(at.STATE_SIZE, np.int64)
-    state[: at.VIEW_SIZE], state[-len(deck) :] = view.packed, deck
-    open_round(state, view.rules.packed)
-    return state

@@ -5,7 +5,7 @@ import re
 from koikoi_agents.specs.kinds import built_in_name
 
 # The release from which each was `champion`.
-_SINCE = {"champion-v1": (0, 1), "champion-v2": (0, 2), "champion-v3": (0, 3)}
+_SINCE = {f"champion-v{number}": (0, number) for number in (1, 2, 3, 4)}
 
 
 def numbered(spec: str) -> list[str]:

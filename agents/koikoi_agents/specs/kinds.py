@@ -20,6 +20,7 @@ BUILT_IN = {
     "champion-v1": ("network.champion", "FirstChampion", "ChampionOptions"),
     "champion-v2": ("network.champion", "SecondChampion", "ChampionOptions"),
     "champion-v3": ("network.champion", "ThirdChampion", "ChampionOptions"),
+    "champion-v4": ("network.champion", "FourthChampion", "ChampionOptions"),
     "champion": ("network.champion", "Champion", "ChampionOptions"),
 }
 

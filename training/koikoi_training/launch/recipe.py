@@ -1,6 +1,7 @@
 """From what a caller asked for to what every process of a run is handed."""
 
 from collections.abc import Mapping
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -32,7 +33,8 @@ class Recipe(NamedTuple):
 
     def pinned(self, spec: str) -> str:
         """A run carries on with the champion that it began with."""
-        return pinned(spec, self.release) if self.release else spec
+        is_today = self.release in (None, version("koikoi"))
+        return spec if is_today else pinned(spec, str(self.release))
 
     @property
     def pinned_config(self) -> LearnerConfig:

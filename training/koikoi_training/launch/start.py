@@ -72,16 +72,26 @@ def _card_scoring(config: LearnerConfig) -> Learner:
 
 
 def _with_reading_heads(config: ReadingConfig) -> Learner:
+    if not config.init:
+        raise KoiKoiError("name the network that is to learn reading, as in --init champion-v3")
     weights = _loaded(config.init, config.rules)
     trained = Aim(weights.rules, weights.objective, weights.reward_scale, True)
-    if trained != config.aim or not weights.critic_sees_hands:
+    if not (weights.critic_sees_hands and reads_yaku(weights.arrays)):
+        raise KoiKoiError(f"init: {config.init} needs a run of selfplay first, for its critic")
+    if trained != config.aim:
         raise KoiKoiError(
-            "init must come from selfplay, with this run's rules, objective and reward_scale, "
-            f"but {config.init} has {weights.rules.name}, {weights.objective} and {weights.reward_scale:g}"
+            f"{config.init} was trained for rules={trained.rules.name}, "
+            f"objective={trained.objective} and reward_scale={trained.reward_scale:g}: set the same"
         )
     arrays = weights.arrays
     if config.heads_from:
         source = trained_weights(config.heads_from, config.rules, "heads_from").arrays
+        if "reader" not in heads_of(source) or len(source["trunk_1_bias"]) != len(
+            arrays["trunk_1_bias"]
+        ):
+            raise KoiKoiError(
+                f"heads_from: {config.heads_from} must have a reader, and init's width"
+            )
         arrays = arrays | {n: source[n] for n in source if n.startswith(("reader", "advantage"))}
     heads = ("reader", "advantage") if config.worlds else ("reader",)
     return Network.from_arrays(arrays, config.rules, heads=heads)

@@ -12,7 +12,7 @@ from koikoi_env.arrays import Flags, Floats, Ints
 from koikoi_env.inputs.belief_inputs import members
 from koikoi_env.kernels import at
 
-_GAP_SCALE = 16  # A move that the prior puts this far behind the best is tried 1/e as often.
+_GAP_SCALE = 24  # A move that the prior puts this far behind the best is tried 1/e as often.
 
 
 def self_play(weights: Weights, seeds: Ints) -> GameBatch:
@@ -39,7 +39,7 @@ def move_values(
 
     All moves of a position meet the same worlds, so that much of their luck cancels.
     """
-    tried = rng.random(len(prior.owners)) < np.exp(-prior.gaps / _GAP_SCALE)
+    tried = prior.contenders & (rng.random(len(prior.gaps)) < np.exp(-prior.gaps / _GAP_SCALE))
     tried &= np.bincount(prior.owners, tried)[prior.owners] > 1
     rows = np.arange(len(worlds)).reshape(len(prior.context), -1)[prior.owners[tried]]
     actions = prior.actions[tried].repeat(rows.shape[1])

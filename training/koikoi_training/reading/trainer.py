@@ -7,7 +7,6 @@ from collections import Counter
 from typing import Any
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from koikoi_agents.network.evaluate import Prior, reader_inputs
@@ -86,7 +85,7 @@ class ReadingTrainer:
 
         The mean error is left out, since only the differences between moves choose one.
         """
-        arrays = prior.context, prior.informed_moves(held)[tried], prior.owners[tried], values
+        arrays = prior.context, prior.informed_moves(held, tried), prior.owners[tried], values
         context, moves, owners, wanted = map(self.network.tensor, arrays)
         model = self.network.model
         errors = model.move_scores(context, moves, owners, "advantage_") - wanted
