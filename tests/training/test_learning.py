@@ -7,8 +7,9 @@ import pytest
 import torch
 
 from koikoi_agents import load
-from koikoi_agents.network.evaluate import expected_results, policy_logits
+from koikoi_agents.network.evaluate import expected_results
 from koikoi_agents.network.model import Model
+from koikoi_agents.network.policy import policy_logits
 from koikoi_env import BatchEnv, Rules
 from koikoi_training.launch.configs import load_config
 from koikoi_training.learner.learner import Positions

@@ -15,7 +15,8 @@ from PIL import Image
 
 from koikoi_agents import duel, exact_exploitability, load
 from koikoi_agents.identity import fingerprint
-from koikoi_agents.network.evaluate import expected_results, policy_logits
+from koikoi_agents.network.evaluate import expected_results
+from koikoi_agents.network.policy import policy_logits
 from koikoi_agents.network.weights import Weights
 from koikoi_app.cli import main
 from koikoi_env import BatchEnv, KoiKoiError, Rules

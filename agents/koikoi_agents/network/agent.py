@@ -7,7 +7,7 @@ import numpy as np
 from koikoi_agents.identity import Files, weights_file
 from koikoi_agents.logits import LogitsPlayer
 from koikoi_agents.network.critic import NetworkCritic
-from koikoi_agents.network.evaluate import policy_logits
+from koikoi_agents.network.policy import policy_logits
 from koikoi_agents.network.weights import Weights
 from koikoi_agents.probabilities import Doubles
 from koikoi_env import Rules, ViewBatch

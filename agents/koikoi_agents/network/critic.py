@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from koikoi_agents.network.evaluate import expected_results, hand_logits
+from koikoi_agents.network.evaluate import expected_results
+from koikoi_agents.network.policy import read_hands
 from koikoi_agents.network.weights import Weights
 from koikoi_agents.probabilities import Doubles
 from koikoi_agents.search.worlds import Unseen
 from koikoi_env import View, ViewBatch
 from koikoi_env.arrays import Ints
-from koikoi_env.inputs.belief_inputs import held_probabilities
 from koikoi_env.kernels import pack
 
 _HANDS = 32  # that the value of a view is averaged over
@@ -34,8 +34,7 @@ class NetworkCritic(NamedTuple):
         size = view.hand_sizes[1 - view.seat]
         if "reader" in self.weights.heads:
             views, cards = ViewBatch(view.rules, view.packed[None]), np.array([pack(view.unseen)])
-            logits = hand_logits(self.weights, views, cards)
-            held = held_probabilities(logits, cards, np.array([size]))[0, list(view.unseen)]
+            held = read_hands(self.weights, views, cards, np.array([size]))[0, list(view.unseen)]
         else:
             logits = self.weights.model.belief(view.observe()[0][None])[0, list(view.unseen)]
             shares = np.exp(logits.clip(-30, 30), dtype=np.float64)

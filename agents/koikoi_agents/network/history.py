@@ -50,9 +50,9 @@ def history_of(views: ViewBatch, cards: Ints, inputs_of: Callable[[Ints], Inputs
     view, card = members(cards).nonzero()
     counts = np.bincount(askers, minlength=len(views))[view]
     numbers = np.arange(len(card)).repeat(counts)
-    choices = (
-        np.arange(len(numbers)) + (askers.searchsorted(view, "right") - counts.cumsum())[numbers]
-    )
+    # Each card of a view meets each of that view's choices in turn.
+    shifts = askers.searchsorted(view, "right") - counts.cumsum()
+    choices = np.arange(len(numbers)) + shifts[numbers]
     return History(
         summary,
         moves,
@@ -81,8 +81,5 @@ def _public_choices(views: ViewBatch, rows: Ints) -> tuple[Ints, Ints, Ints]:
     order = owners.argsort(kind="stable")
     states = np.concatenate([states[tells], now])[order]
     states[:, at.HAND : at.HAND + 2] = 0
-    return (
-        states,
-        np.append(actions[tells], np.full(len(bare), at.STOP))[order],
-        rows[owners[order]],
-    )
+    actions = np.append(actions[tells], np.full(len(bare), at.STOP))
+    return states, actions[order], rows[owners[order]]

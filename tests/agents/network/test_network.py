@@ -12,7 +12,7 @@ import safetensors.numpy
 
 from koikoi_agents import load
 from koikoi_agents.network.agent import TrainedAgent
-from koikoi_agents.network.evaluate import policy_logits
+from koikoi_agents.network.policy import policy_logits
 from koikoi_agents.network.weights import Weights
 from koikoi_agents.search import SearchAgent
 from koikoi_agents.search.critic import Critic

@@ -4,7 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from koikoi_agents.network.evaluate import Prior, expected_results, policy_logits
+from koikoi_agents.network.evaluate import expected_results
+from koikoi_agents.network.policy import Prior, policy_logits
 from koikoi_agents.network.weights import Weights
 from koikoi_agents.search.playouts import Playouts
 from koikoi_env import GameBatch, ViewBatch
@@ -32,23 +33,25 @@ def self_play(weights: Weights, seeds: Ints) -> GameBatch:
     return GameBatch(weights.rules, states[matches.argsort(kind="stable")])
 
 
-def move_values(
-    weights: Weights, worlds: GameBatch, prior: Prior, rng: np.random.Generator
-) -> tuple[Flags, Floats]:
-    """Which of the prior's moves are tried, and the critic's mean value when their turn is over.
+def moves_to_try(prior: Prior, rng: np.random.Generator) -> Flags:
+    """Some of the contenders, the closer the more often, and never one alone."""
+    tried = prior.contenders & (rng.random(len(prior.gaps)) < np.exp(-prior.gaps / _GAP_SCALE))
+    return tried & (np.bincount(prior.owners, tried) > 1)[prior.owners]
+
+
+def move_values(weights: Weights, worlds: GameBatch, prior: Prior, tried: Flags) -> Floats:
+    """For each move that is tried, the critic's mean value when its turn is over.
 
     All moves of a position meet the same worlds, so that much of their luck cancels.
     """
-    tried = prior.contenders & (rng.random(len(prior.gaps)) < np.exp(-prior.gaps / _GAP_SCALE))
-    tried &= np.bincount(prior.owners, tried)[prior.owners] > 1
     rows = np.arange(len(worlds)).reshape(len(prior.context), -1)[prior.owners[tried]]
     actions = prior.actions[tried].repeat(rows.shape[1])
     games = Playouts(worlds.rules, worlds.states[rows.ravel()], actions[None])
     games.play_on(partial(_prior_moves, weights), turns=1)
     games.deal_next_rounds()
     results = expected_results(weights, worlds.rules, games.states).reshape(rows.shape)
-    values = (results * (1 - 2 * worlds.player[rows])).mean(1) / weights.reward_scale
-    return tried, values.astype(np.float32)
+    values: Floats = (results * (1 - 2 * worlds.player[rows])).mean(1, np.float32)
+    return values / weights.reward_scale
 
 
 def believed_worlds(

@@ -20,7 +20,7 @@ class ReadingConfig(LearnerConfig):
     value_weight: ClassVar[float] = 0  # type: ignore[misc]
 
     heads_from: str = setting()
-    rounds: int = setting(low=2, high=65_536)
+    rounds: int = setting(low=16, high=65_536)
     batches: int = setting(low=1, high=4096)
     worlds: int = setting(high=256)
 

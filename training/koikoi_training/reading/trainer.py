@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from koikoi_agents.network.evaluate import Prior, reader_inputs
 from koikoi_agents.network.history import History
+from koikoi_agents.network.policy import Prior, reader_inputs
 from koikoi_agents.network.weights import Weights
 from koikoi_env import GameBatch
 from koikoi_env.arrays import Flags, Floats, Ints
@@ -22,7 +22,7 @@ from koikoi_training.learner.network import Network
 from koikoi_training.learner.optimizers import Optimizers
 from koikoi_training.learner.processes import Processes
 from koikoi_training.learner.trainer import Iteration
-from koikoi_training.reading.games import believed_worlds, move_values, self_play
+from koikoi_training.reading.games import believed_worlds, move_values, moves_to_try, self_play
 from koikoi_training.reading.settings import ReadingConfig
 
 _WITHOUT_HISTORY = 0.03  # the share of positions that the reader sees as if they had been typed
@@ -41,14 +41,15 @@ class ReadingTrainer:
         config = self._config
         rng = np.random.default_rng([config.seed, self._processes.rank, iteration])
         weights = config.aim.weights(self.network.arrays())
-        matches = max(config.rounds // config.rules.rounds, 2)
+        matches = -(-config.rounds // config.rules.rounds)
         games = self_play(weights, rng.integers(2**63, size=matches))
         # A batch holds whole rounds, whose positions share most of the reader's work.
+        batches = min(config.batches, *self._processes.gather(len(games)))
         means: Counter[str] = Counter()
-        for rows in np.array_split(np.arange(len(games)), config.batches):
+        for rows in np.array_split(np.arange(len(games)), batches):
             loss, report = self._losses(weights, games[rows], rng)
             self._optimizers.step(loss, config.learning_rate * remaining)
-            means.update({name: report[name] / config.batches for name in report})
+            means.update({name: report[name] / batches for name in report})
         return Iteration(sum(self._processes.gather(len(games))), dict(means))
 
     def _losses(
@@ -65,34 +66,34 @@ class ReadingTrainer:
         loss = logits @ network.tensor(held - truth) / len(games)
         report = {"reader_loss": -np.log(np.where(truth, held, 1 - held) + 1e-7).sum() / len(games)}
 
-        if self._config.worlds:
-            rows = rng.random(len(games)) * sizes * sizes < _LATE_HAND**2
+        rows = rng.random(len(games)) * sizes * sizes < _LATE_HAND**2
+        if self._config.worlds and rows.any():
             held = _with_hints(plain[rows[is_unseen.nonzero()[0]]], unseen[rows], hands[rows], rng)
             worlds = believed_worlds(games[rows], unseen[rows], held, self._config.worlds, rng)
             prior = Prior(weights, views[rows])
-            values = move_values(weights, worlds, prior, rng)
-            errors, variances = self._errors(prior, held, *values)
-            # Errors are far larger at high stakes, and would drown the rest if all counted alike.
-            loss += (errors / variances.detach() ** 0.75).mean()
-            loss += ((errors.detach() + _LEAST_VARIANCE) / variances + variances.log()).mean() / 10
-            report["advantage_loss"] = errors.mean().item()
+            if (tried := moves_to_try(prior, rng)).any():
+                values = move_values(weights, worlds, prior, tried)
+                more, report["advantage_loss"] = self._advantage_loss(prior, held, tried, values)
+                loss += more
         return loss, report
 
-    def _errors(
+    def _advantage_loss(
         self, prior: Prior, held: Floats, tried: Flags, values: Floats
-    ) -> tuple[Tensor, Tensor]:
-        """Each position's squared error, and what the head expects that to be.
-
-        The mean error is left out, since only the differences between moves choose one.
-        """
-        arrays = prior.context, prior.informed_moves(held, tried), prior.owners[tried], values
+    ) -> tuple[Tensor, float]:
+        """The loss to descend, and the mean over the positions of their squared errors."""
+        positions, numbers = np.unique(prior.owners[tried], return_inverse=True)
+        arrays = prior.context[positions], prior.informed_moves(held, tried), numbers, values
         context, moves, owners, wanted = map(self.network.tensor, arrays)
         model = self.network.model
         errors = model.move_scores(context, moves, owners, "advantage_") - wanted
-        zeros, counts = errors.new_zeros(len(held)), owners.bincount(minlength=len(held))
-        errors = errors - (zeros.index_add(0, owners, errors) / counts.clamp(min=1))[owners]
+        # Only the differences between moves choose one, so each position's mean error is left out.
+        zeros = errors.new_zeros(len(positions))
+        errors = errors - (zeros.index_add(0, owners, errors) / owners.bincount())[owners]
         squares = zeros.index_add(0, owners, errors.square())
-        return squares[counts > 0], model.log_variance(context[counts > 0]).exp()
+        # Errors are far larger at high stakes, and would drown the rest if all counted alike.
+        variances = model.log_variance(context).exp()
+        fit = (squares.detach() + _LEAST_VARIANCE) / variances + variances.log()
+        return (squares / variances.detach() ** 0.75 + fit / 10).mean(), squares.mean().item()
 
     def state_dict(self) -> dict[str, Any]:
         return {"optimizers": self._optimizers.states()}

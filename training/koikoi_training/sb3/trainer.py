@@ -8,7 +8,7 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
-from koikoi_agents.network.evaluate import policy_logits
+from koikoi_agents.network.policy import policy_logits
 from koikoi_agents.network.weights import Weights
 from koikoi_env import BatchAgent, ViewBatch
 from koikoi_env.arrays import Ints
