@@ -140,7 +140,10 @@ def _describe_all(
         while legal:
             action = lowest(legal)
             owners[row], actions[row] = i, action
+            supposed = places[i, place.UNSEEN] & 1 << action  # The reader asks about these too.
+            places[i, place.UNSEEN] ^= supposed
             describe_move(places[i], rules, worth[i], action, moves[row])
+            places[i, place.UNSEEN] ^= supposed
             legal &= legal - 1
             row += 1
 

@@ -1,7 +1,7 @@
 """What the reader is shown: each choice of the other seat, beside the cards that it may hold.
 
-A choice is described from the chooser's side, with no hand, so it depends on public cards alone.
-Views with a common past, as in a search, therefore share the work.
+A choice is described from the chooser's side, and its hand is the cards that it has since played.
+That is all public, so views with a common past, as in a search, share the work.
 """
 
 from collections.abc import Callable
@@ -76,10 +76,8 @@ def _public_choices(views: ViewBatch, rows: Ints) -> tuple[Ints, Ints, Ints]:
     bare = np.flatnonzero(np.bincount(owners[tells], minlength=len(rows)) == 0)
     now = packed[bare]
     now[:, at.PLAYER], now[:, at.PHASE] = 1 - now[:, at.SEAT], at.PLAYING
-    now[:, at.PENDING] = at.NO_CARD
+    now[:, at.PENDING], now[:, at.HAND : at.HAND + 2] = at.NO_CARD, 0
     owners = np.concatenate([owners[tells], bare])
     order = owners.argsort(kind="stable")
-    states = np.concatenate([states[tells], now])[order]
-    states[:, at.HAND : at.HAND + 2] = 0
     actions = np.append(actions[tells], np.full(len(bare), at.STOP))
-    return states, actions[order], rows[owners[order]]
+    return np.concatenate([states[tells], now])[order], actions[order], rows[owners[order]]

@@ -19,6 +19,7 @@ from koikoi_env.kernels import NUM_CARDS, kernel, obs
 
 _PLANES = obs.PHASE // NUM_CARDS
 _BELIEF_WIDTH, _READER_WIDTH, _EVIDENCE_WIDTH = 24, 32, 16
+LEAD_SCALES = np.array([2, 8, 24], np.float32)  # at which the reader is shown a lead in logits
 SCORE_SCALE = 0.125
 TIE = 1e-4  # Twin cards have equal inputs, and logits that differ by rounding alone.
 
@@ -49,14 +50,13 @@ def weight_shapes(
     }
     if "advantage" in heads:
         layers |= scorer("advantage_", inputs.move + belief_inputs.MOVE_SIZE + 1, width // 3)
-        layers["advantage_variance_out"] = 1, width
     if "reader" in heads:
         reader, evidence = _READER_WIDTH, _EVIDENCE_WIDTH
         layers |= {
             "reader_trunk": (2 * reader, inputs.summary),
             "reader_context": (reader, 2 * reader),
             "reader_gate": (reader, 2 * reader),
-            "reader_1": (reader, inputs.move),
+            "reader_1": (reader, inputs.move + len(LEAD_SCALES)),
             "reader_chosen": (2 * evidence, reader),
             "reader_other": (evidence, reader),
             "reader_card": (2 * evidence, evidence),
@@ -118,10 +118,6 @@ class Model:
             hidden = hidden + self._linear("critic_secret", secrets)
         hidden = self._relu(self._linear("critic_2", self._relu(hidden)))
         return self._linear("critic_out", hidden)[..., 0]
-
-    def log_variance(self, context: Array) -> Array:
-        """Of the advantage head's errors in each position. Only training asks for it."""
-        return self._linear("advantage_variance_out", context)[..., 0] - 2
 
     def belief(self, observations: Array) -> Array:
         """Each card's log-probability of being in the opponent's hand, up to a constant.

@@ -6,7 +6,7 @@ import numpy as np
 
 from koikoi_agents.network.evaluate import inputs_for, slices
 from koikoi_agents.network.history import History, history_of
-from koikoi_agents.network.model import TIE
+from koikoi_agents.network.model import LEAD_SCALES, TIE
 from koikoi_agents.network.weights import Weights
 from koikoi_env import ViewBatch
 from koikoi_env.arrays import Flags, Floats, Ints
@@ -39,8 +39,12 @@ class Prior:
 
     @cached_property
     def contenders(self) -> Flags:
-        """The moves that come near the best, where one of them is not just its twin."""
-        near = self.gaps < _WIDEST_GAP
+        """The moves that come near the best, where one of them is not just its twin.
+
+        There are none until a seat has a yaku: reading is slow, and gains most at high stakes.
+        """
+        has_stakes = self._places[:, place.TOTAL : place.TOTAL + 2].any(1)
+        near = (self.gaps < _WIDEST_GAP) & has_stakes[self.owners]
         has_rival = np.bincount(self.owners, near & (self.gaps > TIE)) > 0
         return near & has_rival[self.owners]
 
@@ -90,4 +94,13 @@ def read_hands(weights: Weights, views: ViewBatch, cards: Ints, sizes: Ints) -> 
 
 
 def reader_inputs(weights: Weights, views: ViewBatch, cards: Ints) -> History:
-    return history_of(views, cards, partial(inputs_for, weights, views.rules))
+    """The history, with how far the policy would have preferred each card to the move made."""
+    history, model = (
+        history_of(views, cards, partial(inputs_for, weights, views.rules)),
+        weights.model,
+    )
+    logits = model.move_scores(model.context(history.summary), history.moves, history.owners)
+    leads = logits - logits[history.chosen][history.owners]
+    return history._replace(
+        moves=np.hstack([history.moves, 2 * np.tanh(leads[:, None] / LEAD_SCALES)])
+    )

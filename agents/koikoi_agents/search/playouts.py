@@ -35,7 +35,7 @@ class Playouts(GameBatch):
         """The games in which somebody is to move."""
         return np.flatnonzero(self.states[:, at.PHASE] < at.ROUND_OVER)
 
-    def play_on(self, mover: Mover, turns: int = WHOLE_ROUND) -> None:
+    def play_on(self, mover: Mover, turns: int | Ints = WHOLE_ROUND) -> None:
         """Play until the round is over, or `turns` turns are, counting the one in progress."""
         rows = self.live
         actions, last_turns = self._due[rows], self.states[:, at.TURN] + turns

@@ -13,11 +13,12 @@ from koikoi_env.arrays import Flags, Floats, Ints
 from koikoi_env.inputs.belief_inputs import members
 from koikoi_env.kernels import at
 
+_ROLLOUT_TURNS = 3  # after a card. With fewer, the head learns the critic's errors as gains.
 _GAP_SCALE = 24  # A move that the prior puts this far behind the best is tried 1/e as often.
 
 
 def self_play(weights: Weights, seeds: Ints) -> GameBatch:
-    """Every position with a choice, match by match.
+    """Every position with a choice, match by match, so that a batch shares the reader's work.
 
     Every other match is played by the prior alone, so that the reader suits more than one policy.
     """
@@ -40,14 +41,14 @@ def moves_to_try(prior: Prior, rng: np.random.Generator) -> Flags:
 
 
 def move_values(weights: Weights, worlds: GameBatch, prior: Prior, tried: Flags) -> Floats:
-    """For each move that is tried, the critic's mean value when its turn is over.
+    """For each move that is tried, the critic's mean value after a short rollout by the prior.
 
     All moves of a position meet the same worlds, so that much of their luck cancels.
     """
     rows = np.arange(len(worlds)).reshape(len(prior.context), -1)[prior.owners[tried]]
     actions = prior.actions[tried].repeat(rows.shape[1])
     games = Playouts(worlds.rules, worlds.states[rows.ravel()], actions[None])
-    games.play_on(partial(_prior_moves, weights), turns=1)
+    games.play_on(partial(_prior_moves, weights), np.where(actions < at.STOP, _ROLLOUT_TURNS, 1))
     games.deal_next_rounds()
     results = expected_results(weights, worlds.rules, games.states).reshape(rows.shape)
     values: Floats = (results * (1 - 2 * worlds.player[rows])).mean(1, np.float32)

@@ -26,8 +26,8 @@ from koikoi_training.reading.games import believed_worlds, move_values, moves_to
 from koikoi_training.reading.settings import ReadingConfig
 
 _WITHOUT_HISTORY = 0.03  # the share of positions that the reader sees as if they had been typed
-_LATE_HAND = 4  # Reading gains most once hands are this small, so earlier turns are valued less.
-_LEAST_VARIANCE = 0.003
+_WITHOUT_STAKES = 0.2  # the share that is kept of the positions in which no seat has a yaku
+_ADVANTAGE_WEIGHT = 2
 
 
 class ReadingTrainer:
@@ -43,7 +43,8 @@ class ReadingTrainer:
         weights = config.aim.weights(self.network.arrays())
         matches = -(-config.rounds // config.rules.rounds)
         games = self_play(weights, rng.integers(2**63, size=matches))
-        # A batch holds whole rounds, whose positions share most of the reader's work.
+        has_stakes = games.states[:, at.TOTAL : at.TOTAL + 2].any(1)
+        games = games[has_stakes | (rng.random(len(games)) < _WITHOUT_STAKES)]
         batches = min(config.batches, *self._processes.gather(len(games)))
         means: Counter[str] = Counter()
         for rows in np.array_split(np.arange(len(games)), batches):
@@ -66,34 +67,26 @@ class ReadingTrainer:
         loss = logits @ network.tensor(held - truth) / len(games)
         report = {"reader_loss": -np.log(np.where(truth, held, 1 - held) + 1e-7).sum() / len(games)}
 
-        rows = rng.random(len(games)) * sizes * sizes < _LATE_HAND**2
-        if self._config.worlds and rows.any():
-            held = _with_hints(plain[rows[is_unseen.nonzero()[0]]], unseen[rows], hands[rows], rng)
-            worlds = believed_worlds(games[rows], unseen[rows], held, self._config.worlds, rng)
-            prior = Prior(weights, views[rows])
-            if (tried := moves_to_try(prior, rng)).any():
-                values = move_values(weights, worlds, prior, tried)
-                more, report["advantage_loss"] = self._advantage_loss(prior, held, tried, values)
-                loss += more
+        if (
+            self._config.worlds
+            and (tried := moves_to_try(prior := Prior(weights, views), rng)).any()
+        ):
+            held = _with_hints(plain, unseen, hands, rng)
+            worlds = believed_worlds(games, unseen, held, self._config.worlds, rng)
+            error = self._error(prior, held, tried, move_values(weights, worlds, prior, tried))
+            loss, report["advantage_loss"] = loss + _ADVANTAGE_WEIGHT * error, error.item()
         return loss, report
 
-    def _advantage_loss(
-        self, prior: Prior, held: Floats, tried: Flags, values: Floats
-    ) -> tuple[Tensor, float]:
-        """The loss to descend, and the mean over the positions of their squared errors."""
+    def _error(self, prior: Prior, held: Floats, tried: Flags, values: Floats) -> Tensor:
+        """The advantage head's squared error, as a mean over the positions."""
         positions, numbers = np.unique(prior.owners[tried], return_inverse=True)
         arrays = prior.context[positions], prior.informed_moves(held, tried), numbers, values
         context, moves, owners, wanted = map(self.network.tensor, arrays)
-        model = self.network.model
-        errors = model.move_scores(context, moves, owners, "advantage_") - wanted
+        errors = self.network.model.move_scores(context, moves, owners, "advantage_") - wanted
         # Only the differences between moves choose one, so each position's mean error is left out.
-        zeros = errors.new_zeros(len(positions))
-        errors = errors - (zeros.index_add(0, owners, errors) / owners.bincount())[owners]
-        squares = zeros.index_add(0, owners, errors.square())
-        # Errors are far larger at high stakes, and would drown the rest if all counted alike.
-        variances = model.log_variance(context).exp()
-        fit = (squares.detach() + _LEAST_VARIANCE) / variances + variances.log()
-        return (squares / variances.detach() ** 0.75 + fit / 10).mean(), squares.mean().item()
+        means = errors.new_zeros(len(positions)).index_add(0, owners, errors) / owners.bincount()
+        error: Tensor = (errors - means[owners]).square().sum() / len(positions)
+        return error
 
     def state_dict(self) -> dict[str, Any]:
         return {"optimizers": self._optimizers.states()}
