@@ -25,8 +25,10 @@ def members(cards: Ints) -> Flags:
 
 def held_probabilities(logits: Floats, cards: Ints, sizes: Ints) -> Floats:
     """(N, 48), from a logit for each member of each set, shifted so that row i sums to sizes[i]."""
-    odds, held = np.zeros((2, len(cards), NUM_CARDS), np.float32)
-    odds[members(cards)] = np.exp(logits.clip(-20, 20))
+    held, by_card = np.zeros((2, len(cards), NUM_CARDS), np.float32)
+    by_card[:] = -1e30
+    by_card[members(cards)] = logits
+    odds = np.exp((by_card - by_card.max(1, keepdims=True)).clip(-30))
     _fit_sizes(odds, cards, sizes.astype(np.int64), held)
     return held
 
