@@ -24,7 +24,7 @@ from tiny_runs import after_iteration, metrics, tiny_run
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 QUICK = {
-    "init": SAMPLES / "run-selfplay-v2", "rounds": 16, "batches": 2, "steps": 500, "threads": 1,
+    "init": SAMPLES / "run-selfplay-v2", "rounds": 16, "batches": 2, "steps": 200, "threads": 1,
     "evaluations": 1, "evaluation_deals": 2, "evaluate_against": "random", "device": "cpu",
 }  # fmt: skip
 
@@ -43,10 +43,7 @@ def unseen_of(views):
 
 
 def test_both_heads_learn_and_the_rest_stays(tmp_path):
-    changes = {"init": "champion-v1", "rules": "standard"}
-    with pytest.raises(KoiKoiError, match="needs a run of selfplay"):
-        reading(tmp_path / "refused", **changes)
-    folder = reading(tmp_path / "run", init="champion-v2", rounds=64, batches=8, steps=7000)
+    folder = reading(tmp_path / "run", init="champion-v2", rounds=128, batches=8, steps=6000)
     lines = [line for line in metrics(folder) if "reader_loss" in line]
     assert lines[-1]["reader_loss"] < lines[0]["reader_loss"] - 0.1
     assert lines[-1]["advantage_loss"] < 0.8 * lines[0]["advantage_loss"]
@@ -86,6 +83,7 @@ def test_it_runs_under_other_rules_with_the_heads_of_another_run(tmp_path, rules
         ({"init": ""}, "name the network"),
         ({"init": "greedy"}, "not a champion"),
         ({"init": SAMPLES / "run-sb3-v1"}, "needs a run of selfplay"),
+        ({"init": "champion-v1"}, "needs a run of selfplay"),
         ({"rules": "house"}, "trained for rules=standard"),
         ({"objective": "win"}, "objective=points"),
         ({"heads_from": "champion-v3"}, "must have a reader"),

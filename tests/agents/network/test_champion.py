@@ -17,7 +17,9 @@ from koikoi_training.launch.configs import load_config
 from support import sampled_values
 
 FILES = [path for folder in Champion.folders for path in sorted(folder.glob("*.safetensors"))]
-SPECS = dict(zip(Champion.folders, ["champion-v1", "champion-v2", "champion"], strict=True))
+SPECS = dict(
+    zip(Champion.folders, ["champion-v1", "champion-v2", "champion-v3", "champion"], strict=True)
+)
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.stem}")

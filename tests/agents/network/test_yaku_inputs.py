@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from koikoi_agents.network.agent import TrainedAgent
-from koikoi_agents.network.evaluate import _inputs
+from koikoi_agents.network.evaluate import inputs_for
 from koikoi_env import BatchEnv, Game, Rules
 from koikoi_env.game.batch import GameBatch
 from koikoi_env.inputs import group_inputs, yaku_inputs
@@ -67,7 +67,7 @@ def test_an_agent_reads_the_table_in_force_and_not_the_one_that_it_was_trained_o
 def test_the_table_is_read_for_the_real_month_by_weights_that_never_heeded_one():
     rules = Rules.load({"first_month": 5, "points": {"month_cards": 4}})
     states = GameBatch.dealt(rules, np.arange(16)).states
-    shown = _inputs(random_weights(), rules, states).summary()
+    shown = inputs_for(random_weights(), rules, states).summary()
     real = Inputs.of_games(states, rules, True).summary()
     own = group_inputs.SUMMARY_SIZE
     assert np.array_equal(shown[:, own:], real[:, own:])
