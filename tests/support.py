@@ -130,7 +130,7 @@ def oracle_for(game):
     return oracle.Match(game.rules.to_dict(), deal_for)
 
 
-def random_weights(seed=0, rules="standard", reads_yaku=True, heads=("belief",)):
+def random_weights(seed=0, rules="standard", reads_yaku=True, heads=()):
     rng, shapes = np.random.default_rng(seed), weight_shapes(16, reads_yaku, heads)
     arrays = {name: rng.normal(0, 0.2, shape).astype("f4") for name, shape in shapes.items()}
     return Weights(arrays, Rules.load(rules), "points", 6.0)

@@ -78,10 +78,11 @@ class _Callee:
             path = dispatcher._cache._path(("callee", types), context)
             if not (found := _read(path)):
                 _write(path, found := self._lower(types))
-            self._signatures[types], descriptor, bitcode = found
+            signature, descriptor, bitcode = found
             library = _CalleeLibrary(context.codegen(), "callee")
             library._final_module, library._finalized = binding.parse_bitcode(bitcode), True
             context.insert_user_function(self.key(types), descriptor, [library])
+            self._signatures[types] = signature  # last, in case of Ctrl-C
         name = dispatcher.__name__
         return make_concrete_template(name, name, [self._signatures[types]]), parameters, types, {}
 
@@ -167,6 +168,7 @@ class _KernelCache(NullCache):  # type: ignore[misc]
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
+        assert not result.library.has_dynamic_globals, "a global array is too large to be cached"
         _write(self._path(signature, result.target_context), result._reduce())
 
     def _path(self, signature: Any, context: Any) -> Path:

@@ -24,11 +24,9 @@ def members(cards: Ints) -> Flags:
 
 
 def held_probabilities(logits: Floats, cards: Ints, sizes: Ints) -> Floats:
-    """(N, 48), from a logit for each member of each set, shifted so that row i sums to sizes[i]."""
-    held, by_card = np.zeros((2, len(cards), NUM_CARDS), np.float32)
-    by_card[:] = -1e30
-    by_card[members(cards)] = logits
-    odds = np.exp((by_card - by_card.max(1, keepdims=True)).clip(-30))
+    """(N, 48), and 0 outside `cards`. Logits are shifted until a row sums to its hand's size."""
+    logits = np.where(members(cards), logits, np.float32(-1e30))
+    odds, held = np.exp((logits - logits.max(1, keepdims=True)).clip(-30)), np.zeros_like(logits)
     _fit_sizes(odds, cards, sizes.astype(np.int64), held)
     return held
 

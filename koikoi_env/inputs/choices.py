@@ -19,7 +19,8 @@ class Choices(NamedTuple):
 
 
 def past_choices(views: Ints, rules: Ints) -> Choices:
-    most = 2 * int(views[:, at.TURN].sum() + 2 * len(views))  # Every other turn has up to four.
+    # The other seat has every second turn, with at most four choices in each.
+    most = 2 * int(views[:, at.TURN].sum() + 2 * len(views))
     found = Choices(np.empty((most, at.VIEW_SIZE), np.int64), *np.empty((2, most), np.int64))
     listed = _replay(views, rules, np.empty(at.STATE_SIZE, np.int64), *found)
     return Choices(*(column[:listed] for column in found))

@@ -140,7 +140,8 @@ def _describe_all(
         while legal:
             action = lowest(legal)
             owners[row], actions[row] = i, action
-            supposed = places[i, place.UNSEEN] & 1 << action  # The reader asks about these too.
+            # The reader asks about unseen cards too, and each is described as if it were held.
+            supposed = places[i, place.UNSEEN] & 1 << action
             places[i, place.UNSEEN] ^= supposed
             describe_move(places[i], rules, worth[i], action, moves[row])
             places[i, place.UNSEEN] ^= supposed

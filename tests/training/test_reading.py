@@ -16,7 +16,7 @@ from koikoi_env import STOP, KoiKoiError, Rules
 from koikoi_env.inputs.belief_inputs import held_probabilities, members
 from koikoi_env.inputs.features import opponent_hands
 from koikoi_env.kernels import pack
-from koikoi_training import train
+from koikoi_training import CardScoringNetwork, train
 from koikoi_training.learner.network import Network
 from koikoi_training.reading.games import believed_worlds, move_values
 from support import random_weights
@@ -86,7 +86,7 @@ def test_it_runs_under_other_rules_with_the_heads_of_another_run(tmp_path, rules
         ({"init": "champion-v1"}, "needs a run of selfplay"),
         ({"rules": "house"}, "trained for rules=standard"),
         ({"objective": "win"}, "objective=points"),
-        ({"heads_from": "champion-v3"}, "must have a reader"),
+        ({"heads_from": "champion-v3"}, "needs a reader"),
         ({"heads_from": "champion-v4"}, "init's width"),
         ({"width": 64}, "unknown key 'width'"),
     ],
@@ -98,8 +98,16 @@ def test_what_cannot_work_is_refused(tmp_path, changes, message):
 
 
 def test_self_play_starts_from_the_prior_of_a_reading_network(tmp_path):
-    folder = tiny_run("selfplay", tmp_path, init=SAMPLES / "run-reading-v1").folder
-    assert Weights.load(folder).heads == {"belief"}
+    starts = "run-reading-v1", "run-selfplay-v2"
+    runs = [tiny_run("selfplay", tmp_path / name, init=SAMPLES / name).folder for name in starts]
+    first, second = map(Weights.load, runs)
+    assert not first.heads
+    assert first.sha256 == second.sha256
+
+
+def test_a_module_says_that_it_leaves_the_reader_behind():
+    with pytest.warns(UserWarning, match="without its reader"):
+        CardScoringNetwork.load("champion-v4")
 
 
 def test_a_stored_run_opens_whole_and_trains_on(tmp_path):
@@ -122,7 +130,7 @@ def test_numpy_and_torch_agree_on_the_reader(games):
 def test_believed_worlds_agree_with_the_view_and_hold_each_card_as_often_as_believed(games):
     games, rng = games[::7], np.random.default_rng(0)
     unseen, sizes = unseen_of(games.views()), np.bitwise_count(opponent_hands(games.states))
-    held = held_probabilities(rng.normal(size=members(unseen).sum()).astype("f4"), unseen, sizes)
+    held = held_probabilities(rng.normal(size=(len(games), 48)).astype("f4"), unseen, sizes)
     worlds = believed_worlds(games, unseen, held, 200, rng)
     assert (worlds.views().packed == games.views().packed.repeat(200, 0)).all()
     hands = opponent_hands(worlds.states)
@@ -136,6 +144,7 @@ def test_stopping_is_valued_at_the_stake_of_the_seat_that_stops(games):
     games = games[games.views().action_masks()[:, STOP]]
     weights = load("champion-v3").weights(games.rules)
     prior = Prior(weights, games.views())
-    values = move_values(weights, games, prior, prior.actions == STOP) * weights.reward_scale
+    prior.contenders = prior.actions == STOP
+    values = move_values(weights, games, prior) * weights.reward_scale
     assert {view.seat for view in games.views()} == {0, 1}
     assert values == pytest.approx([view.stakes[view.seat] for view in games.views()])

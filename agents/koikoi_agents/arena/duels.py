@@ -43,11 +43,11 @@ def duel(
 ) -> DuelResult:
     """Play `deals` matches between the agents `a` and `b`, and each again with the seats swapped.
 
-    `stop_early` ends the duel once the 95% interval of the points excludes zero. `correct_luck`
-    subtracts an estimate of the luck of the cards, which narrows that interval. `record` names a
-    new file for the games. `on_illegal` says what an illegal or unreadable answer means: "fail",
-    "forfeit" the match, or a "random" move. `unpaired` deals new cards for the swapped seats, for
-    agents that might remember the old.
+    `stop_early` ends the duel once a 95% confidence sequence, which stays valid however often it is
+    checked, excludes zero. `correct_luck` subtracts an estimate of the luck of the cards. `record`
+    names a new file for the games. `on_illegal` says what an illegal or unreadable answer means:
+    "fail", "forfeit" the match, or a "random" move. `unpaired` deals new cards for the swapped
+    seats, for agents that might remember the old.
 
     `workers` is by default one for each core, or each CPU of the cluster at `ray`; a move in a
     worker may take `time_limit` seconds, by default 60. With `workers=1` and no `time_limit`,

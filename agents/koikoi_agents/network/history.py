@@ -23,61 +23,49 @@ Array = Any  # a NumPy array or a torch tensor
 
 
 class History(NamedTuple):
-    """Each choice has a summary, and a row of `moves` for the move made and for each card."""
+    """Each choice has a `summary`, and a row of `moves` for the move made and for each card.
+
+    The reader gives one logit for each *query*: an unseen card of a view that has a history.
+    """
 
     summary: Array
     moves: Array
-    owners: Array  # the choice of each row
+    owners: Array  # the choice that each row belongs to
     chosen: Array  # each choice's row for the move made
-    contrasts: Array  # for each row: twice its owner, plus 1 if it shares that move's month
-    sources: Array  # card by card, the rows that describe it
-    cards: Array  # the card of each source. Cards are numbered on, from one view to the next.
-    months: Array  # the month of each card, numbered in the same way
+    contrasts: Array  # for each row: twice its owner, plus 1 if its card is of that move's month
+    sources: Array  # for each query in turn, its card's row in each of its view's choices
+    queries: Array  # the query that each source belongs to
+    months: Array  # a group for each query, which it shares with the rest of its view's month
+    is_query: Array  # (N, 48)
 
 
 def history_of(views: ViewBatch, cards: Ints, inputs_of: Callable[[Ints], Inputs]) -> History:
     """For a set of `cards` in each view. `inputs_of` reads packed views as the network does."""
-    states, actions, askers = _public_choices(views, np.flatnonzero(cards))
+    states, actions, readers = past_choices(views.packed[cards != 0], views.rules.packed)
+    kept = states[:, at.PENDING] == at.NO_CARD  # A pick says little about the hand.
+    states, actions, readers = states[kept], actions[kept], np.flatnonzero(cards)[readers[kept]]
     firsts, copies = distinct_rows(np.column_stack([states, actions]))
     inputs, actions = inputs_of(states[firsts]), actions[firsts]
     inputs.places[:, place.LEGAL] = 1 << actions
-    np.bitwise_or.at(inputs.places[:, place.LEGAL], copies, cards[askers])
+    np.bitwise_or.at(inputs.places[:, place.LEGAL], copies, cards[readers])
     summary, moves, owners, described, _ = inputs.features()
     summary[:, LAYOUT["hand_size"]] = np.arange(at.MAX_HAND) < inputs.places[:, [place.TURNS]]
 
     rows = np.empty((len(firsts), at.NUM_ACTIONS), np.int64)
     rows[owners, described] = np.arange(len(owners))
-    view, card = members(cards).nonzero()
-    counts = np.bincount(askers, minlength=len(views))[view]
-    numbers = np.arange(len(card)).repeat(counts)
-    # Each card of a view meets each of that view's choices in turn.
-    shifts = askers.searchsorted(view, "right") - counts.cumsum()
-    choices = np.arange(len(numbers)) + shifts[numbers]
+    counts = np.bincount(readers, minlength=len(views))
+    is_query = members(cards * (counts > 0))
+    view, card = is_query.nonzero()
+    queries = np.arange(len(card)).repeat(counts[view])
+    choices = np.arange(len(queries)) + (counts.cumsum()[view] - counts[view].cumsum())[queries]
     return History(
         summary,
         moves,
         owners,
         rows[np.arange(len(firsts)), actions],
         2 * owners + (described // 4 == actions[owners] // 4),
-        rows[copies[choices], card[numbers]],
-        numbers,
+        rows[copies[choices], card[queries]],
+        queries,
         np.unique((view * NUM_CARDS + card) // 4, return_inverse=True)[1],
+        is_query,
     )
-
-
-def _public_choices(views: ViewBatch, rows: Ints) -> tuple[Ints, Ints, Ints]:
-    """The plays and calls in these rows' past: each one's packed view, its action, and its row.
-
-    A row that has none, such as a typed position, is read as it stands, with STOP for an action.
-    """
-    packed = views.packed[rows]
-    states, actions, owners = past_choices(packed, views.rules.packed)
-    tells = np.flatnonzero(states[:, at.PENDING] == at.NO_CARD)
-    bare = np.flatnonzero(np.bincount(owners[tells], minlength=len(rows)) == 0)
-    now = packed[bare]
-    now[:, at.PLAYER], now[:, at.PHASE] = 1 - now[:, at.SEAT], at.PLAYING
-    now[:, at.PENDING], now[:, at.HAND : at.HAND + 2] = at.NO_CARD, 0
-    owners = np.concatenate([owners[tells], bare])
-    order = owners.argsort(kind="stable")
-    actions = np.append(actions[tells], np.full(len(bare), at.STOP))
-    return np.concatenate([states[tells], now])[order], actions[order], rows[owners[order]]

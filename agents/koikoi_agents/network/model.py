@@ -2,9 +2,11 @@
 
 A trunk reads the position's summary. One small network, shared by all cards, then scores each legal
 move in the light of that context, and a critic, which may be told the opponent's hand, predicts
-the return. The other heads are optional. The `belief` guesses that hand from the present position,
-and the `reader`, which replaces it, from the round's history. The `advantage` head scores each move
-again, knowing what the reader believes.
+the return. A small belief head guesses that hand from the present position alone.
+
+Two more heads are optional. The `reader` infers the hand from the round's history, and takes the
+belief head's place wherever there is one. The `advantage` head scores each move again, knowing what
+the reader believes.
 """
 
 from collections.abc import Collection, Mapping
@@ -25,7 +27,7 @@ TIE = 1e-4  # Twin cards have equal inputs, and logits that differ by rounding a
 
 
 def weight_shapes(
-    width: int, reads_yaku: bool, heads: Collection[str] = ("belief",)
+    width: int, reads_yaku: bool, heads: Collection[str] = ()
 ) -> dict[str, tuple[int, ...]]:
     """The name and shape of every weight in a network whose trunk is `width` wide."""
     inputs, critic = input_sizes(reads_yaku), width // 2
@@ -66,17 +68,16 @@ def weight_shapes(
     shapes: dict[str, tuple[int, ...]] = {}
     for name, shape in layers.items():
         shapes |= {f"{name}_weight": shape, f"{name}_bias": shape[:1]}
-    if "belief" in heads:
-        for name, size, outputs in (
-            ("belief_1", 4 * _PLANES, _BELIEF_WIDTH),
-            ("belief_out", _BELIEF_WIDTH, 4),
-        ):
-            shapes |= {f"{name}_weight": (12, size, outputs), f"{name}_bias": (12, 1, outputs)}
+    for name, size, outputs in (
+        ("belief_1", 4 * _PLANES, _BELIEF_WIDTH),
+        ("belief_out", _BELIEF_WIDTH, 4),
+    ):
+        shapes |= {f"{name}_weight": (12, size, outputs), f"{name}_bias": (12, 1, outputs)}
     return shapes
 
 
 def heads_of(weights: Mapping[str, Array]) -> set[str]:
-    return {name.partition("_")[0] for name in weights} & {"belief", "reader", "advantage"}
+    return {name.partition("_")[0] for name in weights} & {"reader", "advantage"}
 
 
 def reads_yaku(weights: Mapping[str, Array]) -> bool:
@@ -132,7 +133,7 @@ class Model:
         return logits.swapaxes(0, 1).reshape(size, NUM_CARDS)
 
     def hand_logits(self, history: History) -> Array:
-        """Each card's log-odds of being in the opponent's hand, up to a constant for each view.
+        """Each query's log-odds of being in the opponent's hand, up to a constant for each view.
 
         At each past choice, a card is compared with the move that was made: one that would have
         been better to play was hardly there. This evidence adds up by card and by month.
@@ -144,7 +145,7 @@ class Model:
         hidden = relu(hidden) * rows(1 + linear("reader_gate", context), history.owners)
         chosen = linear("reader_chosen", rows(hidden, history.chosen)).reshape(-1, _EVIDENCE_WIDTH)
         evidence = relu(linear("reader_other", hidden) + rows(chosen, history.contrasts))
-        by_card = self._sums(rows(evidence, history.sources), history.cards)
+        by_card = self._sums(rows(evidence, history.sources), history.queries)
         by_month = linear("reader_month", self._sums(by_card, history.months))
         hidden = relu(linear("reader_card", by_card) + rows(by_month, history.months))
         return linear("reader_out", hidden)[:, 0]

@@ -12,11 +12,13 @@ from koikoi_env import ViewBatch
 from koikoi_env.arrays import Flags, Floats, Ints
 from koikoi_env.inputs import places as place
 from koikoi_env.inputs.belief_inputs import describe_moves, held_probabilities
-from koikoi_env.kernels import at
+from koikoi_env.kernels import NUM_CARDS, at
 
-# An improved logit adds up the prior's and the advantage, which is in units of `reward_scale`.
+# An improved logit is a weighted sum of the prior's logit and the advantage over `reward_scale`.
 _PRIOR_WEIGHT, _ADVANTAGE_WEIGHT = 0.35, 42
-_WIDEST_GAP = 24  # Reading seldom rescues a move whose logit is further behind the best.
+# Reading seldom rescues a move whose logit is further behind the best than this.
+_WIDEST_CARD_GAP, _WIDEST_DECISION_GAP = 6, 18
+_TYPICAL_GAP = 16
 
 
 class Prior:
@@ -43,8 +45,9 @@ class Prior:
 
         There are none until a seat has a yaku: reading is slow, and gains most at high stakes.
         """
-        has_stakes = self._places[:, place.TOTAL : place.TOTAL + 2].any(1)
-        near = (self.gaps < _WIDEST_GAP) & has_stakes[self.owners]
+        has_yaku = self._places[:, place.TOTAL : place.TOTAL + 2].any(1)
+        widest = np.where(self.actions < at.STOP, _WIDEST_CARD_GAP, _WIDEST_DECISION_GAP)
+        near = (self.gaps < widest) & has_yaku[self.owners]
         has_rival = np.bincount(self.owners, near & (self.gaps > TIE)) > 0
         return near & has_rival[self.owners]
 
@@ -53,13 +56,16 @@ class Prior:
         _, moves, owners, actions, worth = self._features
         rules = self._views.rules.packed
         beliefs = describe_moves(self._places, rules, owners[rows], actions[rows], worth, held)
-        return np.column_stack([moves[rows], beliefs, np.tanh(self.gaps[rows] / 16)])
+        return np.column_stack([moves[rows], beliefs, np.tanh(self.gaps[rows] / _TYPICAL_GAP)])
 
     def improved_logits(self) -> Floats:
         """Each move that is no contender stays as far behind the best as it was."""
         weights, places = self._weights, self._places
-        if "advantage" not in weights.heads or not (rows := self.contenders).any():
+        if "advantage" not in weights.heads:
             return self.logits
+        logits = -self.gaps
+        if not (rows := self.contenders).any():
+            return logits
         read, firsts, owners = np.unique(self.owners[rows], return_index=True, return_inverse=True)
         cards = np.zeros(len(places), np.int64)
         cards[read] = places[read, place.UNSEEN]
@@ -67,7 +73,6 @@ class Prior:
         moves = self.informed_moves(held, rows)
         advantages = weights.model.move_scores(self.context[read], moves, owners, "advantage_")
         improved = _ADVANTAGE_WEIGHT * advantages - _PRIOR_WEIGHT * self.gaps[rows]
-        logits = -self.gaps
         logits[rows] = improved - np.maximum.reduceat(improved, firsts)[owners]
         return logits
 
@@ -75,7 +80,7 @@ class Prior:
 def policy_logits(weights: Weights, views: ViewBatch, reads: bool = True) -> Floats:
     """A row of 50 logits for each view; an illegal action has minus infinity.
 
-    Those within `TIE` of the best are made equal to it, so that rounding decides no move.
+    Those within `TIE` of the best are made equal to it, so rounding never parts twin cards.
     Unless it `reads`, a network plays by its prior alone.
     """
     logits = np.full((len(views), at.NUM_ACTIONS), -np.inf, np.float32)
@@ -89,18 +94,17 @@ def policy_logits(weights: Weights, views: ViewBatch, reads: bool = True) -> Flo
 
 def read_hands(weights: Weights, views: ViewBatch, cards: Ints, sizes: Ints) -> Floats:
     """(N, 48): the probability that each of `cards` is in the other hand, which has `sizes`."""
-    logits = weights.model.hand_logits(reader_inputs(weights, views, cards))
+    history, logits = reader_inputs(weights, views, cards), np.zeros((len(views), NUM_CARDS), "f4")
+    logits[history.is_query] = weights.model.hand_logits(history)
+    if (has_no_history := (cards != 0) & ~history.is_query.any(1)).any():
+        logits[has_no_history] = weights.model.belief(views[has_no_history].observe()[0])
     return held_probabilities(logits, cards, sizes)
 
 
 def reader_inputs(weights: Weights, views: ViewBatch, cards: Ints) -> History:
     """The history, with how far the policy would have preferred each card to the move made."""
-    history, model = (
-        history_of(views, cards, partial(inputs_for, weights, views.rules)),
-        weights.model,
-    )
-    logits = model.move_scores(model.context(history.summary), history.moves, history.owners)
-    leads = logits - logits[history.chosen][history.owners]
-    return history._replace(
-        moves=np.hstack([history.moves, 2 * np.tanh(leads[:, None] / LEAD_SCALES)])
-    )
+    history = history_of(views, cards, partial(inputs_for, weights, views.rules))
+    context = weights.model.context(history.summary)
+    logits = weights.model.move_scores(context, history.moves, history.owners)
+    leads = (logits - logits[history.chosen][history.owners])[:, None]
+    return history._replace(moves=np.hstack([history.moves, 2 * np.tanh(leads / LEAD_SCALES)]))

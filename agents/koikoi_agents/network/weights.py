@@ -126,7 +126,7 @@ class Weights:
         )
         shapes = {name: array.shape for name, array in arrays.items()}
         all_floats = all(array.dtype == np.float32 for array in arrays.values())
-        heads = {"belief"} if about["version"] < 3 else {"reader"} | weights.heads - {"belief"}
+        heads = weights.heads | {"reader"} if about["version"] > 2 else ()
         expected = weight_shapes(len(arrays["trunk_1_bias"]), about["version"] > 1, heads)
         if not all_floats or shapes != expected:
             raise KoiKoiError("its arrays do not fit the card-scoring network")

@@ -165,10 +165,9 @@ class Posterior:
     def _past_choices(self) -> list[_Evidence]:
         self._unseen.hands(1)  # The frozen suites' scores depend on this draw.
         views, actions, _ = past_choices(self._view.packed[None], self._view.rules.packed)
-        hands = (
-            np.bitwise_count(views[:, at.HAND + self._other]) + self._view.hand_sizes[self._other]
-        )
-        was_free = (hands > 1) | (views[:, at.PHASE] != at.PLAYING)
+        since_played = np.bitwise_count(views[:, at.HAND + self._other])
+        sizes = since_played + self._view.hand_sizes[self._other]
+        was_free = (sizes > 1) | (views[:, at.PHASE] != at.PLAYING)
         return list(map(_Evidence, views[was_free], actions[was_free]))
 
 

@@ -36,7 +36,7 @@ class _Recipe(NamedTuple):
 
 
 def load(spec: Any, seed: int = 0) -> Player:
-    """The agent that `spec` names, or that an object or a model is. docs/agents.md has the forms.
+    """Make an agent from a spec, an agent object or a trained model, as in docs/agents.md.
 
     It has `act(view)`, `close()`, and where `has_policy` and `has_value` say so, `policy(views)`
     and `value(views)`. The attributes of a user's own agent can be read and set on it.

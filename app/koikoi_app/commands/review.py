@@ -171,7 +171,7 @@ def _summary_lines(result: Review, places: list[str], judge: str) -> Iterator[st
                 )
         yield ""
     yield from result.notes(judge)
-    yield "? marks a clear loss; ± is one standard error."
+    yield "± is one standard error. Where moves are listed by game, ? marks a clear loss."
 
 
 def _describe(verdict: Verdict, player: str, judge: str, unit: Unit) -> str:

@@ -43,25 +43,27 @@ def test_probabilities_add_up_to_the_hand_and_keep_the_ratios_of_the_odds():
     rng = np.random.default_rng(0)
     cards = rng.integers(2**48, size=200)
     sizes = np.minimum(rng.integers(9, size=200), np.bitwise_count(cards))
-    logits = rng.normal(0, 2, members(cards).sum()).astype("f4")
+    logits = rng.normal(50, 2, (200, 48)).astype("f4")
     held = held_probabilities(logits, cards, sizes)
-    assert held.sum(1) == pytest.approx(sizes, abs=1e-3)
+    assert held.sum(1) == pytest.approx(sizes, abs=1e-4)
     assert not held[~members(cards)].any()
-    rows = members(cards).nonzero()[0]
     for row in np.flatnonzero(sizes):
-        inside = held[row, members(cards)[row]]
-        assert np.ptp(np.log(inside / (1 - inside)) - logits[rows == row]) < 0.01
+        inside = members(cards)[row]
+        odds = held[row, inside] / (1 - held[row, inside])
+        assert np.ptp(np.log(odds) - logits[row, inside]) < 0.01
 
 
 def test_a_hand_as_large_as_the_unseen_cards_has_them_all():
-    held = held_probabilities(np.array([-9, 0, 9], "f4"), np.array([0b111]), np.array([3]))
+    logits = np.resize(np.array([-9, 0, 9], "f4"), (1, 48))
+    held = held_probabilities(logits, np.array([0b111]), np.array([3]))
     assert held[0, :4] == pytest.approx([1, 1, 1, 0], abs=1e-4)
 
 
 @pytest.mark.parametrize("rules", Rules.presets())
 def test_a_position_is_scored_alike_alone_and_beside_those_that_share_its_past(rules):
     weights = random_weights(rules=rules, heads=HEADS)
-    views = collect("random", rules=rules, matches=4, seed=0).views[:120]
+    views = collect("random", rules=rules, matches=40, seed=0).views
+    views = views[views.packed[:, at.TOTAL : at.TOTAL + 2].any(1)][:60]
     alone = np.concatenate([policy_logits(weights, views[[row]]) for row in range(len(views))])
     assert (np.isfinite(alone) == views.action_masks()).all()
     np.testing.assert_allclose(policy_logits(weights, views), alone, atol=5e-3)
@@ -71,7 +73,7 @@ def test_a_position_is_scored_alike_alone_and_beside_those_that_share_its_past(r
 def test_twin_cards_get_the_same_logit():
     views = collect("champion-v3", matches=100, seed=0).views
     logits, masks, pairs = load("champion-v4").logits(views), views.action_masks(), 0
-    for first, second, *_ in views.rules.twins:
+    for first, second, *_ in (group for group in views.rules.twins if len(group) > 1):
         both = masks[:, first] & masks[:, second]
         assert logits[both, first] == pytest.approx(logits[both, second], abs=1e-3)
         pairs += both.sum()
@@ -86,7 +88,7 @@ def test_the_reader_is_calibrated_and_better_than_the_belief_head():
     sizes, truth = np.bitwise_count(hands), members(hands)[members(unseen)]
     third, fourth = (load(f"champion-v{number}").weights(views.rules) for number in (3, 4))
     read = read_hands(fourth, views, unseen, sizes)[members(unseen)]
-    believed = third.model.belief(views.observe()[0])[members(unseen)]
+    believed = third.model.belief(views.observe()[0])
     believed = held_probabilities(believed, unseen, sizes)[members(unseen)]
 
     def log_loss(held):
@@ -106,12 +108,15 @@ def test_it_plays_by_the_order_of_the_moves_and_not_by_the_position_alone():
     assert 0.01 < changed.mean() < 0.2
 
 
-def test_a_typed_position_gets_advice():
+def test_a_typed_position_gets_advice_by_the_belief_head():
     view = read_position(SAMPLES / "position-v1.toml")
     assert isinstance(view, View)
     assert not len(past_choices(view.packed[None], view.rules.packed).actions)
-    agent = TrainedAgent(random_weights(rules=view.rules, heads=HEADS))
-    assert sorted(advise(agent, view, worlds=16).values) == view.legal_actions()
+    agent = TrainedAgent(weights := random_weights(rules=view.rules, heads=HEADS))
+    cards, sizes = np.array([pack(view.unseen)]), np.array(view.hand_sizes[1:])
+    believed = held_probabilities(weights.model.belief(view.observe()[0][None]), cards, sizes)
+    assert read_hands(weights, ViewBatch.of([view]), cards, sizes) == pytest.approx(believed)
+    assert sorted(advise(agent, view, worlds=100).values) == view.legal_actions()
 
 
 def test_version_3_of_the_weights_survives_a_file(tmp_path):

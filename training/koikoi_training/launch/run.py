@@ -47,7 +47,7 @@ class Run:
 
     @property
     def spec(self) -> str:
-        """Text that loads the agent. It consents to running a network of your own."""
+        """The spec of this run's agent, with `allow_code=true` if it has a network of your own."""
         return spec_of(self.folder) + (":allow_code=true" if self.has_code else "")
 
     @property

@@ -86,12 +86,9 @@ def _with_reading_heads(config: ReadingConfig) -> Learner:
     arrays = weights.arrays
     if config.heads_from:
         source = trained_weights(config.heads_from, config.rules, "heads_from").arrays
-        if "reader" not in heads_of(source) or len(source["trunk_1_bias"]) != len(
-            arrays["trunk_1_bias"]
-        ):
-            raise KoiKoiError(
-                f"heads_from: {config.heads_from} must have a reader, and init's width"
-            )
+        is_as_wide = len(source["trunk_1_bias"]) == len(arrays["trunk_1_bias"])
+        if "reader" not in heads_of(source) or not is_as_wide:
+            raise KoiKoiError(f"heads_from: {config.heads_from} needs a reader, and init's width")
         arrays = arrays | {n: source[n] for n in source if n.startswith(("reader", "advantage"))}
     heads = ("reader", "advantage") if config.worlds else ("reader",)
     return Network.from_arrays(arrays, config.rules, heads=heads)

@@ -1,5 +1,6 @@
 """`CardScoringNetwork`: the champions' network as a plain torch module over the list of moves."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -48,7 +49,8 @@ class CardScoringNetwork(nn.Module):
 
         A critic that was told the other hand, or trained to win, is left behind: the values are
         then 0 until you train them. The module reads the observation as it is, so in a longer
-        match it does not play as a champion of single rounds does.
+        match it does not play as a champion of single rounds does. It has no reader either, so
+        `champion-v4` warns, and gives the policy of `champion-v3`.
         """
         arrays: Mapping[str, Floats]
         if onnx.KIND.matches(str(spec)):
@@ -56,6 +58,8 @@ class CardScoringNetwork(nn.Module):
             factor = float("critic_out_weight" in arrays)
         else:
             weights = trained_weights(spec, Rules.load(), "spec")
+            if "advantage" in weights.heads:
+                warnings.warn(f"{spec} is loaded without its reader, and plays worse", stacklevel=2)
             fits = weights.critic_sees_hands is False and weights.objective == "points"
             arrays = {
                 name: each for name, each in weights.arrays.items() if fits or "critic" not in name
@@ -117,7 +121,7 @@ class TorchModel(Model):
         return (first * second).sum(-1)
 
     def _sums(self, rows: Tensor, groups: Tensor) -> Tensor:
-        return rows.new_zeros(int(groups[-1]) + 1, rows.shape[1]).index_add_(0, groups, rows)
+        return rows.new_zeros(len(groups.bincount()), rows.shape[1]).index_add_(0, groups, rows)
 
 
 def move_rows(observations: Tensor) -> Tensor:

@@ -21,7 +21,7 @@ from koikoi_training.learner.network_inputs import NO_ACTION, NetworkInputs
 
 
 class Network(CardScoringNetwork, Learner):
-    """Adds other `heads` and the critic's input of the other hand, and skips the padding.
+    """Adds the belief head, any other `heads` and the critic's input of the other hand.
 
     With `rules` it reads a yaku table: theirs, unless it is given positions under others.
     Without, it has only the inputs of the built-in yaku.
@@ -32,7 +32,7 @@ class Network(CardScoringNetwork, Learner):
         width: int = 256,
         rules: Rules | None = None,
         value_scale: float = 1,
-        heads: Collection[str] = ("belief",),
+        heads: Collection[str] = (),
     ) -> None:
         self.rules, self._value_scale, self._heads = rules, value_scale, heads
         super().__init__(width)
@@ -54,7 +54,7 @@ class Network(CardScoringNetwork, Learner):
         arrays: Mapping[str, Floats],
         rules: Rules | None = None,
         least_width: int = 0,
-        heads: Collection[str] = ("belief",),
+        heads: Collection[str] = (),
     ) -> "Network":
         """Plays as the arrays do. Inputs and units that they lack are read at a weight of zero."""
         network = cls(max(len(arrays["trunk_1_bias"]), least_width), rules, heads=heads)

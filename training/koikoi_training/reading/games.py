@@ -9,12 +9,11 @@ from koikoi_agents.network.policy import Prior, policy_logits
 from koikoi_agents.network.weights import Weights
 from koikoi_agents.search.playouts import Playouts
 from koikoi_env import GameBatch, ViewBatch
-from koikoi_env.arrays import Flags, Floats, Ints
+from koikoi_env.arrays import Floats, Ints
 from koikoi_env.inputs.belief_inputs import members
 from koikoi_env.kernels import at
 
 _ROLLOUT_TURNS = 3  # after a card. With fewer, the head learns the critic's errors as gains.
-_GAP_SCALE = 24  # A move that the prior puts this far behind the best is tried 1/e as often.
 
 
 def self_play(weights: Weights, seeds: Ints) -> GameBatch:
@@ -34,17 +33,12 @@ def self_play(weights: Weights, seeds: Ints) -> GameBatch:
     return GameBatch(weights.rules, states[matches.argsort(kind="stable")])
 
 
-def moves_to_try(prior: Prior, rng: np.random.Generator) -> Flags:
-    """Some of the contenders, the closer the more often, and never one alone."""
-    tried = prior.contenders & (rng.random(len(prior.gaps)) < np.exp(-prior.gaps / _GAP_SCALE))
-    return tried & (np.bincount(prior.owners, tried) > 1)[prior.owners]
-
-
-def move_values(weights: Weights, worlds: GameBatch, prior: Prior, tried: Flags) -> Floats:
-    """For each move that is tried, the critic's mean value after a short rollout by the prior.
+def move_values(weights: Weights, worlds: GameBatch, prior: Prior) -> Floats:
+    """For each contender, the critic's mean value after a short rollout by the prior.
 
     All moves of a position meet the same worlds, so that much of their luck cancels.
     """
+    tried = prior.contenders
     rows = np.arange(len(worlds)).reshape(len(prior.context), -1)[prior.owners[tried]]
     actions = prior.actions[tried].repeat(rows.shape[1])
     games = Playouts(worlds.rules, worlds.states[rows.ravel()], actions[None])
@@ -64,14 +58,15 @@ def believed_worlds(
     """
     order = rng.random(held.shape).argsort(1)
     ends = np.take_along_axis(held, order, 1).cumsum(1, dtype=float)
-    ends *= ends[:, -1:].round() / ends[:, -1:].clip(1e-9)
     offsets = (rng.random((len(held), 1, 1)) + np.arange(count)[:, None]) / count
-    is_held = np.diff(np.floor(ends[:, None] + offsets), prepend=0) > 0
+    # A row's sum is its hand's size only to 1e-4, so the offsets keep clear of whole numbers.
+    is_held = np.diff(np.floor(ends[:, None] + offsets.clip(0.001, 0.999)), prepend=0) > 0
     hands = (is_held << order[:, None]).sum(2).ravel()
 
     worlds = games[np.arange(len(games)).repeat(count)]
     worlds.states[np.arange(len(worlds)), at.HAND + 1 - worlds.player] = hands
-    worlds.states[:, at.DECK :] = members(unseen.repeat(count) & ~hands).argsort(1)  # stock last
+    # Sorting puts the stock's cards at the deck's end, which is all that play reads.
+    worlds.states[:, at.DECK :] = members(unseen.repeat(count) & ~hands).argsort(1)
     return worlds.reshuffled(int(rng.integers(2**63)))
 
 

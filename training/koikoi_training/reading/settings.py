@@ -7,6 +7,8 @@ from typing import ClassVar
 from koikoi_env.config.settings import setting
 from koikoi_training.learner.settings import LearnerConfig
 
+_BYTES_A_WORLD = 10_000  # for the positions of one round
+
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class ReadingConfig(LearnerConfig):
@@ -27,6 +29,9 @@ class ReadingConfig(LearnerConfig):
     def __post_init__(self) -> None:
         self._keep_as_spec("heads_from")
         super().__post_init__()
+
+    def memory(self) -> tuple[int, str]:
+        return self.rounds * (1 + self.worlds) * _BYTES_A_WORLD // self.batches, "rounds or worlds"
 
     def specs(self) -> Iterator[tuple[str, str]]:
         if self.heads_from:

@@ -3,7 +3,8 @@
 The trunk, the policy and the critic stay as they are, since the critic is the teacher.
 """
 
-from collections import Counter
+from collections import defaultdict
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,8 @@ from torch import Tensor
 from koikoi_agents.network.history import History
 from koikoi_agents.network.policy import Prior, reader_inputs
 from koikoi_agents.network.weights import Weights
-from koikoi_env import GameBatch
-from koikoi_env.arrays import Flags, Floats, Ints
+from koikoi_env import GameBatch, KoiKoiError
+from koikoi_env.arrays import Floats, Ints
 from koikoi_env.inputs import places as place
 from koikoi_env.inputs.belief_inputs import held_probabilities, members
 from koikoi_env.inputs.features import opponent_hands
@@ -22,12 +23,11 @@ from koikoi_training.learner.network import Network
 from koikoi_training.learner.optimizers import Optimizers
 from koikoi_training.learner.processes import Processes
 from koikoi_training.learner.trainer import Iteration
-from koikoi_training.reading.games import believed_worlds, move_values, moves_to_try, self_play
+from koikoi_training.reading.games import believed_worlds, move_values, self_play
 from koikoi_training.reading.settings import ReadingConfig
 
-_WITHOUT_HISTORY = 0.03  # the share of positions that the reader sees as if they had been typed
-_WITHOUT_STAKES = 0.2  # the share that is kept of the positions in which no seat has a yaku
-_ADVANTAGE_WEIGHT = 2
+_WITHOUT_YAKU = 0.2  # the share that is kept of the positions in which no seat has a yaku
+_ADVANTAGE_LOSS_WEIGHT = 2
 
 
 class ReadingTrainer:
@@ -43,42 +43,48 @@ class ReadingTrainer:
         weights = config.aim.weights(self.network.arrays())
         matches = -(-config.rounds // config.rules.rounds)
         games = self_play(weights, rng.integers(2**63, size=matches))
-        has_stakes = games.states[:, at.TOTAL : at.TOTAL + 2].any(1)
-        games = games[has_stakes | (rng.random(len(games)) < _WITHOUT_STAKES)]
-        batches = min(config.batches, *self._processes.gather(len(games)))
-        means: Counter[str] = Counter()
+        has_yaku = games.states[:, at.TOTAL : at.TOTAL + 2].any(1)
+        has_past = games.states[:, at.TURN] > 0
+        games = games[has_past & (has_yaku | (rng.random(len(games)) < _WITHOUT_YAKU))]
+        reports = defaultdict(list)
+        if not (batches := min(config.batches, *self._processes.gather(len(games)))):
+            raise KoiKoiError(f"{config.rounds} rounds of these rules gave no hand to read")
         for rows in np.array_split(np.arange(len(games)), batches):
             loss, report = self._losses(weights, games[rows], rng)
             self._optimizers.step(loss, config.learning_rate * remaining)
-            means.update({name: report[name] / batches for name in report})
-        return Iteration(sum(self._processes.gather(len(games))), dict(means))
+            for name, value in report.items():
+                reports[name].append(value)
+        means = {name: fmean(values) for name, values in reports.items()}
+        return Iteration(sum(self._processes.gather(len(games))), means)
 
     def _losses(
         self, weights: Weights, games: GameBatch, rng: np.random.Generator
     ) -> tuple[Tensor, dict[str, float]]:
         network, views, hands = self.network, games.views(), opponent_hands(games.states)
-        views.packed[rng.random(len(views)) < _WITHOUT_HISTORY, at.TURN_LOG] = 0
-        unseen, sizes = network.inputs(views).places[:, place.UNSEEN], np.bitwise_count(hands)
-        history = History(*map(network.tensor, reader_inputs(weights, views, unseen)))
-        logits = network.model.hand_logits(history)
-        plain, is_unseen = logits.detach().cpu().numpy(), members(unseen)
-        held, truth = held_probabilities(plain, unseen, sizes)[is_unseen], members(hands)[is_unseen]
-        # This has the gradient of the log loss, which is found outside torch.
-        loss = logits @ network.tensor(held - truth) / len(games)
+        unseen = network.inputs(views).places[:, place.UNSEEN]
+        history = reader_inputs(weights, views, unseen)
+        outputs = network.model.hand_logits(History(*map(network.tensor, history)))
+        logits = np.zeros((len(games), NUM_CARDS), np.float32)
+        logits[history.is_query] = outputs.detach().cpu().numpy()
+        held = held_probabilities(logits, unseen, np.bitwise_count(hands))[history.is_query]
+        truth = members(hands)[history.is_query]
+        # A surrogate with the gradient of the log loss, since the probabilities are made in NumPy.
+        loss = outputs @ network.tensor(held - truth) / len(games)
         report = {"reader_loss": -np.log(np.where(truth, held, 1 - held) + 1e-7).sum() / len(games)}
+        if not self._config.worlds:
+            return loss, report
 
-        if (
-            self._config.worlds
-            and (tried := moves_to_try(prior := Prior(weights, views), rng)).any()
-        ):
-            held = _with_hints(plain, unseen, hands, rng)
+        prior = Prior(weights, views)
+        if prior.contenders.any():
+            held = _with_hints(logits, unseen, hands, rng)
             worlds = believed_worlds(games, unseen, held, self._config.worlds, rng)
-            error = self._error(prior, held, tried, move_values(weights, worlds, prior, tried))
-            loss, report["advantage_loss"] = loss + _ADVANTAGE_WEIGHT * error, error.item()
+            error = self._error(prior, held, move_values(weights, worlds, prior))
+            loss, report["advantage_loss"] = loss + _ADVANTAGE_LOSS_WEIGHT * error, error.item()
         return loss, report
 
-    def _error(self, prior: Prior, held: Floats, tried: Flags, values: Floats) -> Tensor:
+    def _error(self, prior: Prior, held: Floats, values: Floats) -> Tensor:
         """The advantage head's squared error, as a mean over the positions."""
+        tried = prior.contenders
         positions, numbers = np.unique(prior.owners[tried], return_inverse=True)
         arrays = prior.context[positions], prior.informed_moves(held, tried), numbers, values
         context, moves, owners, wanted = map(self.network.tensor, arrays)
@@ -105,6 +111,5 @@ def _with_hints(logits: Floats, unseen: Ints, hands: Ints, rng: np.random.Genera
     """
     shares = rng.uniform(-1, 1, (len(hands), 1))
     hidden = unseen & (rng.random((len(hands), NUM_CARDS)) > shares) @ (1 << np.arange(NUM_CARDS))
-    kept = logits[members(hidden)[members(unseen)]]
-    held = held_probabilities(kept, hidden, np.bitwise_count(hands & hidden))
+    held = held_probabilities(logits, hidden, np.bitwise_count(hands & hidden))
     return held + members(hands & ~hidden)

@@ -135,7 +135,8 @@ class Loop:
             before, bar.n = bar.n, min(self._done(), 1)
             latest = self._evaluator.results.items()
             results = [f"{result.points:+.2f} against {spec}" for spec, result in latest]
-            status = ", ".join([f"{self._progress.steps:,} decisions", *results])
+            last = f"; last measured {', '.join(results)}" if results else ""
+            status = f"{self._progress.steps:,} decisions{last}"
             bar.set_postfix_str(status)
             if shown and bar.disable and int(bar.n * _LINES_A_RUN) > int(before * _LINES_A_RUN):
                 print(f"{bar.n:4.0%}, {status}", file=sys.stderr, flush=True)

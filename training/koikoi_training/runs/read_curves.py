@@ -10,7 +10,7 @@ from koikoi_training.runs.learning_curve import Series, compared_curves
 
 
 def plot_curves(folders: Sequence[PathLike], out: PathLike) -> None:
-    """Draw the learning curves of the runs, or sets of runs, in `folders` in the new PNG `out`."""
+    """Plot the learning curves of the runs or sets in `folders`, and save a new PNG as `out`."""
     path = user_path(out)
     if path.suffix.lower() != ".png":
         raise KoiKoiError(f"the picture is a PNG, so {out} must end in .png")

@@ -160,8 +160,7 @@ class RunWriter:
     ) -> None:
         """Replace `model.onnx` with `module`, as `save_onnx` does. The folder is then an agent.
 
-        Unless `sample` is given, it plays as the module does in its latest evaluation, before this
-        call or after.
+        By default, `sample` follows the module's latest `evaluate`, even one made after this call.
         """
         self._check_open()
         path, by_default = self.folder / RUN_MODEL, None

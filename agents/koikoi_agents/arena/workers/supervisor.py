@@ -53,6 +53,8 @@ class Worker:
             process.end(patience)
 
     def _attempt(self, job: Job[Any]) -> Attempt:
+        if self.is_dismissed:  # A retry should start no new process.
+            raise KoiKoiError("the worker was dismissed")
         self._process = self._process or _Process(self.time_limit, self.folder)
         self._process.send(job)
         return self._watch(self._process, job)
