@@ -78,7 +78,7 @@ def relabelled(data, **changes):
         (lambda data: data[:-2] + bytes([data[-2] ^ 1]) + data[-1:], "checksum"),
         (lambda data: pickle.dumps({"a": 1}), "not a Koi-Koi weights file"),
         (lambda data: safetensors.numpy.save({"x": np.zeros(3)}), "not a Koi-Koi weights file"),
-        (lambda data: relabelled(data, version=3), "newer format"),
+        (lambda data: relabelled(data, version=4), "newer format"),
         (lambda data: relabelled(data, version=1), "do not fit"),
         (lambda data: relabelled(data, observation_version=1), "observation version 1"),
         (lambda data: relabelled(data, reward_scale=60), "metadata do not match"),

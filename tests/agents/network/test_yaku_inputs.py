@@ -26,7 +26,7 @@ def test_a_move_shows_what_its_capture_would_pay(rules):
         while not game.over and not game.history:
             view = game.view(game.player)
             if view.phase == "play":
-                _, moves, _, actions = Inputs.of_games(view.packed[None], rules, True).features()
+                _, moves, _, actions, _ = Inputs.of_games(view.packed[None], rules, True).features()
                 own, other = view.calls[view.seat], view.calls[1 - view.seat]
                 for move, card in zip(moves, actions.tolist(), strict=True):
                     matches = [lying for lying in view.field if lying // 4 == card // 4]

@@ -49,7 +49,7 @@ def rows_of(observations):
 def test_it_holds_what_the_champions_read(rules):
     views = to_move(rules)
     observations, masks = views.observe("moves")
-    summary, moves, _, actions = Inputs.of_games(views.packed, views.rules, True).features()
+    summary, moves, _, actions, _ = Inputs.of_games(views.packed, views.rules, True).features()
     assert np.array_equal(observations[:, :SUMMARY], summary)
     assert np.array_equal(rows_of(observations)[masks == 1], moves)
     assert actions.tolist() == [action for view in views for action in view.legal_actions()]
