@@ -68,7 +68,7 @@ def test_ctrl_c_while_an_exploiter_is_measured_names_its_folder(koikoi, monkeypa
 def test_a_log_file_gets_plain_lines_and_a_terminal_a_bar(koikoi, monkeypatch):
     err = koikoi(f"train selfplay --out run {TINY}")[2]
     assert "Training in run\n" in err
-    result = r", [+-]\d+\.\d\d against random\n"
+    result = r"; last measured [+-]\d+\.\d\d against random\n"
     assert re.search(rf" 50%, 256 decisions{result}100%, 512 decisions{result}\Z", err)
     assert "\r" not in err
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
@@ -183,6 +183,7 @@ def test_set_changes_a_flag_a_line_of_the_config_or_a_rule(koikoi):
 def test_set_knows_every_line_of_a_config(trainer):
     keys = list(load_config(trainer).to_dict())
     assert lines_and_rules([f"{key}=1" for key in keys]) == (dict.fromkeys(keys, "1"), {})
+    assert not set(keys) & set(Rules.load().to_dict())  # or --set could no longer reach that rule
 
 
 def test_rounding_up_the_steps_is_announced(koikoi):

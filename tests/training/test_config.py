@@ -17,7 +17,7 @@ def from_text(tmp_path, text, encoding="utf-8"):
 
 @pytest.mark.parametrize("name", shipped("train"))
 def test_a_resolved_config_loads_back_the_same(tmp_path, name):
-    config = load_config(name, imitate=['C:\\games\\花 "1".jsonl'])
+    config = load_config(name, evaluate_against=['C:\\games\\花 "1".jsonl'])
     assert from_text(tmp_path, config.to_toml()) == config
 
 

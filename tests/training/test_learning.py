@@ -66,7 +66,7 @@ def test_the_runner_gives_the_networks_results_and_gradients(
 
 
 # The first champion gains the table's inputs.
-@pytest.mark.parametrize(("spec", "width"), [("champion", 384), ("champion-v1", 256)])
+@pytest.mark.parametrize(("spec", "width"), [("champion-v3", 384), ("champion-v1", 256)])
 @pytest.mark.parametrize("widen_to", [0, 420])
 def test_numpy_and_torch_agree_on_the_policy_the_critic_and_the_belief(env, spec, width, widen_to):
     weights, positions = load(spec).weights(Rules.load()), positions_of(env)

@@ -24,7 +24,7 @@ from tiny_runs import after_iteration, metrics, tiny_run
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 QUICK = {
-    "init": SAMPLES / "run-selfplay-v2", "rounds": 16, "batches": 2, "steps": 200, "threads": 1,
+    "init": SAMPLES / "run-selfplay-v2", "num_rounds": 16, "batches": 2, "steps": 200, "threads": 1,
     "evaluations": 1, "evaluation_deals": 2, "evaluate_against": "random", "device": "cpu",
 }  # fmt: skip
 
@@ -43,7 +43,7 @@ def unseen_of(views):
 
 
 def test_both_heads_learn_and_the_rest_stays(tmp_path):
-    folder = reading(tmp_path / "run", init="champion-v2", rounds=128, batches=8, steps=6000)
+    folder = reading(tmp_path / "run", init="champion-v2", num_rounds=128, batches=8, steps=6000)
     lines = [line for line in metrics(folder) if "reader_loss" in line]
     assert lines[-1]["reader_loss"] < lines[0]["reader_loss"] - 0.1
     assert lines[-1]["advantage_loss"] < 0.8 * lines[0]["advantage_loss"]
@@ -63,7 +63,7 @@ def test_a_stopped_run_ends_with_the_same_weights(tmp_path, monkeypatch):
 
 
 def test_a_reader_alone_leaves_the_moves_as_they_were(tmp_path, games):
-    folder = reading(tmp_path, worlds=0)
+    folder = reading(tmp_path, rollouts=0)
     assert Weights.load(folder).heads == {"reader"}
     assert (load(folder).logits(games.views()) == load(QUICK["init"]).logits(games.views())).all()
 

@@ -90,7 +90,7 @@ def _with_reading_heads(config: ReadingConfig) -> Learner:
         if "reader" not in heads_of(source) or not is_as_wide:
             raise KoiKoiError(f"heads_from: {config.heads_from} needs a reader, and init's width")
         arrays = arrays | {n: source[n] for n in source if n.startswith(("reader", "advantage"))}
-    heads = ("reader", "advantage") if config.worlds else ("reader",)
+    heads = ("reader", "advantage") if config.rollouts else ("reader",)
     return Network.from_arrays(arrays, config.rules, heads=heads)
 
 

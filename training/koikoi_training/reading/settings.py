@@ -7,7 +7,7 @@ from typing import ClassVar
 from koikoi_env.config.settings import setting
 from koikoi_training.learner.settings import LearnerConfig
 
-_BYTES_A_WORLD = 10_000  # for the positions of one round
+_BYTES_A_ROLLOUT = 10_000  # for the positions of one round
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -22,16 +22,18 @@ class ReadingConfig(LearnerConfig):
     value_weight: ClassVar[float] = 0  # type: ignore[misc]
 
     heads_from: str = setting()
-    rounds: int = setting(low=16, high=65_536)
+    num_rounds: int = setting(low=16, high=65_536)
     batches: int = setting(low=1, high=4096)
-    worlds: int = setting(high=256)
+    rollouts: int = setting(high=256)
 
     def __post_init__(self) -> None:
         self._keep_as_spec("heads_from")
         super().__post_init__()
 
     def memory(self) -> tuple[int, str]:
-        return self.rounds * (1 + self.worlds) * _BYTES_A_WORLD // self.batches, "rounds or worlds"
+        return self.num_rounds * (
+            1 + self.rollouts
+        ) * _BYTES_A_ROLLOUT // self.batches, "num_rounds or rollouts"
 
     def specs(self) -> Iterator[tuple[str, str]]:
         if self.heads_from:

@@ -41,14 +41,14 @@ class ReadingTrainer:
         config = self._config
         rng = np.random.default_rng([config.seed, self._processes.rank, iteration])
         weights = config.aim.weights(self.network.arrays())
-        matches = -(-config.rounds // config.rules.rounds)
+        matches = -(-config.num_rounds // config.rules.rounds)
         games = self_play(weights, rng.integers(2**63, size=matches))
         has_yaku = games.states[:, at.TOTAL : at.TOTAL + 2].any(1)
         has_past = games.states[:, at.TURN] > 0
         games = games[has_past & (has_yaku | (rng.random(len(games)) < _WITHOUT_YAKU))]
         reports = defaultdict(list)
         if not (batches := min(config.batches, *self._processes.gather(len(games)))):
-            raise KoiKoiError(f"{config.rounds} rounds of these rules gave no hand to read")
+            raise KoiKoiError(f"{config.num_rounds} rounds of these rules gave no hand to read")
         for rows in np.array_split(np.arange(len(games)), batches):
             loss, report = self._losses(weights, games[rows], rng)
             self._optimizers.step(loss, config.learning_rate * remaining)
@@ -71,13 +71,13 @@ class ReadingTrainer:
         # A surrogate with the gradient of the log loss, since the probabilities are made in NumPy.
         loss = outputs @ network.tensor(held - truth) / len(games)
         report = {"reader_loss": -np.log(np.where(truth, held, 1 - held) + 1e-7).sum() / len(games)}
-        if not self._config.worlds:
+        if not self._config.rollouts:
             return loss, report
 
         prior = Prior(weights, views)
         if prior.contenders.any():
             held = _with_hints(logits, unseen, hands, rng)
-            worlds = believed_worlds(games, unseen, held, self._config.worlds, rng)
+            worlds = believed_worlds(games, unseen, held, self._config.rollouts, rng)
             error = self._error(prior, held, move_values(weights, worlds, prior))
             loss, report["advantage_loss"] = loss + _ADVANTAGE_LOSS_WEIGHT * error, error.item()
         return loss, report
