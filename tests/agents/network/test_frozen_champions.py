@@ -6,7 +6,7 @@ from importlib.metadata import version
 import pytest
 
 from koikoi_agents import load
-from koikoi_agents.network.champion import FIRST_FOLDER, SECOND_FOLDER, THIRD_FOLDER
+from koikoi_agents.network.champion import FIRST_FOLDER, FOURTH_FOLDER, SECOND_FOLDER, THIRD_FOLDER
 from koikoi_agents.specs import pinned
 from koikoi_env import Game, Rules
 
@@ -34,11 +34,30 @@ THIRD = {
     "standard.points": ("a2cf41804baed4360fce50c3adf3b687", "122c3f05074eb1d5"),
     "tournament.points": ("84c4c9f9b5146e88067683a33dfeeab9", "27b1d52e64493fbd"),
 }
-FROZEN = {"champion-v1": FIRST, "champion-v2": FIRST | SECOND, "champion-v3": THIRD}
+FOURTH = {
+    "house.points": ("1ffa807e266e144591934441f83e8be6", "5361c5723a820df0"),
+    "koikoi-japan.points": ("90e0572df50bb1673c15c1271211ca23", "e79e6df11165560b"),
+    "koikoi-japan.win": ("74acb5c9356cdc84b0313cfefa3a425c", "6ef2d5bfe744ab89"),
+    "nintendo.points": ("1127238c60a9c42367406d6addaa7e52", "000d65db18d9ebf6"),
+    "standard.points": ("38838ebb8720c744ca5b4d36f68188e5", "99c957d46d87b199"),
+    "tournament.points": ("4f5cb7b9d0a61ed17bce73997e4c7a33", "c79f84a65a1b9b58"),
+}
+FROZEN = {
+    "champion-v1": FIRST,
+    "champion-v2": FIRST | SECOND,
+    "champion-v3": THIRD,
+    "champion-v4": FOURTH,
+}
 
 
 @pytest.mark.parametrize(
-    ("folder", "frozen"), [(FIRST_FOLDER, FIRST), (SECOND_FOLDER, SECOND), (THIRD_FOLDER, THIRD)]
+    ("folder", "frozen"),
+    [
+        (FIRST_FOLDER, FIRST),
+        (SECOND_FOLDER, SECOND),
+        (THIRD_FOLDER, THIRD),
+        (FOURTH_FOLDER, FOURTH),
+    ],
 )
 def test_their_files_are_these(folder, frozen):
     found = {
