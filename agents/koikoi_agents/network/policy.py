@@ -45,7 +45,7 @@ class Prior:
 
         There are none until a seat has a yaku: reading is slow, and gains most at high stakes.
         """
-        has_yaku = self._places[:, place.TOTAL : place.TOTAL + 2].any(1)
+        has_yaku = self._places[:, place.TOTAL] + self._places[:, place.TOTAL + 1] > 0
         widest = np.where(self.actions < at.STOP, _WIDEST_CARD_GAP, _WIDEST_DECISION_GAP)
         near = (self.gaps < widest) & has_yaku[self.owners]
         has_rival = np.bincount(self.owners, near & (self.gaps > TIE)) > 0
