@@ -51,10 +51,10 @@ class Prior:
         has_rival = np.bincount(self.owners, near & (self.gaps > TIE)) > 0
         return near & has_rival[self.owners]
 
-    def informed_moves(self, held: Floats, rows: Flags) -> Floats:
-        """The advantage head's inputs, given each card's probability of being in the other hand."""
+    def informed_moves(self, held: Floats) -> Floats:
+        """The advantage head's row for each contender, given what `read_hands` believes."""
         _, moves, owners, actions, worth = self._features
-        rules = self._views.rules.packed
+        rules, rows = self._views.rules.packed, self.contenders
         beliefs = describe_moves(self._places, rules, owners[rows], actions[rows], worth, held)
         return np.column_stack([moves[rows], beliefs, np.tanh(self.gaps[rows] / _TYPICAL_GAP)])
 
@@ -70,7 +70,7 @@ class Prior:
         cards = np.zeros(len(places), np.int64)
         cards[read] = places[read, place.UNSEEN]
         held = read_hands(weights, self._views, cards, places[:, place.TURNS + 1])
-        moves = self.informed_moves(held, rows)
+        moves = self.informed_moves(held)
         advantages = weights.model.move_scores(self.context[read], moves, owners, "advantage_")
         improved = _ADVANTAGE_WEIGHT * advantages - _PRIOR_WEIGHT * self.gaps[rows]
         logits[rows] = improved - np.maximum.reduceat(improved, firsts)[owners]

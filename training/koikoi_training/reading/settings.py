@@ -31,9 +31,8 @@ class ReadingConfig(LearnerConfig):
         super().__post_init__()
 
     def memory(self) -> tuple[int, str]:
-        return self.num_rounds * (
-            1 + self.rollouts
-        ) * _BYTES_A_ROLLOUT // self.batches, "num_rounds or rollouts"
+        needed = self.num_rounds * (1 + self.rollouts) * _BYTES_A_ROLLOUT // self.batches
+        return needed, "num_rounds or rollouts"
 
     def specs(self) -> Iterator[tuple[str, str]]:
         if self.heads_from:

@@ -84,9 +84,8 @@ class ReadingTrainer:
 
     def _error(self, prior: Prior, held: Floats, values: Floats) -> Tensor:
         """The advantage head's squared error, as a mean over the positions."""
-        tried = prior.contenders
-        positions, numbers = np.unique(prior.owners[tried], return_inverse=True)
-        arrays = prior.context[positions], prior.informed_moves(held, tried), numbers, values
+        positions, numbers = np.unique(prior.owners[prior.contenders], return_inverse=True)
+        arrays = prior.context[positions], prior.informed_moves(held), numbers, values
         context, moves, owners, wanted = map(self.network.tensor, arrays)
         errors = self.network.model.move_scores(context, moves, owners, "advantage_") - wanted
         # Only the differences between moves choose one, so each position's mean error is left out.
